@@ -1,0 +1,1 @@
+//! The types and back ends of gpured.

@@ -1,0 +1,1 @@
+//! The CUDA templates of gpured, as text.

@@ -1,0 +1,1 @@
+//! Reductions with your own Rust operators on CUDA GPUs.
