@@ -79,25 +79,25 @@ inline void __syncwarp(unsigned mask = emulator::ALL_LANES, int line = __builtin
 
 template <class T>
 T __shfl_sync(unsigned mask, T value, unsigned source, unsigned width = emulator::WARP, int line = __builtin_LINE()) {
-    return emulator::shuffle(mask, value, emulator::lane() / width * width + source % width, line);
+    return emulator::shuffle(mask, value, (emulator::lane() & -width) | (source & (width - 1)), line);
 }
 
 template <class T>
 T __shfl_xor_sync(unsigned mask, T value, unsigned flip, unsigned width = emulator::WARP, int line = __builtin_LINE()) {
     const unsigned lane = emulator::lane(), source = lane ^ flip % emulator::WARP;
-    return emulator::shuffle(mask, value, source / width <= lane / width ? source : lane, line);
+    return emulator::shuffle(mask, value, (source & -width) <= lane ? source : lane, line);
 }
 
 template <class T>
 T __shfl_up_sync(unsigned mask, T value, unsigned by, unsigned width = emulator::WARP, int line = __builtin_LINE()) {
     const unsigned lane = emulator::lane(), step = by % emulator::WARP;
-    return emulator::shuffle(mask, value, lane % width >= step ? lane - step : lane, line);
+    return emulator::shuffle(mask, value, (lane & (width - 1)) >= step ? lane - step : lane, line);
 }
 
 template <class T>
 T __shfl_down_sync(unsigned mask, T value, unsigned by, unsigned width = emulator::WARP, int line = __builtin_LINE()) {
     const unsigned lane = emulator::lane(), step = by % emulator::WARP;
-    return emulator::shuffle(mask, value, lane % width + step < width ? lane + step : lane, line);
+    return emulator::shuffle(mask, value, (lane & (width - 1)) + step < width ? lane + step : lane, line);
 }
 
 inline unsigned __ballot_sync(unsigned mask, int vote, int line = __builtin_LINE()) {
