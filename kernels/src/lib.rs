@@ -1,1 +1,5 @@
 //! The CUDA templates of gpured, as text.
+
+mod lang;
+
+pub use lang::LANGUAGE;

@@ -1,0 +1,28 @@
+//! Collects the arguments of one call.
+
+use std::any::{Any, TypeId};
+
+use smallvec::SmallVec;
+
+use super::Value;
+
+/// What a call passes to its kernel. A small call fills it without allocating.
+#[derive(Default)]
+pub struct Binder<'s> {
+    /// The `Env` struct, up to the end of its last field, with padding zeroed.
+    pub bytes: SmallVec<[u8; 128]>,
+    /// What decides the source, beyond the call's static type.
+    pub key: SmallVec<[TypeId; 4]>,
+    /// The owners of captured tables.
+    pub tables: SmallVec<[&'s (dyn Any + Send + Sync); 2]>,
+}
+
+impl Binder<'_> {
+    /// Sets the field that the matching [`Cx::argument`](super::Cx::argument) declared.
+    #[inline]
+    pub fn push<T: Value>(&mut self, value: &T) {
+        let start = self.bytes.len().next_multiple_of(T::ALIGN);
+        self.bytes.resize(start + T::SIZE, 0);
+        value.encode(&mut self.bytes[start..]);
+    }
+}

@@ -1,0 +1,40 @@
+//! Functions of one item, for the host and the device.
+
+use super::{Binder, Call, Cx, Value};
+
+/// A function from `A` that runs on every device. `lambda!` makes one from a closure or a `#[device]` function.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a function of `{A}` that can run on the GPU",
+    label = "expected a `lambda!` that takes `{A}`",
+    note = "wrap a closure or a `#[device]` function in the macro: `lambda!(|x| ..)` or `lambda!(name)`"
+)]
+pub trait Func<A>: Sync {
+    /// What it returns.
+    type Out: Value;
+
+    #[doc(hidden)]
+    fn call(&self, item: A) -> Self::Out;
+
+    /// Its device version, of one operand.
+    #[doc(hidden)]
+    fn emit(&self, cx: &mut Cx) -> Call;
+
+    /// Pushes the arguments that `emit` declares, in the same order.
+    #[doc(hidden)]
+    fn bind<'s>(&'s self, binder: &mut Binder<'s>);
+}
+
+/// The device version of a reduction.
+#[derive(Clone, Debug)]
+pub struct Stages {
+    /// The operator's name, such as `max_abs`.
+    pub name: String,
+    /// From an item and its `u64` position to an accumulator.
+    pub lift: Call,
+    /// From two accumulators to one.
+    pub combine: Call,
+    /// From an accumulator to the output.
+    pub finish: Call,
+    /// From nothing to the output of an empty group, if there is one.
+    pub empty: Option<Call>,
+}

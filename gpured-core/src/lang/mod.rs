@@ -1,0 +1,30 @@
+//! The run-time half of the translator from Rust to CUDA C++.
+
+/// Invokes a macro with the type parameters and positions of each tuple from 1 to 12 fields.
+macro_rules! for_each_tuple {
+    ($each:ident) => {
+        for_each_tuple!($each [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+    };
+    ($each:ident [$($done:tt)*]) => {};
+    ($each:ident [$($done:tt)*] $part:ident $at:tt $($rest:tt)*) => {
+        $each!($($done)* $part $at);
+        for_each_tuple!($each [$($done)* $part $at] $($rest)*);
+    };
+}
+
+mod binder;
+mod cx;
+mod func;
+mod portable;
+mod spelling;
+mod std_values;
+mod table;
+mod types;
+mod value;
+
+pub use binder::Binder;
+pub use cx::{Call, Cx, PanicSite};
+pub use func::{Func, Stages};
+pub use table::{Table, gpu_table, host_table};
+pub use types::{Field, Type, Variant};
+pub use value::{Argument, Operand, Value};
