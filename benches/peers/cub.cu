@@ -1,0 +1,289 @@
+// CUB and a read-only kernel behind a C interface, for the benchmark to load beside gpured.
+// Each function returns null, or the text of an error. Calls come from one thread at a time.
+#include <cuda_fp16.h>
+
+#include <cstdint>
+#include <cub/cub.cuh>
+#include <cuda/iterator>
+#include <map>
+#include <stdexcept>
+#include <string>
+
+namespace {
+
+using u8 = std::uint8_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+
+#define BOTH __host__ __device__ __forceinline__
+
+constexpr size_t SCRATCH_BYTES = 256 << 20, OUTPUT_BYTES = size_t(1) << 30;
+
+cudaStream_t stream;
+size_t arena_bytes;
+void *scratch, *output;
+int* offsets;
+
+void check(cudaError_t result) {
+    if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
+}
+
+// The data: the same items as benches/gpured/data.rs makes.
+
+__device__ u64 scramble(u64 index) {
+    auto mix = [](u64 z) { return (z ^ z >> 29) * 0x9E3779B97F4A7C15ull; };
+    return mix(mix(index + 1));
+}
+
+__device__ void make(u64 z, float& item) { item = ((z >> 40) / 8388608.0f - 1) * (1 << (z >> 8) % 12); }
+__device__ void make(u64 z, double& item) { item = (z >> 11) / 4503599627370496.0 - 1; }
+__device__ void make(u64 z, u8& item) { item = z >> 56; }
+__device__ void make(u64 z, u32& item) { item = z >> 32; }
+
+__device__ void make(u64 z, __half& item) {
+    float wide;
+    make(z, wide);
+    item = __float2half(wide);
+}
+
+template <class T> __global__ void fill(T* items, u64 count) {
+    for (u64 k = u64(blockIdx.x) * blockDim.x + threadIdx.x; k < count; k += u64(gridDim.x) * blockDim.x)
+        make(scramble(k), items[k]);
+}
+
+template <class T> const T* arena() {
+    static T* items = [] {
+        T* items;
+        check(cudaMalloc(&items, arena_bytes));
+        fill<<<4096, 256, 0, stream>>>(items, arena_bytes / sizeof(T));
+        check(cudaGetLastError());
+        return items;
+    }();
+    return items;
+}
+
+template <class T> T* out() { return static_cast<T*>(output); }
+
+template <class T> T download(u64 index) {
+    T value;
+    check(cudaMemcpyAsync(&value, out<T>() + index, sizeof value, cudaMemcpyDeviceToHost, stream));
+    check(cudaStreamSynchronize(stream));
+    return value;
+}
+
+// The operators: the same arithmetic as in benches/gpured/operators.rs and in gpured's `Variance`.
+
+struct Affine {
+    u32 mul, add;
+
+    struct Lift {
+        BOTH Affine operator()(u32 item) const { return {31, item}; }
+    };
+    BOTH Affine operator+(const Affine& next) const { return {mul * next.mul, add * next.mul + next.add}; }
+};
+
+template <class Count> struct Moments {
+    Count count;
+    float mean, m2;
+
+    struct Lift {
+        BOTH Moments operator()(float item) const { return {1, item, 0}; }
+    };
+    BOTH Moments operator+(const Moments& other) const {
+        const Count total = count + other.count;
+        // CUB, unlike gpured, passes the identity in.
+        if (total == 0) return *this;
+        const float gap = other.mean - mean, weight = float(other.count) / float(total);
+        return {total, mean + gap * weight, m2 + other.m2 + gap * gap * float(count) * weight};
+    }
+    double variance() const { return double(m2) / double(count); }
+};
+
+template <int N> struct Floats {
+    float at[N];
+
+    BOTH Floats operator+(const Floats& other) const {
+        Floats sum;
+#pragma unroll
+        for (int k = 0; k < N; k++) sum.at[k] = at[k] + other.at[k];
+        return sum;
+    }
+};
+
+struct Widen {
+    BOTH float operator()(__half item) const { return __half2float(item); }
+};
+
+constexpr int READ_THREADS = 256, READ_VECTORS = 8;
+
+// Reads each byte once and does next to nothing with it: the fastest that any reduction could be.
+__global__ void read_only(const uint4* vectors, u32* sink) {
+    u32 bits = 0;
+#pragma unroll
+    for (int k = 0; k < READ_VECTORS; k++) {
+        const uint4 vector = __ldg(vectors + (u64(blockIdx.x) * READ_VECTORS + k) * READ_THREADS + threadIdx.x);
+        bits ^= vector.x ^ vector.y ^ vector.z ^ vector.w;
+    }
+    if (bits == 0x12345678) *sink = bits;
+}
+
+// `groups` groups of `length` items each, from item `start` of the arena on.
+struct Call {
+    u64 start;
+    int groups;
+    int length;
+    size_t scratch_bytes = SCRATCH_BYTES;
+
+    template <class Item, class Scalar = Item> const Item* items() const {
+        return reinterpret_cast<const Item*>(arena<Scalar>()) + start;
+    }
+};
+
+struct Routine {
+    cudaError_t (*run)(Call call);
+    // One number from a group's result, to check it by.
+    double (*figure)(u64 group);
+};
+
+using Flat = cub::DeviceReduce;
+using Segmented = cub::DeviceSegmentedReduce;
+using Add = cuda::std::plus<>;
+using ValueAt = cuda::std::pair<int, float>;
+
+template <class T> double number(u64 group) { return download<T>(group); }
+template <class Count> double variance(u64 group) { return download<Moments<Count>>(group).variance(); }
+template <int N> double last_float(u64 group) { return download<Floats<N>>(group).at[N - 1]; }
+
+template <class Item, class Total, class Scalar = Item> cudaError_t sum(Call c) {
+    return Flat::Reduce(scratch, c.scratch_bytes, c.items<Item, Scalar>(), out<Total>(), c.length, Add{}, Total{},
+                        stream);
+}
+
+template <class Item, class Total, class Lift = typename Total::Lift> cudaError_t lifted_sum(Call c) {
+    return Flat::TransformReduce(scratch, c.scratch_bytes, c.items<Item>(), out<Total>(), c.length, Add{}, Lift{},
+                                 Total{}, stream);
+}
+
+template <class Item> cudaError_t argmin(Call c) {
+    auto* index = out<std::int64_t>();
+    return Flat::ArgMin(scratch, c.scratch_bytes, c.items<Item>(), reinterpret_cast<Item*>(index + 1), index, c.length,
+                        stream);
+}
+
+// `Reduce` may reorder its operands. The reduction by keys does not.
+cudaError_t ordered_hash(Call c) {
+    int* key_and_count = out<int>() + 64;
+    return Flat::ReduceByKey(scratch, c.scratch_bytes, cuda::make_constant_iterator(0), key_and_count,
+                             cuda::make_transform_iterator(c.items<u32>(), Affine::Lift{}), out<Affine>(),
+                             key_and_count + 1, Add{}, c.length, stream);
+}
+
+cudaError_t sum_to_host(Call c) {
+    check(sum<float, float>(c));
+    download<float>(0);
+    return cudaSuccess;
+}
+
+cudaError_t row_sums(Call c) {
+    return Segmented::Sum(scratch, c.scratch_bytes, c.items<float>(), out<float>(), c.groups, c.length, stream);
+}
+
+cudaError_t row_argmins(Call c) {
+    return Segmented::ArgMin(scratch, c.scratch_bytes, c.items<float>(), out<ValueAt>(), c.groups, c.length, stream);
+}
+
+cudaError_t row_variances(Call c) {
+    using Total = Moments<u64>;
+    return Segmented::Reduce(scratch, c.scratch_bytes, cuda::make_transform_iterator(c.items<float>(), Total::Lift{}),
+                             out<Total>(), c.groups, c.length, Add{}, Total{}, stream);
+}
+
+cudaError_t segment_sums(Call c) {
+    return Segmented::Sum(scratch, c.scratch_bytes, c.items<float>(), out<float>(), c.groups, offsets, offsets + 1,
+                          stream);
+}
+
+cudaError_t read_floats(Call c) {
+    const int blocks = c.length / (4 * READ_VECTORS * READ_THREADS);
+    read_only<<<blocks, READ_THREADS, 0, stream>>>(reinterpret_cast<const uint4*>(c.items<float>()), out<u32>());
+    return cudaGetLastError();
+}
+
+const std::map<std::string, Routine> ROUTINES = {
+    {"read", {read_floats, nullptr}},
+    {"sum f32", {sum<float, float>, number<float>}},
+    {"sum f32 to host", {sum_to_host, number<float>}},
+    {"sum f16", {lifted_sum<__half, float, Widen>, number<float>}},
+    {"sum u8", {sum<u8, u64>, number<u64>}},
+    {"sum [f32; 3]", {sum<Floats<3>, Floats<3>, float>, last_float<3>}},
+    {"sum [f32; 27]", {sum<Floats<27>, Floats<27>, float>, last_float<27>}},
+    {"argmin f32", {argmin<float>, number<std::int64_t>}},
+    {"argmin f64", {argmin<double>, number<std::int64_t>}},
+    {"hash u32", {ordered_hash, [](u64) -> double { return download<Affine>(0).add; }}},
+    {"moments f32", {lifted_sum<float, Moments<float>>, variance<float>}},
+    {"variance f32", {lifted_sum<float, Moments<u64>>, variance<u64>}},
+    {"sum of rows", {row_sums, number<float>}},
+    {"argmin of rows", {row_argmins, [](u64 group) -> double { return download<ValueAt>(group).first; }}},
+    {"variance of rows", {row_variances, variance<u64>}},
+    {"sum of segments", {segment_sums, number<float>}},
+};
+
+template <class Body> const char* attempt(Body body) {
+    static std::string message;
+    try {
+        body();
+        return nullptr;
+    } catch (const std::exception& error) {
+        message = error.what();
+        return message.c_str();
+    }
+}
+
+}  // namespace
+
+extern "C" {
+
+const char* peer_open(u64 bytes_per_arena, int* cub_version) {
+    *cub_version = CUB_VERSION;
+    arena_bytes = bytes_per_arena;
+    return attempt([] {
+        check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+        check(cudaMalloc(&scratch, SCRATCH_BYTES));
+        check(cudaMalloc(&output, OUTPUT_BYTES));
+    });
+}
+
+const char* peer_find(const char* name, const void** routine) {
+    return attempt([&] {
+        if (!ROUTINES.count(name)) throw std::runtime_error(std::string("no routine is called ") + name);
+        *routine = &ROUTINES.at(name);
+    });
+}
+
+// Sets the offsets for "sum of segments".
+const char* peer_set_offsets(const int* host, u64 count) {
+    return attempt([&] {
+        check(cudaFree(offsets));
+        check(cudaMalloc(&offsets, count * sizeof(int)));
+        check(cudaMemcpyAsync(offsets, host, count * sizeof(int), cudaMemcpyHostToDevice, stream));
+        check(cudaStreamSynchronize(stream));
+    });
+}
+
+const char* peer_run(const void* routine, u64 start, int groups, int length) {
+    return attempt([&] { check(static_cast<const Routine*>(routine)->run({start, groups, length})); });
+}
+
+const char* peer_figure(const void* routine, u64 group, double* figure) {
+    return attempt([&] {
+        const auto read_figure = static_cast<const Routine*>(routine)->figure;
+        if (!read_figure) throw std::runtime_error("this routine has no result");
+        *figure = read_figure(group);
+    });
+}
+
+const char* peer_synchronize() {
+    return attempt([] { check(cudaStreamSynchronize(stream)); });
+}
+
+}  // extern "C"
