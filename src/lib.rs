@@ -3,16 +3,30 @@
 // The macros name this crate by its path, also where it uses them itself.
 extern crate self as gpured;
 
+pub use gpured_core::grouping::{SizedSource, Source, each, stack};
+pub use gpured_core::input::{Input, IntoInput, IntoView, View, view};
 pub use gpured_core::lang::{Func, Table, Value};
 pub use gpured_core::operator::{Accumulate, Operator, Reduction};
+pub use gpured_core::{Buffer, Chain, Counters, Destination, Device, Error, Offsets, Result};
+
+/// The types that adaptors, groupings and combinators return, and the traits of their arguments.
+///
+/// Programs seldom need to name them.
+pub mod adaptors {
+    pub use gpured_core::grouping::{Grouped, Key, Runs, Vectors};
+    pub use gpured_core::input::{Counted, Enumerate, Filter, FilterMap, List, Map, StackEntry, Stored, Zip};
+    pub use gpured_core::operator::{Of, Or, Then};
+    pub use gpured_core::{IntoOffsets, Offset, SliceMut};
+}
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Operator, Value};
+    pub use crate::{Buffer, Device, Input, Operator, Value, view};
 }
 
 #[doc(hidden)]
 pub mod __private {
     pub use gpured_core::lang::*;
     pub use gpured_core::operator::{Accumulate, Operator, Reduction};
+    pub use gpured_core::testing;
 }

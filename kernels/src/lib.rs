@@ -1,5 +1,33 @@
-//! The CUDA templates of gpured, as text.
+//! The CUDA templates of gpured, as text. `gpured-core` puts them together, in the order in which they stand here.
 
 mod lang;
 
 pub use lang::LANGUAGE;
+
+macro_rules! texts {
+    ($folder:literal: $($name:ident $file:literal),*) => {$(
+        #[doc = concat!("`", $folder, "/", $file, ".cuh`.")]
+        pub const $name: &str = include_str!(concat!($folder, "/", $file, ".cuh"));
+    )*};
+}
+
+/// What the kernels are built from. A layer uses only those before it.
+pub mod layers {
+    texts!("layers":
+        PLATFORM "platform", STATUS "status", GRID "grid", LEAF "leaf", CALL "call", THREAD "thread",
+        SEQUENCE "sequence", OUTPUT "output", WARP "warp", BLOCK "block", SEGMENT "segment"
+    );
+}
+
+/// The reduction kernels, one for each way in which groups can lie in memory.
+pub mod groupings {
+    texts!("groupings":
+        ROWS "rows", SHORT_ROWS "short_rows", COLUMNS "columns", SHORT_SEGMENTS "short_segments",
+        LONG_SEGMENTS "long_segments"
+    );
+}
+
+/// The kernels that do not depend on an operator.
+pub mod support {
+    texts!("support": SURVEY "survey", RUNS "runs", FIRST_FAILURE "first_failure");
+}

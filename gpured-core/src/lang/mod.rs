@@ -25,6 +25,7 @@ mod value;
 pub use binder::Binder;
 pub use cx::{Call, Cx, PanicSite};
 pub use func::{Func, Stages};
+pub(crate) use spelling::open_option;
 pub use table::{Table, gpu_table, host_table};
 pub use types::{Field, Type, Variant};
 pub use value::{Argument, Operand, Value};

@@ -42,6 +42,12 @@ pub(super) fn member(ty: &Type, variant: usize, field: usize) -> String {
     }
 }
 
+/// For a C++ variable that is an `Option<T>`: whether it is `None`, and what it holds otherwise.
+pub(crate) fn open_option<T: super::Value>(option: &str) -> (String, String) {
+    let some = member(<Option<T> as super::Operand>::TYPE, 1, 0);
+    (format!("{option}.tag == 0"), format!("{option}.{some}"))
+}
+
 /// A member of a C++ struct.
 enum Member {
     Tag,

@@ -1,9 +1,148 @@
-//! The traits of operators.
+//! Operators: their verbs, and the ways to build one from others.
 
+#[macro_use]
+mod wrap;
+
+mod of;
+mod only;
+mod or;
+mod then;
+mod tuple;
+
+pub use of::Of;
+pub(crate) use only::Only;
+pub use or::Or;
+pub use then::Then;
+
+use crate::call::Call;
+use crate::grouping::{SizedSource, Source};
+use crate::job::Mode;
 use crate::lang::{Binder, Cx, Stages, Value};
+use crate::{Destination, Result};
+use wrap::compose;
 
-/// What every operator can do, whatever its items.
-pub trait Operator: Sized {}
+/// The verbs and combinators of every operator: a `#[reduction]`, a built-in, or a tuple of up to 8 operators.
+///
+/// A verb runs where its data lives: on the GPU that holds any of it, and otherwise on the CPU.
+pub trait Operator: Sized {
+    /// Reduces `source`: to a value on the host, or to a [`Buffer`](crate::Buffer) with one result a group.
+    ///
+    /// ```
+    /// # use gpured::{ops::{Max, Min}, prelude::*};
+    /// let x = Device::auto()?.upload(&[3i32, -1, 4, 1])?;
+    /// assert_eq!((Min, Max).reduce(&x)?, (-1, 4));
+    /// assert_eq!(Max.reduce(x.chunks(2))?.to_vec()?, [3, 4]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// An [`Error`](crate::Error) for a view or a grouping that does not fit its input, data of two devices, an empty
+    /// group without an answer, or a panic on the GPU. What only a GPU can find out is reported when the buffer is read.
+    ///
+    /// # Panics
+    /// On the CPU, if the operator or a closure does.
+    fn reduce<S: Source>(&self, source: S) -> Result<S::Output<<Self as Reduction<S::Item>>::Out>>
+    where
+        Self: Reduction<S::Item>,
+    {
+        source.reduce_with(self)
+    }
+
+    /// Reduces `source` into `destination`, which has one item a group.
+    ///
+    /// With inputs and outputs on a GPU it only queues the work: it does not wait, and once warm it does not allocate.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let device = Device::auto()?;
+    /// let mut total = device.filled(1, 0.0f32)?;
+    /// Sum.reduce_into(&device.upload(&[1.5f32, 2.0])?, &mut total)?;
+    /// assert_eq!(total.to_vec()?, [3.5]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`reduce`](Self::reduce), and [`Error::LengthMismatch`](crate::Error::LengthMismatch) for a destination of
+    /// the wrong length.
+    fn reduce_into<S: SizedSource, D>(&self, source: S, destination: D) -> Result<()>
+    where
+        Self: Reduction<S::Item>,
+        D: Destination<<Self as Reduction<S::Item>>::Out>,
+    {
+        source.open(|input, grouping| Call::write_to(self, input, grouping, destination, Mode::Overwrite))
+    }
+
+    /// Sets each item of `destination` to `op(item, result)`. An empty group leaves its item alone.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let mut totals = [100i64, 200];
+    /// Sum.accumulate_into(view(&[1i32, 2, 3, 4]).chunks(2), &mut totals)?;
+    /// assert_eq!(totals, [103, 207]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`reduce_into`](Self::reduce_into).
+    fn accumulate_into<S: SizedSource, D>(&self, source: S, destination: D) -> Result<()>
+    where
+        Self: Accumulate<S::Item>,
+        D: Destination<<Self as Reduction<S::Item>>::Out>,
+    {
+        source.open(|input, grouping| Call::write_to(self, input, grouping, destination, Mode::Accumulate))
+    }
+
+    /// The CUDA C++ of each kernel that would reduce `source`, for reading. It needs no GPU and runs nothing.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// assert!(Sum.cuda_sources(&[1.0f32, 2.0])?[0].contains("__global__"));
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a view or a grouping does not fit its input.
+    fn cuda_sources<S: SizedSource>(&self, source: S) -> Result<Vec<String>>
+    where
+        Self: Reduction<S::Item>,
+    {
+        source.open(|input, grouping| Call::new(self, input, grouping)?.cuda_sources())
+    }
+
+    /// This operator, with `value` as its result for an empty group.
+    ///
+    /// ```
+    /// # use gpured::{ops::Max, prelude::*};
+    /// assert_eq!(Max.or(-1i32).reduce(&[0i32; 0])?, -1);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn or<V: Value>(self, value: V) -> Or<Self, V> {
+        Or { op: self, value }
+    }
+
+    /// This operator over what `f` makes of each item. In a tuple, the other operators still see the items themselves.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// assert_eq!((Sum, Sum.of(lambda!(|v: f32| v * v))).reduce(&[3.0f32, 4.0])?, (7.0, 25.0));
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn of<F>(self, f: F) -> Of<Self, F> {
+        Of { op: self, f }
+    }
+
+    /// This operator, with `f` applied to each of its results.
+    ///
+    /// ```
+    /// # use gpured::{ops::ArgMax, prelude::*};
+    /// let place_of_max = ArgMax.then(lambda!(|best: (u64, f32)| best.0));
+    /// assert_eq!(place_of_max.reduce(&[1.0f32, 8.0, 2.0])?, 1);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn then<F>(self, f: F) -> Then<Self, F> {
+        Then { op: self, f }
+    }
+}
 
 /// An operator that can reduce items of type `T`. `#[reduction]` implements it.
 #[diagnostic::on_unimplemented(

@@ -1,0 +1,131 @@
+//! Arrays with their item type erased, so that the back ends are compiled once.
+
+use crate::cuda::Allocation;
+use crate::lang::Value;
+use crate::{Device, Error, Result};
+use std::ops::Range;
+
+/// What the back ends need to know of an item type.
+pub struct Element {
+    pub host_size: usize,
+    pub size: usize,
+    pub align: usize,
+    pub mirrored: bool,
+    /// Writes the device form of the item at a host address.
+    pub encode: unsafe fn(*const u8, &mut [u8]),
+    /// Writes the item in a device form to a host address.
+    pub decode: unsafe fn(*const u8, *mut u8),
+}
+
+impl Element {
+    pub fn of<T: Value>() -> &'static Self {
+        &const {
+            Self {
+                host_size: size_of::<T>(),
+                size: T::SIZE,
+                align: T::ALIGN,
+                mirrored: T::MIRRORED,
+                // SAFETY: callers pass the address of a `T`.
+                encode: |item, bytes| unsafe { (*item.cast::<T>()).encode(bytes) },
+                // SAFETY: callers pass the device form of a `T`, and room for one.
+                decode: |bytes, item| unsafe { item.cast::<T>().write(T::decode(bytes)) },
+            }
+        }
+    }
+}
+
+/// The part of a `Buffer` that does not depend on its item type.
+pub struct Residence {
+    pub device: Device,
+    /// `None` on the CPU.
+    pub allocation: Option<Allocation>,
+}
+
+/// Whose memory an array is.
+#[derive(Clone, Copy)]
+pub enum Home<'a> {
+    /// Plain host memory, which goes wherever the rest of the call is.
+    Host,
+    Buffer(&'a Residence),
+}
+
+/// `len` neighbouring items, valid for `'a`.
+#[derive(Clone, Copy)]
+pub struct Array<'a> {
+    pub address: u64,
+    pub len: usize,
+    pub element: &'static Element,
+    pub home: Home<'a>,
+}
+
+impl<'a> Array<'a> {
+    pub fn host<T: Value>(items: &'a [T]) -> Self {
+        Self::at(items.as_ptr(), items.len(), Home::Host)
+    }
+
+    /// An array through which the items may also be written.
+    pub fn host_mut<T: Value>(items: &'a mut [T]) -> Self {
+        Self::at(items.as_mut_ptr(), items.len(), Home::Host)
+    }
+
+    pub fn at<T: Value>(items: *const T, len: usize, home: Home<'a>) -> Self {
+        Self { address: items.expose_provenance() as u64, len, element: Element::of::<T>(), home }
+    }
+
+    pub fn device(&self) -> Option<&'a Device> {
+        match self.home {
+            Home::Host => None,
+            Home::Buffer(residence) => Some(&residence.device),
+        }
+    }
+
+    /// The GPU memory of gpured's own that this is part of.
+    pub fn allocation(&self) -> Option<&'a Allocation> {
+        match self.home {
+            Home::Host => None,
+            Home::Buffer(residence) => residence.allocation.as_ref(),
+        }
+    }
+
+    pub fn is_on_gpu(&self) -> bool {
+        self.allocation().is_some()
+    }
+
+    /// The bytes an item takes where the array is.
+    pub fn item_size(&self) -> usize {
+        if self.is_on_gpu() { self.element.size } else { self.element.host_size }
+    }
+
+    /// The items of `range`, which lies within `0..len`.
+    pub fn part(self, range: Range<usize>) -> Self {
+        debug_assert!(range.end <= self.len);
+        Self { address: self.address + (range.start * self.item_size()) as u64, len: range.len(), ..self }
+    }
+
+    pub fn pointer<T>(&self) -> *mut T {
+        std::ptr::with_exposed_provenance_mut(self.address as usize)
+    }
+}
+
+/// The device that a call runs on: the one that holds its data.
+#[derive(Clone, Copy, Default)]
+pub struct Site<'a>(Option<&'a Device>);
+
+impl<'a> Site<'a> {
+    pub fn admit(&mut self, device: Option<&'a Device>) -> Result<()> {
+        match (self.0, device) {
+            (Some(first), Some(second)) if first != second => {
+                Err(Error::DeviceMismatch { first: first.to_string(), second: second.to_string() })
+            }
+            _ => {
+                self.0 = self.0.or(device);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn device(self) -> &'a Device {
+        static CPU: Device = Device::cpu();
+        self.0.unwrap_or(&CPU)
+    }
+}

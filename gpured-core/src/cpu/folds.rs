@@ -1,0 +1,167 @@
+//! The lowest levels of the tree: the only CPU code that is compiled anew for each operator and input.
+//!
+//! It goes level by level in plain loops over arrays, which the compiler turns into vector instructions.
+
+use super::route::{Line, Place};
+use crate::Reduction;
+use crate::input::Input;
+use crate::input::plumbing::{Cursor, Presence};
+use std::mem::MaybeUninit;
+
+/// The nodes that one step joins: two levels of the tree.
+pub const RADIX: usize = 4;
+
+pub trait Folds<N>: Sync {
+    /// The tree over `count` >= 1 items on a line from `first`. `scratch` is room to work in.
+    fn along(&self, first: &[u64], line: &Line, count: usize, position: u64, scratch: &mut Vec<N>) -> N;
+
+    /// Sets `roots` to the trees of `width` groups on a line. `rows` has the first group's 1 to `RADIX` items.
+    fn across(&self, rows: &[Place], line: &Line, width: usize, position: u64, roots: &mut Vec<N>);
+
+    /// Makes each of `left` the parent of itself and its counterpart in `right`.
+    fn join(&self, left: &mut [N], right: &[N]);
+}
+
+#[derive(Clone, Copy)]
+struct Dense<'a>(&'a [u64], usize);
+
+impl Cursor for Dense<'_> {
+    #[inline(always)]
+    unsafe fn place(self, leaf: usize, size: usize) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.get_unchecked(leaf) }.wrapping_add(self.1.wrapping_mul(size) as u64)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Strided<'a>(&'a [u64], &'a [isize], usize);
+
+impl Cursor for Strided<'_> {
+    #[inline(always)]
+    unsafe fn place(self, leaf: usize, _: usize) -> u64 {
+        // SAFETY: the caller's promise.
+        let (first, stride) = unsafe { (self.0.get_unchecked(leaf), self.1.get_unchecked(leaf)) };
+        first.wrapping_add(stride.wrapping_mul(self.2 as isize) as u64)
+    }
+}
+
+pub struct Typed<'a, Op, I> {
+    op: &'a Op,
+    input: &'a I,
+}
+
+type Node<Op, I> = <<I as Input>::Presence as Presence>::Node<<Op as Reduction<<I as Input>::Item>>::Acc>;
+
+impl<'a, I: Input, Op: Reduction<I::Item>> Typed<'a, Op, I> {
+    /// # Safety
+    /// The methods of `Folds` will be given only places of items of `input`, in host memory.
+    pub unsafe fn new(op: &'a Op, input: &'a I) -> Self {
+        Self { op, input }
+    }
+
+    #[inline(always)]
+    fn leaf(&self, cursor: impl Cursor, position: u64) -> Node<Op, I> {
+        // SAFETY: the promise made to `new`.
+        match unsafe { self.input.item(cursor, 0) } {
+            Some(item) => I::Presence::node(Some(self.op.lift(item, position))),
+            None => I::Presence::node(None),
+        }
+    }
+
+    #[inline(always)]
+    fn parent(&self, left: Node<Op, I>, right: Node<Op, I>) -> Node<Op, I> {
+        match (I::Presence::acc(left), I::Presence::acc(right)) {
+            (Some(left), Some(right)) => I::Presence::node(Some(self.op.combine(left, right))),
+            (Some(_), None) => left,
+            (None, _) => right,
+        }
+    }
+
+    #[inline(always)]
+    fn four(&self, node: impl Fn(usize) -> Node<Op, I>) -> Node<Op, I> {
+        self.parent(self.parent(node(0), node(1)), self.parent(node(2), node(3)))
+    }
+
+    /// Up to three nodes, whose tree is a fold from the left.
+    #[inline(always)]
+    fn few(&self, count: usize, node: impl Fn(usize) -> Node<Op, I>) -> Node<Op, I> {
+        let mut root = node(0);
+        for i in 1..count {
+            root = self.parent(root, node(i));
+        }
+        root
+    }
+
+    /// Writes the `count.div_ceil(RADIX)` nodes two levels above `count` nodes.
+    #[inline(always)]
+    fn level(&self, count: usize, node: impl Fn(usize) -> Node<Op, I>, above: &mut [MaybeUninit<Node<Op, I>>]) {
+        let (whole, rest) = above.split_at_mut(count / RADIX);
+        fill(whole, |i| self.four(|k| node(i.wrapping_mul(RADIX).wrapping_add(k))));
+        if !count.is_multiple_of(RADIX) {
+            rest[0].write(self.few(count % RADIX, |k| node(count / RADIX * RADIX + k)));
+        }
+    }
+}
+
+#[inline(always)]
+fn fill<N>(slots: &mut [MaybeUninit<N>], node: impl Fn(usize) -> N) {
+    let mut i = 0;
+    while i < slots.len() {
+        slots[i].write(node(i));
+        i += 1;
+    }
+}
+
+impl<I: Input, Op: Reduction<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> {
+    fn along(
+        &self,
+        first: &[u64],
+        line: &Line,
+        count: usize,
+        position: u64,
+        scratch: &mut Vec<Node<Op, I>>,
+    ) -> Node<Op, I> {
+        let (mut filled, strides) = (count.div_ceil(RADIX), &line.strides[..]);
+        scratch.clear();
+        scratch.reserve(2 * filled);
+        let (mut nodes, mut above) = scratch.spare_capacity_mut().split_at_mut(filled);
+        let at = |i: usize| position.wrapping_add(i as u64);
+        if line.dense {
+            self.level(count, |i| self.leaf(Dense(first, i), at(i)), nodes);
+        } else {
+            self.level(count, |i| self.leaf(Strided(first, strides, i), at(i)), nodes);
+        }
+        while filled > 1 {
+            // SAFETY: the level before wrote the first `filled` nodes, and `level` asks for no others.
+            self.level(filled, |i| unsafe { nodes.get_unchecked(i).assume_init() }, above);
+            (nodes, above, filled) = (above, nodes, filled.div_ceil(RADIX));
+        }
+        // SAFETY: `count` is at least 1, so every level has a node.
+        unsafe { nodes[0].assume_init() }
+    }
+
+    fn across(&self, rows: &[Place], line: &Line, width: usize, position: u64, roots: &mut Vec<Node<Op, I>>) {
+        roots.clear();
+        roots.reserve(width);
+        let (slots, strides) = (&mut roots.spare_capacity_mut()[..width], &line.strides[..]);
+        let (count, at) = (rows.len(), |row: usize| position.wrapping_add(row as u64));
+        let rows: [&[u64]; RADIX] = [0, 1, 2, 3].map(|row: usize| &rows[row.min(count - 1)][..]);
+        let strided = |row: usize, i| self.leaf(Strided(rows[row], strides, i), at(row));
+        match (count, line.dense) {
+            (RADIX, true) => fill(slots, |i| self.four(|row| self.leaf(Dense(rows[row], i), at(row)))),
+            (RADIX, false) => fill(slots, |i| self.four(|row| strided(row, i))),
+            _ => fill(slots, |i| self.few(count, |row| strided(row, i))),
+        }
+        // SAFETY: `fill` wrote that many.
+        unsafe { roots.set_len(width) };
+    }
+
+    fn join(&self, left: &mut [Node<Op, I>], right: &[Node<Op, I>]) {
+        let right = &right[..left.len()];
+        let mut i = 0;
+        while i < left.len() {
+            left[i] = self.parent(left[i], right[i]);
+            i += 1;
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The CPU back end: the one tree on rayon's threads.
+
+mod folds;
+mod route;
+mod tree;
+
+use crate::input::Input;
+use crate::input::plumbing::Presence;
+use crate::job::{Cuts, Groups, Job};
+use crate::offsets::CheckedCopy;
+use crate::{Reduction, Result};
+use folds::{Folds, Typed};
+use route::Route;
+use std::ops::Range;
+use tree::Tree;
+
+/// The items that are worth a task of their own.
+const GRAIN: usize = 1 << 15;
+
+/// Takes a group's number and the root of its tree, or `None` if it has no items.
+type Deliver<'a, N> = &'a (dyn Fn(usize, Option<N>) -> Result<()> + Sync);
+
+/// Reduces each group of `job`, and delivers it once.
+///
+/// # Safety
+/// `job` was bound from `input`, and all its data is on the host.
+pub unsafe fn run<I: Input, Op: Reduction<I::Item>>(
+    op: &Op,
+    input: &I,
+    job: &Job<'_>,
+    deliver: &(impl Fn(usize, Option<Op::Acc>) -> Result<()> + Sync),
+) -> Result<()> {
+    // SAFETY: the caller's promise. `run_groups` walks no further than the job's checked layouts and offsets allow.
+    let folds = unsafe { Typed::new(op, input) };
+    run_groups(&folds, job, &|group, root| deliver(group, root.and_then(I::Presence::acc)))
+}
+
+fn run_groups<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deliver<'_, N>) -> Result<()> {
+    let (walk, cuts, count) = match &job.groups {
+        Groups::Regular(walks) => {
+            return walks.iter().try_for_each(|walk| {
+                let route = Route::new(&job.bindings, walk, job.bindings.list());
+                regular(&Tree::new(folds, &route), &|group, root| deliver(walk.first_output + group, root))
+            });
+        }
+        Groups::Ragged { walk, cuts, count } => (walk, *cuts, *count),
+    };
+    let route = Route::new(&job.bindings, walk, None);
+    let vectors = job.bindings.list();
+    let owned: Vec<u64>;
+    let offsets = match cuts {
+        Cuts::Checked(offsets) => match &offsets.copy {
+            CheckedCopy::Host(offsets) => offsets,
+            CheckedCopy::Gpu(_) => unreachable!("offsets on a GPU make the call run there"),
+        },
+        Cuts::Unchecked(offsets) => {
+            owned = offsets.check_on_host(walk.length)?;
+            &owned
+        }
+        Cuts::Vectors => {
+            owned = crate::job::offsets_of(vectors.unwrap_or_default()).collect();
+            &owned
+        }
+    };
+    let tree = Tree::new(folds, &route);
+    let items = |groups: &Range<usize>| (offsets[groups.end] - offsets[groups.start]) as usize;
+    share_out(0..count, &items, &|groups| {
+        let (mut scratch, mut start) = (Vec::new(), route.origin.clone());
+        groups.into_iter().try_for_each(|group| {
+            let (mut first, length) = (offsets[group] as usize, items(&(group..group + 1)));
+            if let Some(vectors) = vectors {
+                (start[0], first) = (vectors[group].address, 0);
+            }
+            deliver(group, (length > 0).then(|| tree.along(&start, first, length, 0, &mut scratch)))
+        })
+    })
+}
+
+fn regular<N: Copy + Send>(tree: &Tree<'_, N>, deliver: Deliver<'_, N>) -> Result<()> {
+    let route = tree.route;
+    let (groups, length) = (route.walk.groups, route.walk.length);
+    if length == 0 {
+        return (0..groups).try_for_each(|group| deliver(group, None));
+    }
+    if !route.reads_across {
+        return share_out(0..groups, &|groups| groups.len() * length, &|groups| {
+            let mut scratch = Vec::new();
+            groups.into_iter().try_for_each(|group| {
+                let (start, output) = route.group(group);
+                let first = route.walk.first + group * route.walk.step;
+                deliver(output, Some(tree.along(&start, first, length, 0, &mut scratch)))
+            })
+        });
+    }
+    let (columns, width) = (route.columns().extent, tree.strip_width());
+    let (row_strips, output_stride) = (columns.div_ceil(width), route.columns().output_stride);
+    share_out(0..groups / columns * row_strips, &|strips| strips.len() * width.min(columns) * length, &|strips| {
+        let mut spare = Vec::new();
+        strips.into_iter().try_for_each(|strip| {
+            let column = strip % row_strips * width;
+            let (start, output) = route.group(strip / row_strips * columns + column);
+            let roots = tree.across(&start, width.min(columns - column), 0..length, &mut spare);
+            let outcome =
+                roots.iter().zip(0..).try_for_each(|(&root, i)| deliver(output + i * output_stride, Some(root)));
+            spare.push(roots);
+            outcome
+        })
+    })
+}
+
+/// Runs `work` on pieces of `tasks`, in parallel where their `items` are many. It gives the leftmost error.
+fn share_out(
+    tasks: Range<usize>,
+    items: &(dyn Fn(&Range<usize>) -> usize + Sync),
+    work: &(dyn Fn(Range<usize>) -> Result<()> + Sync),
+) -> Result<()> {
+    if tasks.len() < 2 || items(&tasks).saturating_add(tasks.len()) < 2 * GRAIN {
+        return work(tasks);
+    }
+    let middle = tasks.start + tasks.len() / 2;
+    let (left, right) =
+        rayon::join(|| share_out(tasks.start..middle, items, work), || share_out(middle..tasks.end, items, work));
+    left.and(right)
+}

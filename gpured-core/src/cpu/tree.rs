@@ -1,0 +1,88 @@
+//! The upper levels of the tree, down to the pieces that `Folds` takes.
+
+use super::GRAIN;
+use super::folds::{Folds, RADIX};
+use super::route::{Place, Route};
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// The nodes of a piece should stay in the first-level cache.
+const PIECE_BYTES: usize = 16 << 10;
+
+/// Fewer groups than this, side by side, do not fill a vector register; a piece of each is reduced in turn.
+const NARROW: usize = 16;
+
+pub struct Tree<'a, N> {
+    folds: &'a dyn Folds<N>,
+    pub route: &'a Route<'a>,
+}
+
+impl<'a, N: Copy + Send> Tree<'a, N> {
+    pub fn new(folds: &'a dyn Folds<N>, route: &'a Route<'a>) -> Self {
+        Self { folds, route }
+    }
+
+    /// The most groups to reduce side by side, and the most items to reduce as one piece.
+    pub fn strip_width(&self) -> usize {
+        (PIECE_BYTES / size_of::<N>().max(4)).max(RADIX)
+    }
+
+    /// The tree over `count` >= 1 items of the group at `group`, from `index` on.
+    pub fn along(&self, group: &Place, index: usize, count: usize, position: usize, scratch: &mut Vec<N>) -> N {
+        if count <= self.strip_width() && self.route.is_straight(index, count) {
+            return self.folds.along(
+                &self.route.item(group, index),
+                &self.route.along,
+                count,
+                position as u64,
+                scratch,
+            );
+        }
+        let half = count.next_power_of_two() / 2;
+        let left = |scratch: &mut Vec<N>| self.along(group, index, half, position, scratch);
+        let right = |scratch: &mut Vec<N>| self.along(group, index + half, count - half, position + half, scratch);
+        let (left, right) = if count < 2 * GRAIN {
+            (left(scratch), right(scratch))
+        } else {
+            rayon::join(|| left(scratch), || right(&mut Vec::new()))
+        };
+        let mut parent = [left];
+        self.folds.join(&mut parent, &[right]);
+        parent[0]
+    }
+
+    /// The trees over `rows` of `width` neighbouring groups, from the one at `group` on. `spare` recycles vectors.
+    pub fn across(&self, group: &Place, width: usize, rows: Range<usize>, spare: &mut Vec<Vec<N>>) -> Vec<N> {
+        let (route, count) = (self.route, rows.len());
+        if count <= RADIX {
+            let mut roots = spare.pop().unwrap_or_default();
+            let places: SmallVec<[Place; RADIX]> = rows.clone().map(|row| route.item(group, row)).collect();
+            self.folds.across(&places, &route.across, width, rows.start as u64, &mut roots);
+            return roots;
+        }
+        if width < NARROW && count * width <= self.strip_width() {
+            let (mut roots, mut scratch) = (spare.pop().unwrap_or_default(), spare.pop().unwrap_or_default());
+            let mut column = Place::from_slice(group);
+            roots.clear();
+            for _ in 0..width {
+                roots.push(self.along(&column, rows.start, count, rows.start, &mut scratch));
+                for (at, &stride) in column.iter_mut().zip(&route.across.strides) {
+                    *at = at.wrapping_add_signed(stride as i64);
+                }
+            }
+            spare.push(scratch);
+            return roots;
+        }
+        let middle = rows.start + count.next_power_of_two() / 2;
+        let upper = |spare: &mut Vec<Vec<N>>| self.across(group, width, rows.start..middle, spare);
+        let lower = |spare: &mut Vec<Vec<N>>| self.across(group, width, middle..rows.end, spare);
+        let (mut roots, right) = if count * width < 16 * GRAIN {
+            (upper(spare), lower(spare))
+        } else {
+            rayon::join(|| upper(spare), || lower(&mut Vec::new()))
+        };
+        self.folds.join(&mut roots, &right);
+        spare.push(right);
+        roots
+    }
+}

@@ -1,0 +1,119 @@
+//! Runs a job on a GPU.
+
+use super::arguments::{Shared, UPSTREAMS, env_words};
+use super::gpu::{Gpu, lock};
+use super::inputs::Inputs;
+use super::kernels::Kernel;
+use super::outputs::Outputs;
+use super::plan::{Plan, Properties, Template, plan};
+use super::program::{Program, Recipe};
+use super::segments::Segments;
+use super::source::{self, Support};
+use crate::array::Array;
+use crate::job::{Groups, Job};
+use crate::{Error, Result};
+use smallvec::SmallVec;
+
+/// The source of each kernel that `job` would launch: on its own GPU if it has one, else on a typical one.
+pub fn sources(job: &Job<'_>, recipe: &Recipe<'_>) -> Result<Vec<String>> {
+    let gpu = job.bindings.site.device().gpu.as_ref();
+    let program = Program::new(recipe)?;
+    let plans = plan(job, program.workload, gpu.map_or(Properties::TYPICAL, |gpu| gpu.stream.context.properties))?;
+    Ok(plans.iter().map(|plan| source::reduction(&program, &plan.variant).text).collect())
+}
+
+/// Queues `job`, which has at least one group. It waits only for results that go to the host.
+///
+/// # Safety
+/// `recipe` describes the operator and the input that `job` was bound from. `arrays` are writable, on the host or on
+/// `gpu`, have the recipe's parts as their types and an item for each group, and are initialised if it accumulates.
+pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array<'_>]) -> Result<()> {
+    let (context, bindings) = (&gpu.stream.context, &job.bindings);
+    let family = context.kernels.family(recipe, &bindings.captures.key)?;
+    let program = &family.program;
+    if program.refuses_empty && matches!(&job.groups, Groups::Regular(walks) if walks[0].length == 0) {
+        return Err(Error::Empty { group: 0 });
+    }
+    let plans = plan(job, program.workload, context.properties)?;
+    let queue = gpu.stream.enter()?;
+    let kernels: SmallVec<[Kernel; 2]> =
+        plans.iter().map(|plan| family.kernel(&queue, &plan.variant)).collect::<Result<_>>()?;
+
+    // The table holds what is too large for a kernel's arguments.
+    let mut inputs = Inputs::new(&queue, bindings)?;
+    let mut table = Vec::new();
+    if plans[0].variant.env_in_memory {
+        table.extend(env_words(&bindings.captures.bytes));
+    }
+    let list_at = table.len();
+    table.append(&mut inputs.list);
+    let segments = match &job.groups {
+        Groups::Regular(_) => None,
+        Groups::Ragged { walk, cuts, .. } => Some(Segments::new(
+            &queue,
+            *cuts,
+            walk.length,
+            bindings.list().unwrap_or_default(),
+            &mut inputs,
+            &mut table,
+        )?),
+    };
+    let surveys = matches!(segments, Some(Segments::Survey(_)));
+    let (statuses_at, too_many) = (table.len(), inputs.upstream.len() + usize::from(surveys) > UPSTREAMS);
+    let first_failure = too_many.then(|| Support::FirstFailure.kernel(&queue)).transpose()?;
+    if too_many {
+        table.extend_from_slice(&inputs.upstream);
+    }
+    let signals = job.groups.count() == 1 && plans[0].variant.template == Template::Rows;
+    let mut outputs = Outputs::new(gpu, &queue, arrays, recipe.mode, signals)?;
+
+    let mut scratch = lock(&gpu.scratch);
+    let most = |need: fn(&Plan<'_>) -> usize| plans.iter().map(need).max().unwrap_or(0);
+    let partials =
+        scratch.partials(&queue, most(|plan| plan.partial_nodes).saturating_mul(program.workload.node_bytes))?;
+    let tickets = scratch.tickets(&queue, most(|plan| plan.tickets))?;
+    let table = scratch.table(&queue, table)?;
+    let word_at = |index: usize| table + 8 * index as u64;
+    if let Some(kernel) = first_failure {
+        let first = scratch.header(&queue)?.first_failure;
+        // SAFETY: these are the kernel's `Params`, and the table has that many addresses of live statuses.
+        unsafe { queue.launch(kernel, 1, 32, &[word_at(statuses_at), inputs.upstream.len() as u64, first]) }?;
+        inputs.upstream = SmallVec::from_slice(&[first]);
+    }
+    let (addresses, verdict) =
+        segments.map(|them| them.ready(&queue, &mut scratch, table)).transpose()?.unwrap_or_default();
+    inputs.upstream.extend(verdict);
+
+    let may_be_empty = program.filters || matches!(job.groups, Groups::Ragged { .. });
+    let can_fail =
+        !program.panic_sites.is_empty() || may_be_empty && program.refuses_empty || !inputs.upstream.is_empty();
+    let launched = outputs.begin(&queue, recipe.mode, can_fail).and_then(|()| {
+        let shared = Shared {
+            leaves: &bindings.leaves,
+            env: &bindings.captures.bytes,
+            bases: &inputs.bases,
+            list: word_at(list_at),
+            outputs: &outputs,
+            output_sizes: &arrays.iter().map(|array| array.element.size).collect::<SmallVec<[_; 2]>>(),
+            upstream: std::array::from_fn(|index| inputs.upstream.get(index).copied().unwrap_or(0)),
+            first_site: family.first_site,
+            partials,
+            tickets,
+            env_in_memory: table,
+        };
+        plans.iter().zip(kernels).try_for_each(|(plan, kernel)| {
+            let addresses = match plan.variant.template {
+                Template::ShortSegments => &addresses[..1],
+                Template::LongSegments => &addresses[..],
+                Template::Rows | Template::ShortRows | Template::Columns => &[],
+            };
+            // SAFETY: the kernel was compiled for this plan. The job's layouts are checked against its arrays, a survey
+            // gates offsets that are not, the scratch is sized by the plans, and the caller vouches for the outputs.
+            unsafe { queue.launch(kernel, plan.blocks, plan.threads, &shared.arguments(plan, addresses)) }
+        })
+    });
+    drop(scratch);
+    launched.inspect_err(|_| outputs.abandon(&queue))?;
+    // SAFETY: the kernels are launched, and the caller vouches for the arrays.
+    unsafe { outputs.finish(gpu, &queue) }
+}

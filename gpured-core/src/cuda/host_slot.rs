@@ -1,0 +1,88 @@
+//! Host memory that a kernel writes a single result straight into, which saves a copy and a wait for it.
+
+use super::context::Context;
+use super::gpu::lock;
+use super::status::{self, Status};
+use super::stream::Queue;
+use crate::Result;
+use cudarc::driver::sys;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+const STATUS_AT: usize = 32;
+const VALUE_AT: usize = 64;
+
+/// After this long the call waits for the stream instead, since a kernel that has faulted never signals.
+const POLL_FOR: Duration = Duration::from_micros(500);
+
+/// The slots that no call is using.
+#[derive(Default)]
+pub struct HostSlots(Mutex<Vec<HostSlot>>);
+
+/// A signal, a status and a value.
+pub struct HostSlot {
+    context: Arc<Context>,
+    host: *mut u8,
+    device: u64,
+    capacity: usize,
+}
+
+// SAFETY: the slot owns its memory, which any thread may use and free.
+unsafe impl Send for HostSlot {}
+
+impl HostSlots {
+    /// A cleared slot with room for a value of `bytes`.
+    pub fn take(&self, queue: &Queue<'_>, bytes: usize) -> Result<HostSlot> {
+        let free = lock(&self.0).pop().filter(|slot| slot.capacity >= bytes);
+        let slot = free.map_or_else(|| HostSlot::new(queue, bytes), Ok)?;
+        // SAFETY: the slot is at least this long, and no kernel writes to a free one.
+        unsafe { slot.host.write_bytes(0, VALUE_AT) };
+        Ok(slot)
+    }
+
+    /// Waits for the kernel that was given `slot`, and hands the address of its value to `read`.
+    pub fn finish(&self, queue: &Queue<'_>, slot: HostSlot, read: impl FnOnce(*const u8)) -> Result<()> {
+        // SAFETY: the slot starts with an aligned word that only the kernel writes, last of all.
+        let signal = unsafe { AtomicU64::from_ptr(slot.host.cast()) };
+        let start = Instant::now();
+        while signal.load(Ordering::Acquire) == 0 {
+            if start.elapsed() > POLL_FOR {
+                queue.synchronize()?;
+                break;
+            }
+            std::hint::spin_loop();
+        }
+        // SAFETY: the kernel is done with the slot, which has a status and a value at these places.
+        let (status, value) = unsafe { (slot.host.add(STATUS_AT).cast::<Status>().read(), slot.host.add(VALUE_AT)) };
+        let outcome = status::outcome(status).map(|()| read(value));
+        lock(&self.0).push(slot);
+        outcome
+    }
+}
+
+impl HostSlot {
+    fn new(queue: &Queue<'_>, value_bytes: usize) -> Result<Self> {
+        let bytes = (VALUE_AT + value_bytes).next_multiple_of(4096);
+        // SAFETY: the context is current. The memory is cached, not write-combined, as the host polls it.
+        unsafe {
+            let host = cu_get!(cuMemHostAlloc(bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP))?;
+            let context = queue.stream.context.clone();
+            let mut slot = Self { context, host: host.cast(), device: 0, capacity: bytes - VALUE_AT };
+            slot.device = cu_get!(cuMemHostGetDevicePointer_v2(host, 0))?;
+            Ok(slot)
+        }
+    }
+
+    /// Where the kernel finds the signal, the status and the value.
+    pub fn addresses(&self) -> [u64; 3] {
+        [0, STATUS_AT, VALUE_AT].map(|offset| self.device + offset as u64)
+    }
+}
+
+impl Drop for HostSlot {
+    fn drop(&mut self) {
+        // SAFETY: the memory is this slot's own, and the driver waits for running kernels before it frees it.
+        let _ = self.context.enter().and_then(|_current| unsafe { cu!(cuMemFreeHost(self.host.cast())) });
+    }
+}

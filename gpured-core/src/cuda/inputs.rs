@@ -1,0 +1,58 @@
+//! Where on the GPU a call finds what it reads.
+
+use super::allocation::Allocation;
+use super::plan::base_of;
+use super::stream::Queue;
+use crate::Result;
+use crate::array::Array;
+use crate::job::{Bindings, Origin, PerLeaf};
+use smallvec::SmallVec;
+
+#[derive(Default)]
+pub struct Inputs {
+    /// The address of item 0 of each leaf.
+    pub bases: PerLeaf<u64>,
+    /// The addresses of the vectors of a list.
+    pub list: Vec<u64>,
+    /// The statuses of the buffers that may have failed.
+    pub upstream: SmallVec<[u64; 2]>,
+    /// Host data, uploaded for this call.
+    copies: Vec<Allocation>,
+}
+
+impl Inputs {
+    pub fn new(queue: &Queue<'_>, bindings: &Bindings<'_>) -> Result<Self> {
+        let mut inputs = Self::default();
+        for leaf in &bindings.leaves {
+            let address = match leaf.origin {
+                Origin::Array(array) if array.is_on_gpu() => inputs.locate(queue, array)?,
+                Origin::Array(array) => inputs.locate(queue, array.part(leaf.layout.reach()))?,
+                Origin::List(vectors, _) => {
+                    inputs.list = vectors.iter().map(|&vector| inputs.locate(queue, vector)).collect::<Result<_>>()?;
+                    0
+                }
+                Origin::Counter => 0,
+            };
+            inputs.bases.push(base_of(leaf, address));
+        }
+        bindings.tables().for_each(|table| inputs.depend_on(table.allocation.as_ref()));
+        Ok(inputs)
+    }
+
+    /// The address of `array` on the GPU, which for a host array is that of a copy.
+    pub fn locate(&mut self, queue: &Queue<'_>, array: Array<'_>) -> Result<u64> {
+        if array.is_on_gpu() {
+            self.depend_on(array.allocation());
+            return Ok(array.address);
+        }
+        let copy = Allocation::copy_of(queue, array)?;
+        let address = copy.address();
+        self.copies.push(copy);
+        Ok(address)
+    }
+
+    fn depend_on(&mut self, allocation: Option<&Allocation>) {
+        let status = allocation.and_then(Allocation::status);
+        self.upstream.extend(status.filter(|status| self.upstream.last() != Some(status)));
+    }
+}

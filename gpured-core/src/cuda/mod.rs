@@ -1,0 +1,36 @@
+//! The GPU back end.
+//!
+//! A call flows one way: `program` describes the operator and the input as C++, `plan` picks kernels and launch shapes,
+//! `kernels` compiles them or looks them up, and `execute` launches them. A warm call builds no text.
+
+#[macro_use]
+mod driver;
+
+mod allocation;
+mod arguments;
+mod context;
+mod execute;
+mod gpu;
+mod host_slot;
+mod inputs;
+mod kernels;
+mod nvrtc;
+mod outputs;
+mod plan;
+mod program;
+mod runs;
+mod scratch;
+mod segments;
+mod source;
+mod status;
+mod stream;
+
+pub use allocation::Allocation;
+pub use driver::gpu_count;
+pub use execute::{run, sources};
+pub use gpu::Gpu;
+pub use nvrtc::compile_with;
+pub use program::{Pipeline, Recipe};
+pub use runs::RunCount;
+pub use segments::SurveyedOffsets;
+pub use source::support_sources;

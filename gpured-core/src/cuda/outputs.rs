@@ -1,0 +1,86 @@
+//! Where on the GPU a call writes its results and its failure, and how they reach the host.
+
+use super::allocation::Allocation;
+use super::gpu::Gpu;
+use super::host_slot::HostSlot;
+use super::status::{ABANDONED, Status};
+use super::stream::Queue;
+use crate::Result;
+use crate::array::Array;
+use crate::job::Mode;
+use smallvec::SmallVec;
+
+pub struct Outputs<'a> {
+    arrays: &'a [Array<'a>],
+    /// For each host array, the memory that the kernel writes in its place.
+    stand_ins: SmallVec<[Option<Allocation>; 2]>,
+    slot: Option<HostSlot>,
+    pub addresses: SmallVec<[u64; 2]>,
+    /// Each output's status, or 0.
+    pub sinks: SmallVec<[u64; 2]>,
+    pub signal: u64,
+}
+
+impl<'a> Outputs<'a> {
+    /// `signals` tells whether the call's kernel signals once it has written its only result.
+    pub fn new(gpu: &Gpu, queue: &Queue<'_>, arrays: &'a [Array<'a>], mode: Mode, signals: bool) -> Result<Self> {
+        let (stand_ins, addresses, sinks) = Default::default();
+        let mut outputs = Self { arrays, stand_ins, slot: None, addresses, sinks, signal: 0 };
+        if let [only] = arrays
+            && signals
+            && mode == Mode::Overwrite
+            && !only.is_on_gpu()
+        {
+            let [signal, status, value] =
+                outputs.slot.insert(gpu.host_slots.take(queue, only.element.size)?).addresses();
+            outputs.signal = signal;
+            outputs.sinks.push(status);
+            outputs.addresses.push(value);
+            return Ok(outputs);
+        }
+        for &array in arrays {
+            let stand_in = match mode {
+                _ if array.is_on_gpu() => None,
+                Mode::Overwrite => Some(Allocation::on(queue, array.len, array.element.size)?),
+                Mode::Accumulate => Some(Allocation::copy_of(queue, array)?),
+            };
+            outputs.addresses.push(stand_in.as_ref().map_or(array.address, Allocation::address));
+            outputs.stand_ins.push(stand_in);
+        }
+        Ok(outputs)
+    }
+
+    /// Readies the statuses. From here on the call must launch its kernels, or `abandon` the outputs.
+    pub fn begin(&mut self, queue: &Queue<'_>, mode: Mode, can_fail: bool) -> Result<()> {
+        for (array, stand_in) in self.arrays.iter().zip(&self.stand_ins) {
+            let overwritten = if mode == Mode::Overwrite { array.len * array.element.size } else { 0 };
+            let allocation = stand_in.as_ref().or(array.allocation()).expect("an output on a GPU is a buffer");
+            self.sinks.push(allocation.begin_write(queue, overwritten, can_fail)?.unwrap_or(0));
+        }
+        Ok(())
+    }
+
+    /// Marks the outputs as failed, since a cleared status would vouch for items that nothing has written.
+    pub fn abandon(&self, queue: &Queue<'_>) {
+        for &sink in self.sinks.iter().filter(|&&sink| sink != 0 && self.slot.is_none()) {
+            // SAFETY: a sink is the status of an allocation that is still alive.
+            let _ = unsafe { queue.set_bytes(sink, ABANDONED, size_of::<Status>()) };
+        }
+    }
+
+    /// Waits for the results that go to the host, if there are any.
+    ///
+    /// # Safety
+    /// The kernels have been launched, and the host arrays are writable.
+    pub unsafe fn finish(self, gpu: &Gpu, queue: &Queue<'_>) -> Result<()> {
+        if let Some(slot) = self.slot {
+            let only = self.arrays[0];
+            // SAFETY: a slot whose status is clear holds a valid result.
+            return gpu.host_slots.finish(queue, slot, |value| unsafe { (only.element.decode)(value, only.pointer()) });
+        }
+        // SAFETY: the caller's promise; a stand-in has its array's length and type.
+        let download =
+            |(&array, stand_in): (_, &Option<Allocation>)| Some(unsafe { stand_in.as_ref()?.download(array) });
+        self.arrays.iter().zip(&self.stand_ins).filter_map(download).collect()
+    }
+}

@@ -1,0 +1,82 @@
+//! Groups of one length, read across.
+
+use super::access::Lines;
+use super::tile::THREAD_BYTES;
+use super::{Plan, Problem, THREADS, Template, floor_power};
+use smallvec::smallvec;
+
+/// A block keeps at least one node a thread in shared memory, of which every GPU has 48 KiB.
+const MAX_NODE_BYTES: usize = 160;
+
+/// The bytes of nodes a thread that go to shared memory. More would shrink the cache that loads wait in.
+const SLOT_BYTES: usize = 64;
+
+/// As in `groupings/columns.cuh`.
+const FAN_IN: usize = 4;
+
+/// Reads along outer dimension `nearest`, unless the nodes are too large for that.
+pub fn plan<'a>(problem: &Problem<'a>, nearest: usize) -> Option<Plan<'a>> {
+    let (walk, workload) = (problem.walk, problem.workload);
+    if workload.node_bytes > MAX_NODE_BYTES {
+        return None;
+    }
+    let mut outer = walk.outer.clone();
+    outer.swap(0, nearest);
+    let (columns, length) = (outer[0].extent, walk.length);
+    let lines_from = |start_multiple| problem.lines(&outer[0], start_multiple, outer[1..].iter().chain(&walk.inner));
+    let width = bundle_width(problem, &lines_from(columns), columns);
+    // The last bundle of a row ends where the row does.
+    let lines = lines_from(columns % width);
+
+    let filling = floor_power(THREAD_BYTES / (width * lines.item_bytes()).max(4));
+    let depth = filling.min(workload.unroll_limit(width)).min(length.next_power_of_two());
+    let runs = length.div_ceil(depth);
+    let most_passes = if runs == 1 { 1 } else { floor_power(SLOT_BYTES / (width * workload.node_bytes)).min(8) };
+    let row_bundles = columns.div_ceil(width);
+    let bundles = row_bundles * (walk.groups / columns);
+
+    let mut down = runs.next_power_of_two().min(8);
+    while down < runs && 2 * down * row_bundles <= THREADS {
+        down *= 2;
+    }
+    // A small problem gets more blocks from narrower strips, and then from fewer passes.
+    let wanted = 2 * problem.properties.multiprocessors;
+    let blocks =
+        |down: usize, passes: usize| bundles.div_ceil(THREADS / down).saturating_mul(runs.div_ceil(down * passes));
+    let mut passes = most_passes;
+    while blocks(down, passes) < wanted && down < runs && down < 32 {
+        down *= 2;
+    }
+    while blocks(down, passes) < wanted && passes > 1 && down * passes < runs {
+        passes /= 2;
+    }
+    let is_tall = runs > down;
+    if is_tall && down == 8 && (33..=64).contains(&row_bundles) {
+        down = 4;
+    }
+    let widest = if is_tall { row_bundles.min(THREADS / down) } else { THREADS / down };
+    let strips = bundles.div_ceil(widest);
+    let (across, parts) = (bundles.div_ceil(strips), runs.div_ceil(down * passes));
+
+    let mut plan = problem.blank(Template::Columns, outer);
+    let variant = &mut plan.variant;
+    (variant.leaves, variant.width, variant.depth, variant.passes) = (lines.accesses(width), width, depth, most_passes);
+    plan.work = smallvec![length, columns, row_bundles, bundles, across, down, strips, passes, parts];
+    (plan.blocks, plan.threads) = (strips.saturating_mul(parts), (across * down).next_multiple_of(32));
+    let mut level = parts;
+    while level > 1 {
+        plan.partial_nodes = plan.partial_nodes.saturating_add(level * bundles * width);
+        level = level.div_ceil(down * most_passes * FAN_IN);
+        plan.tickets += level * strips;
+    }
+    Some(plan)
+}
+
+/// How many neighbouring columns a thread takes.
+fn bundle_width(problem: &Problem<'_>, lines: &Lines, columns: usize) -> usize {
+    let workload = problem.workload;
+    // Few rows give too few loads in flight, so there a thread takes several columns even if each is a load of its own.
+    let loads = if problem.walk.length < 16 { 4 } else { 1 };
+    let by_loads = lines.vector_pack(1).unwrap_or(1).min(lines.items_in(loads));
+    floor_power(by_loads.min(columns).min(SLOT_BYTES / 2 / workload.node_bytes).min(workload.unroll_limit(4)))
+}

@@ -1,0 +1,93 @@
+//! Groups of any lengths: one launch for the short ones, and one for the chunks of the others.
+
+use super::{List, Plan, Plans, Problem, THREADS, Template, WARPS};
+use crate::job::Cuts;
+use crate::offsets::{CheckedCopy, OffsetType};
+use smallvec::smallvec;
+
+/// As in `layers/segment.cuh`.
+const LONGEST_SHORT_SEGMENT: usize = 256;
+
+/// The batches of 32 short segments that a warp takes in turn, once the GPU is full.
+const BATCHES_A_WARP: usize = 4;
+
+/// Long segments that lie within `items` items are cut into chunks of 2^this items. One warp joins a segment's chunks,
+/// so there are never more than 2^14.
+pub fn chunk_log2(items: usize) -> usize {
+    (items.next_power_of_two().ilog2() as usize).saturating_sub(14).max(12)
+}
+
+/// The most chunks that the long ones among `segments` segments within `items` items can have.
+pub fn task_capacity(segments: usize, items: usize) -> usize {
+    (items / (LONGEST_SHORT_SEGMENT + 1)).min(segments + (items >> chunk_log2(items)))
+}
+
+/// What is known of the segments before the launch.
+struct Outlook {
+    wide_offsets: bool,
+    has_short: bool,
+    /// The items that the chunks are sized for.
+    items: usize,
+    /// An upper bound.
+    tasks: usize,
+    long_starts: usize,
+}
+
+pub fn plan<'a>(problem: &Problem<'a>, cuts: Cuts<'_>, segments: usize) -> Plans<'a> {
+    let items = problem.walk.length;
+    let unknown = |integer| Outlook {
+        wide_offsets: matches!(integer, OffsetType::U64 | OffsetType::I64),
+        has_short: true,
+        items,
+        tasks: task_capacity(segments, items).min(2 * problem.properties.resident_blocks() * WARPS),
+        long_starts: 1,
+    };
+    let outlook = match cuts {
+        Cuts::Unchecked(offsets) => unknown(offsets.integer),
+        Cuts::Checked(offsets) => match &offsets.copy {
+            CheckedCopy::Host(_) => unknown(OffsetType::U64),
+            CheckedCopy::Gpu(surveyed) => Outlook {
+                has_short: surveyed.long_segments < segments,
+                items: surveyed.last as usize,
+                tasks: surveyed.task_count,
+                long_starts: surveyed.long_starts,
+                ..unknown(surveyed.integer)
+            },
+        },
+        Cuts::Vectors => {
+            Outlook { has_short: false, tasks: segments + (items >> chunk_log2(items)), ..unknown(OffsetType::U64) }
+        }
+    };
+    let short = outlook.has_short.then(|| short(problem, segments));
+    let long = (outlook.tasks > 0).then(|| long(problem, &outlook));
+    let mut plans: Plans<'a> = short.into_iter().chain(long).collect();
+    plans.iter_mut().for_each(|plan| plan.variant.wide_offsets = outlook.wide_offsets);
+    plans
+}
+
+fn short<'a>(problem: &Problem<'a>, segments: usize) -> Plan<'a> {
+    let walk = problem.walk;
+    let batches = (segments / (4 * problem.properties.resident_blocks() * THREADS)).clamp(1, BATCHES_A_WARP);
+    let mut plan = problem.blank(Template::ShortSegments, walk.outer.clone());
+    plan.variant.leaves = problem.lines(&walk.inner[0], 1, walk.inner[1..].iter()).accesses(1);
+    plan.variant.outlined |= problem.workload.unroll_limit(1) < 8;
+    (plan.work, plan.blocks) = (smallvec![segments, batches], segments.div_ceil(THREADS * batches));
+    plan
+}
+
+fn long<'a>(problem: &Problem<'a>, outlook: &Outlook) -> Plan<'a> {
+    let (walk, chunk_log2) = (problem.walk, chunk_log2(outlook.items));
+    let starts = if problem.list == List::Each { 0 } else { outlook.long_starts };
+    let tile = problem.tile(&walk.inner[0], 1, starts, &walk.outer);
+    let mut plan = problem.blank(Template::LongSegments, walk.outer.clone());
+    let variant = &mut plan.variant;
+    (variant.leaves, variant.pack, variant.packs) = (tile.lines.accesses(tile.pack), tile.pack, tile.packs);
+    variant.partial_packs = problem.workload.partial_packs(1);
+    // Positions count within each segment.
+    (plan.work, plan.blocks) = (smallvec![chunk_log2, 0, 0], outlook.tasks.div_ceil(WARPS));
+    if outlook.items > 1 << chunk_log2 {
+        plan.tickets = (outlook.items >> chunk_log2) + 1;
+        plan.partial_nodes = 2 * plan.tickets;
+    }
+    plan
+}

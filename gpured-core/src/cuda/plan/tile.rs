@@ -1,0 +1,86 @@
+//! How many items a thread holds at once, and in packs of what size.
+
+use super::access::Lines;
+use super::{List, Problem, Workload, alignment, floor_power};
+use crate::job::Dimensions;
+
+/// The bytes that a thread should have in flight.
+pub const THREAD_BYTES: usize = 128;
+
+/// The instructions that a thread's unrolled tree may take, which bounds the time to compile.
+const UNROLL_BUDGET: usize = 2048;
+
+/// The bytes of nodes that a thread can keep in registers.
+const REGISTER_BYTES: usize = 256;
+
+impl Workload {
+    fn cost(&self) -> usize {
+        (self.lift_cost + self.combine_cost).max(1)
+    }
+
+    /// Whether the operator is called rather than inlined.
+    pub fn is_heavy(&self) -> bool {
+        self.cost() > UNROLL_BUDGET / 4 || self.node_bytes > REGISTER_BYTES
+    }
+
+    /// The most rows of `width` items that a thread's tree may span.
+    pub fn unroll_limit(&self, width: usize) -> usize {
+        floor_power(if self.is_heavy() {
+            (4096 / self.node_bytes).min(8)
+        } else {
+            UNROLL_BUDGET / (self.cost() * width)
+        })
+    }
+
+    /// The nodes that a lane takes at once from what other warps have left.
+    pub fn partial_packs(&self, width: usize) -> usize {
+        floor_power(
+            (UNROLL_BUDGET / 8 / (self.cost() * width)).min(REGISTER_BYTES / 2 / (self.node_bytes * width)).min(8),
+        )
+    }
+}
+
+/// A lane holds `packs` packs of `pack` neighbouring items.
+pub struct Tile {
+    pub lines: Lines,
+    pub pack: usize,
+    pub packs: usize,
+}
+
+impl Problem<'_> {
+    /// The tile for reading `width` interleaved groups along their items. A group starts at any place in `outer`, and
+    /// at a multiple of `start_multiple` items of the inner dimensions, where 0 stands for their start.
+    pub(super) fn tile(
+        &self,
+        along: &crate::job::Dimension,
+        width: usize,
+        start_multiple: usize,
+        outer: &Dimensions,
+    ) -> Tile {
+        let inner = &self.walk.inner;
+        let lines = self.lines(along, start_multiple, outer.iter().chain(&inner[1..]));
+        // A pack must not leave its line.
+        let longest_pack = match self.list {
+            List::Stack => 1,
+            _ if inner.len() > 1 => alignment(inner[0].extent | start_multiple, THREAD_BYTES),
+            _ => THREAD_BYTES,
+        };
+        let node_bytes = self.workload.node_bytes * width;
+        // Each pack costs an exchange of nodes between lanes, so dear nodes want long packs. But the further apart
+        // neighbouring lanes read, the more often the cache is asked, so a pack is at most four loads.
+        let vectors = match node_bytes {
+            ..=16 if self.workload.combine_cost > 16 => 4,
+            ..=8 => 1,
+            9..=16 => 2,
+            _ => 4,
+        };
+        let four_loads = floor_power(lines.items_in(4) / width);
+        let wanted = lines.vector_pack(width).map_or(8, |pack| (pack * vectors).min(four_loads));
+        let filling =
+            floor_power(THREAD_BYTES / Some(lines.item_bytes() * width).filter(|&bytes| bytes > 0).unwrap_or(4));
+        let items = filling.max(wanted).min(self.workload.unroll_limit(width));
+        let pack = wanted.min(items).min(longest_pack);
+        let packs = (items / pack).min(if pack == 1 { 16 } else { 8 }).min(floor_power(REGISTER_BYTES / node_bytes));
+        Tile { lines, pack, packs }
+    }
+}

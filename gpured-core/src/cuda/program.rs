@@ -1,0 +1,117 @@
+//! An operator and an input as C++: the part of a kernel's source that does not depend on sizes and strides.
+
+use super::plan::Workload;
+use crate::array::Element;
+use crate::input::plumbing::Body;
+use crate::job::Mode;
+use crate::lang::{Cx, PanicSite, Stages};
+use crate::{Error, Result};
+use std::any::TypeId;
+
+/// How to describe a call, should its kernel not be compiled yet.
+pub struct Recipe<'a> {
+    /// With `mode` and the key of the captures, it decides the source.
+    pub types: TypeId,
+    pub mode: Mode,
+    pub emit: &'a dyn Fn(&mut Cx) -> Pipeline,
+}
+
+/// The pieces of C++ that an input, an operator and a destination emit.
+pub struct Pipeline {
+    pub body: Body,
+    /// The expression for the item, after `body`.
+    pub item: String,
+    pub filters: bool,
+    pub stages: Stages,
+    pub acc: &'static Element,
+    pub acc_type: String,
+    pub out_type: String,
+    /// The field of the result that goes to each output.
+    pub parts: Vec<String>,
+}
+
+pub struct Program {
+    pub name: String,
+    /// The user's types and functions.
+    pub definitions: String,
+    /// `namespace pipeline`, through which the templates reach them.
+    pub glue: String,
+    pub leaf_types: Vec<String>,
+    pub panic_sites: Vec<PanicSite>,
+    pub workload: Workload,
+    pub filters: bool,
+    /// Whether an empty group is a failure.
+    pub refuses_empty: bool,
+}
+
+impl Program {
+    pub fn new(recipe: &Recipe<'_>) -> Result<Self> {
+        let mut cx = Cx::default();
+        let pipeline = (recipe.emit)(&mut cx);
+        if let Some(reason) = cx.refusal() {
+            return Err(Error::Unsupported { reason: reason.into() });
+        }
+        let (stages, acc, panics) = (&pipeline.stages, pipeline.acc, !cx.panic_sites().is_empty());
+        let with_state = (acc.size.next_multiple_of(4) + 4).next_multiple_of(acc.align);
+        Ok(Self {
+            name: stages.name.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }).collect(),
+            definitions: cx.source(),
+            glue: glue(&pipeline, recipe.mode, panics),
+            panic_sites: cx.panic_sites().to_vec(),
+            workload: Workload {
+                node_bytes: if panics || pipeline.filters { with_state } else { acc.size },
+                lift_cost: pipeline.body.cost as usize + stages.lift.cost as usize,
+                combine_cost: stages.combine.cost as usize,
+            },
+            filters: pipeline.filters,
+            refuses_empty: stages.empty.is_none() && recipe.mode == Mode::Overwrite,
+            leaf_types: pipeline.body.leaf_types,
+        })
+    }
+}
+
+fn glue(pipeline: &Pipeline, mode: Mode, panics: bool) -> String {
+    let Pipeline { body, item, filters, stages, acc_type, out_type, parts, .. } = pipeline;
+    let leaves: String =
+        body.leaf_types.iter().enumerate().map(|(i, leaf)| format!(", const {leaf}& leaf{i}")).collect();
+    let each_part = |line: fn(usize, &str) -> String| parts.iter().enumerate().map(|(i, part)| line(i, part)).collect();
+    let write: String =
+        each_part(|i, part| format!("  gpured::store_widest(outputs[{i}] + index * sizeof(out{part}), out{part});\n"));
+    let accumulates = mode == Mode::Accumulate;
+    let accumulate = if accumulates {
+        let read: String = each_part(|i, part| format!("  gpured::read_item(out{part}, outputs[{i}], index);\n"));
+        format!("{read}  out = combine(panic, env, out, acc);\n")
+    } else {
+        String::new()
+    };
+    let empty = match &stages.empty {
+        Some(empty) => format!("out = {}; return true;", empty.apply(&[])),
+        None => "return false;".into(),
+    };
+    format!(
+        "namespace pipeline {{
+using Acc = ::{acc_type};
+using Out = ::{out_type};
+constexpr bool FILTERS = {filters}, PANICS = {panics}, ACCUMULATES = {accumulates}, SPLITS = {splits};
+constexpr int OUTPUTS = {outputs};
+GPURED_INLINE bool lift(u32& panic, const Env& env, Acc& acc, u64 position{leaves}) {{
+{statements}  acc = {lift};
+  return true;
+}}
+GPURED_INLINE Acc combine(u32& panic, const Env& env, const Acc& left, const Acc& right) {{ return {combine}; }}
+GPURED_INLINE Out finish(u32& panic, const Env& env, const Acc& acc) {{ return {finish}; }}
+GPURED_INLINE bool empty(u32& panic, const Env& env, Out& out) {{ {empty} }}
+GPURED_INLINE void accumulate(u32& panic, const Env& env, const u64* outputs, u64 index, const Acc& acc, Out& out) {{
+{accumulate}}}
+GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {{
+{write}}}
+}}  // namespace pipeline
+",
+        splits = !parts[0].is_empty(),
+        outputs = parts.len(),
+        statements = body.statements,
+        lift = stages.lift.apply(&[item, "position"]),
+        combine = stages.combine.apply(&["left", "right"]),
+        finish = stages.finish.apply(&["acc"]),
+    )
+}

@@ -1,0 +1,172 @@
+//! The offsets of segments on the GPU, and the tasks that their long ones are cut into.
+
+use super::allocation::Allocation;
+use super::gpu::{Gpu, lock};
+use super::inputs::Inputs;
+use super::kernels::Kernel;
+use super::plan::{THREADS, chunk_log2, task_capacity};
+use super::scratch::Scratch;
+use super::source::Support;
+use super::status::{self, Status};
+use super::stream::{Memory, Queue};
+use crate::Result;
+use crate::array::Array;
+use crate::job::{Cuts, offsets_of};
+use crate::layout::MAX_ITEMS;
+use crate::offsets::{CheckedCopy, OffsetArray, OffsetType};
+
+/// As in `layers/segment.cuh`.
+const CHUNK_BITS: usize = 16;
+
+/// The offsets that a block of `support/survey.cuh` takes at a time.
+const SURVEY_TILE: usize = 4 * THREADS;
+
+/// Where the kernels for segments find the offsets, the tasks and the number of tasks.
+pub type Addresses = [u64; 3];
+
+/// A launch that checks offsets and lists their tasks.
+pub struct Survey {
+    kernel: Kernel,
+    offsets: u64,
+    count: usize,
+    /// What the chunks are sized for.
+    items: usize,
+}
+
+impl Survey {
+    fn new(queue: &Queue<'_>, inputs: &mut Inputs, offsets: OffsetArray<'_>, items: usize) -> Result<Self> {
+        let kernel = Support::Survey(offsets.integer).kernel(queue)?;
+        Ok(Self { kernel, offsets: inputs.locate(queue, offsets.array)?, count: offsets.array.len, items })
+    }
+
+    fn capacity(&self) -> usize {
+        task_capacity(self.count - 1, self.items)
+    }
+
+    /// Refuses offsets above `limit`. Gives the address of the verdict, which the other findings follow.
+    ///
+    /// # Safety
+    /// `tasks` has room for `capacity` tasks.
+    unsafe fn launch(&self, queue: &Queue<'_>, scratch: &mut Scratch, limit: usize, tasks: u64) -> Result<u64> {
+        let header = scratch.header(queue)?;
+        let sizes = [self.count, limit, chunk_log2(self.items)].map(|size| size as u64);
+        let params =
+            [self.offsets, sizes[0], sizes[1], sizes[2], tasks, self.capacity() as u64, header.tally, header.survey];
+        let blocks = self.count.div_ceil(SURVEY_TILE).min(queue.stream.context.properties.resident_blocks());
+        // SAFETY: these are the kernel's `Params`. It reads `count` offsets, and keeps to `capacity` whatever they are.
+        unsafe { queue.launch(self.kernel, blocks, THREADS, &params) }.map(|()| header.survey)
+    }
+}
+
+/// How a call comes by its offsets and tasks.
+pub enum Segments {
+    Survey(Survey),
+    Known(Addresses),
+    /// They are in the call's table, from these words on.
+    InTable([usize; 3]),
+}
+
+impl Segments {
+    pub fn new(
+        queue: &Queue<'_>,
+        cuts: Cuts<'_>,
+        items: usize,
+        vectors: &[Array<'_>],
+        inputs: &mut Inputs,
+        table: &mut Vec<u64>,
+    ) -> Result<Self> {
+        let unchecked = match cuts {
+            Cuts::Unchecked(offsets) => offsets,
+            Cuts::Checked(offsets) => match &offsets.copy {
+                CheckedCopy::Host(offsets) => OffsetArray { array: Array::host(offsets), integer: OffsetType::U64 },
+                CheckedCopy::Gpu(surveyed) => return Ok(Self::Known(surveyed.addresses())),
+            },
+            Cuts::Vectors => return Ok(Self::in_table(table, offsets_of(vectors), chunk_log2(items))),
+        };
+        Survey::new(queue, inputs, unchecked, items).map(Self::Survey)
+    }
+
+    /// Makes every segment a task, however short.
+    fn in_table(table: &mut Vec<u64>, offsets: impl Iterator<Item = u64>, chunk_log2: usize) -> Self {
+        let offsets_at = table.len();
+        table.extend(offsets);
+        let tasks_at = table.len();
+        for segment in 0..tasks_at - offsets_at - 1 {
+            let length = table[offsets_at + segment + 1] - table[offsets_at + segment];
+            table.extend(
+                (0..length.div_ceil(1 << chunk_log2).max(1)).map(|chunk| (segment << CHUNK_BITS) as u64 | chunk),
+            );
+        }
+        table.push((table.len() - tasks_at) as u64);
+        Self::InTable([offsets_at, tasks_at, table.len() - 1])
+    }
+
+    /// Launches the survey if there is one, and gives the address of its verdict.
+    pub fn ready(&self, queue: &Queue<'_>, scratch: &mut Scratch, table: u64) -> Result<(Addresses, Option<u64>)> {
+        match self {
+            Self::Known(addresses) => Ok((*addresses, None)),
+            Self::InTable(words) => Ok((words.map(|word| table + 8 * word as u64), None)),
+            Self::Survey(survey) => {
+                let tasks = scratch.tasks(queue, survey.capacity())?;
+                // SAFETY: the room was just reserved.
+                let verdict = unsafe { survey.launch(queue, scratch, survey.items, tasks) }?;
+                Ok(([survey.offsets, tasks, verdict + size_of::<Status>() as u64], Some(verdict)))
+            }
+        }
+    }
+}
+
+/// A copy of offsets that have passed a survey, with their tasks.
+pub struct SurveyedOffsets {
+    offsets: Allocation,
+    /// The number of tasks, and then the tasks.
+    tasks: Memory,
+    pub integer: OffsetType,
+    pub first: u64,
+    pub last: u64,
+    pub task_count: usize,
+    pub long_segments: usize,
+    /// The offsets of the long segments, or-ed together.
+    pub long_starts: usize,
+}
+
+impl SurveyedOffsets {
+    /// `offsets` are on `gpu`, and there is at least one.
+    pub fn new(gpu: &Gpu, offsets: OffsetArray<'_>) -> Result<Self> {
+        let (queue, array, size) = (gpu.stream.enter()?, offsets.array, offsets.array.element.size);
+        array.allocation().map_or(Ok(()), |allocation| allocation.check(&queue))?;
+        let copy = Allocation::on(&queue, array.len, size)?;
+        // SAFETY: the copy has the array's size, and each read is of one of its items or of the survey's findings.
+        // `tasks` has a word to spare before its capacity.
+        unsafe {
+            queue.copy_within(copy.address(), array.address, array.len * size)?;
+            let offset = |index: usize| {
+                let address = copy.address() + (index * size) as u64;
+                if size == 8 { queue.read::<u64>(address) } else { queue.read::<u32>(address).map(u64::from) }
+            };
+            let (first, last) = (offset(0)?, offset(array.len - 1)?);
+            let survey = Survey::new(&queue, &mut Inputs::default(), offsets, MAX_ITEMS.min(last as usize))?;
+            let tasks = queue.allocate(8 * (survey.capacity() as u128 + 1))?;
+            let mut scratch = lock(&gpu.scratch);
+            let findings = survey.launch(&queue, &mut scratch, MAX_ITEMS, tasks.address + 8)?;
+            let [code, value, min, max, task_count, long_segments, long_starts] = queue.read::<[u64; 7]>(findings)?;
+            status::outcome([code, value, min, max])?;
+            queue.copy_in(tasks.address, task_count.to_ne_bytes().as_ptr(), 8)?;
+            let [task_count, long_segments, long_starts] = [task_count, long_segments, long_starts].map(|n| n as usize);
+            Ok(Self {
+                offsets: copy,
+                tasks,
+                integer: offsets.integer,
+                first,
+                last,
+                task_count,
+                long_segments,
+                long_starts,
+            })
+        }
+    }
+
+    fn addresses(&self) -> Addresses {
+        [self.offsets.address(), self.tasks.address + 8, self.tasks.address]
+    }
+}

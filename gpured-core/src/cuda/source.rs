@@ -1,0 +1,96 @@
+//! Puts together the whole text of a kernel.
+
+use super::plan::{Access, THREADS, Template, Variant};
+use super::program::Program;
+use crate::offsets::OffsetType;
+use gpured_kernels::{LANGUAGE, groupings, layers, support};
+
+pub struct Source {
+    /// The kernel's name, which profilers show.
+    pub name: String,
+    pub text: String,
+}
+
+pub fn reduction(program: &Program, variant: &Variant) -> Source {
+    let (suffix, templates): (_, &[&str]) = match variant.template {
+        Template::Rows => ("rows", &[layers::WARP, layers::BLOCK, groupings::ROWS]),
+        Template::ShortRows => ("short_rows", &[layers::WARP, groupings::SHORT_ROWS]),
+        Template::Columns => ("columns", &[groupings::COLUMNS]),
+        Template::ShortSegments => ("short_segments", &[layers::WARP, layers::SEGMENT, groupings::SHORT_SEGMENTS]),
+        Template::LongSegments => {
+            ("long_segments", &[layers::WARP, layers::BLOCK, layers::SEGMENT, groupings::LONG_SEGMENTS])
+        }
+    };
+    let name = format!("gpured_{}_{suffix}", program.name);
+    let entry = format!(
+        "extern \"C\" __global__ void __launch_bounds__(gpured::THREADS) {name}(GPURED_PARAMS p) {{
+  if (gpured::inputs_are_sound(p.call)) gpured::reduce(p.call, p.work, p.env());
+}}
+"
+    );
+    let configuration = configuration(program, variant);
+    let given: [&str; 5] = [&program.definitions, &program.glue, layers::LEAF, &configuration, layers::CALL];
+    let lower_layers = [layers::THREAD, layers::SEQUENCE, layers::OUTPUT];
+    Source { name, text: [&COMMON[..], &given, &lower_layers, templates, &[&entry]].concat().join("\n") }
+}
+
+const COMMON: [&str; 4] = [LANGUAGE, layers::PLATFORM, layers::STATUS, layers::GRID];
+
+/// The constants that specialise the templates.
+fn configuration(program: &Program, variant: &Variant) -> String {
+    let Variant { list, outer_rank, inner_rank, wide_indices, env_in_memory, outlined, .. } = variant;
+    let Variant { width, lanes, pack, packs, partial_packs, depth, passes, fixed_length, .. } = variant;
+    let leaves =
+        variant.leaves.iter().zip(&program.leaf_types).enumerate().map(|(index, (access, item))| match access {
+            Access::Array { spacing, align } => format!("Array<{index}, ::{item}, Spacing::{spacing:?}, {align}>"),
+            Access::Counter { spacing } => format!("Counter<{index}, Spacing::{spacing:?}>"),
+        });
+    format!(
+        "#define GPURED_OPERATOR {operator}
+namespace gpured {{
+using Leaves = LeafList<{leaves}>;
+using Offset = {offset};
+constexpr List LIST = List::{list:?};
+constexpr int OUTER_RANK = {outer_rank}, INNER_RANK = {inner_rank};
+constexpr bool WIDE_INDICES = {wide_indices}, ENV_IN_MEMORY = {env_in_memory}, OUTLINED = {outlined};
+constexpr int THREADS = {THREADS}, WIDTH = {width}, LANES = {lanes}, PACK = {pack}, PACKS = {packs};
+constexpr int PARTIAL_PACKS = {partial_packs}, DEPTH = {depth}, PASSES = {passes}, FIXED_LENGTH = {fixed_length};
+constexpr int NODE_BYTES = {node_bytes};
+}}  // namespace gpured
+",
+        operator = if *outlined { "__device__ __noinline__" } else { "GPURED_INLINE" },
+        leaves = leaves.collect::<Vec<_>>().join(", "),
+        offset = if variant.wide_offsets { "u64" } else { "u32" },
+        node_bytes = program.workload.node_bytes,
+    )
+}
+
+/// The kernels that do not depend on an operator.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Support {
+    Survey(OffsetType),
+    /// Over keys of this many bytes.
+    Runs(usize),
+    FirstFailure,
+}
+
+impl Support {
+    pub fn source(self) -> Source {
+        let (name, alias, templates): (_, _, &[&str]) = match self {
+            Self::Survey(integer) => {
+                let alias = format!("using Offset = {integer:?};").replace("= U", "= u").replace("= I", "= i");
+                ("gpured_survey_offsets", alias, &[layers::SEGMENT, support::SURVEY])
+            }
+            Self::Runs(bytes) => ("gpured_find_runs", format!("using Key = u{};", 8 * bytes), &[support::RUNS]),
+            Self::FirstFailure => ("gpured_first_failure", String::new(), &[support::FIRST_FAILURE]),
+        };
+        Source { name: name.into(), text: [&COMMON[..], &[&alias], templates].concat().join("\n") }
+    }
+}
+
+/// A sample of each kernel that does not depend on an operator, for tests to compile.
+pub fn support_sources() -> Vec<String> {
+    let kernels =
+        [Support::Survey(OffsetType::I32), Support::Survey(OffsetType::U64), Support::Runs(1), Support::Runs(16)];
+    kernels.into_iter().chain([Support::FirstFailure]).map(|kernel| kernel.source().text).collect()
+}

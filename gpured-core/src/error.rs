@@ -1,0 +1,156 @@
+/// The result of a call to gpured.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A group has no items, and the operator has no answer for that.
+    #[error("group {group} has no items and the operator has no identity; give it an answer with `.or(value)`")]
+    #[non_exhaustive]
+    Empty {
+        /// The place of such a group among the outputs; 0 for an ungrouped input.
+        group: usize,
+    },
+
+    /// An operator or a closure panicked on the GPU. The device still works.
+    #[error("panicked on the GPU at {file}:{line}: {message}")]
+    #[non_exhaustive]
+    Panicked {
+        /// The Rust source file.
+        file: &'static str,
+        /// The line in that file.
+        line: u32,
+        /// What went wrong there.
+        message: String,
+    },
+
+    /// A slice or a strided view reaches outside its input.
+    #[error("the range {start}..{end} does not lie within 0..{len}")]
+    #[non_exhaustive]
+    OutOfRange {
+        /// The first index reached.
+        start: i128,
+        /// One past the last index reached.
+        end: i128,
+        /// The length of the input.
+        len: usize,
+    },
+
+    /// Two lengths that must agree do not.
+    #[error("{what} has length {found}, where {expected} is needed")]
+    #[non_exhaustive]
+    LengthMismatch {
+        /// What has the wrong length.
+        what: String,
+        /// The length it should have.
+        expected: usize,
+        /// The length it has.
+        found: usize,
+    },
+
+    /// A shape, strides, an axis, a chunk length or a cast does not fit the input.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Shape {
+        /// What does not fit, with the numbers.
+        reason: String,
+    },
+
+    /// An offset is negative, lies below the one before it, or passes the end of the input.
+    #[error("offset {index} is {value}, but must lie in {min}..={max}: offsets never fall, and stay within the input")]
+    #[non_exhaustive]
+    Offset {
+        /// The offset's place among the offsets.
+        index: usize,
+        /// Its value.
+        value: i128,
+        /// The offset before it, or 0.
+        min: usize,
+        /// The length of the input.
+        max: usize,
+    },
+
+    /// One call was given data of two devices.
+    #[error("one call cannot use data of two devices: {first} and {second}")]
+    #[non_exhaustive]
+    DeviceMismatch {
+        /// The name of one device.
+        first: String,
+        /// The name of the other.
+        second: String,
+    },
+
+    /// The device that was asked for is missing or unusable.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Unavailable {
+        /// What is missing, and how to get it.
+        reason: String,
+    },
+
+    /// There is not enough memory. The device still works.
+    #[error("cannot allocate {requested} bytes on {device}{}", room(*.free, *.total))]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The name of the device.
+        device: String,
+        /// The bytes asked for.
+        requested: u128,
+        /// The bytes not in use, where known.
+        free: Option<usize>,
+        /// The bytes that the device has, where known.
+        total: Option<usize>,
+    },
+
+    /// Something is larger than gpured can handle.
+    #[error("{what} is {size}, and the limit is {limit}")]
+    #[non_exhaustive]
+    TooLarge {
+        /// What is too large.
+        what: &'static str,
+        /// How large it is.
+        size: u128,
+        /// How large it may be.
+        limit: u128,
+    },
+
+    /// The call cannot be made in this form or at this time.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Unsupported {
+        /// Why not, and what to do instead.
+        reason: String,
+    },
+
+    /// The CUDA driver or NVRTC reported a fault.
+    #[error("{call} failed: {message}")]
+    #[non_exhaustive]
+    Cuda {
+        /// The function that failed.
+        call: &'static str,
+        /// Its own description of the fault.
+        message: String,
+    },
+}
+
+fn room(free: Option<usize>, total: Option<usize>) -> String {
+    free.zip(total).map(|(free, total)| format!(", which has {free} of {total} bytes free")).unwrap_or_default()
+}
+
+/// Fails unless `found` is `expected`.
+pub(crate) fn expect_length(what: impl std::fmt::Display, expected: usize, found: usize) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::LengthMismatch { what: what.to_string(), expected, found }) }
+}
+
+/// An empty vector with room for `len` items, or an error where `Vec` would abort.
+pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(len).map_err(|_| Error::OutOfMemory {
+        device: "the host".into(),
+        requested: len as u128 * size_of::<T>() as u128,
+        free: None,
+        total: None,
+    })?;
+    Ok(items)
+}

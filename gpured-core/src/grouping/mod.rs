@@ -1,0 +1,160 @@
+//! How the items of an input fall into groups, each of which gets a result.
+
+mod axes;
+mod list;
+mod runs;
+
+pub use list::{Vectors, each, stack};
+pub use runs::{Key, Runs};
+
+use crate::call::Call;
+use crate::input::{Input, IntoInput};
+use crate::job::{Bindings, Cuts, Groups, Walk};
+use crate::lang::Value;
+use crate::layout::Misfit;
+use crate::sealed::Sealed;
+use crate::{Buffer, Error, Reduction, Result};
+use smallvec::SmallVec;
+use std::fmt;
+
+/// What a verb reduces: an input, or a grouping of one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be reduced",
+    note = "pass `&Buffer`, a reference to a slice, a `Vec` or an array, or a view, an adaptor or a grouping of those"
+)]
+pub trait Source: Sealed + Sized {
+    /// The type of the items.
+    type Item: Value;
+    /// What `reduce` gives for results of type `R`: `R` itself, a `Buffer<R>` for groups, or the keys and that for runs.
+    type Output<R: Value>;
+
+    #[doc(hidden)]
+    fn reduce_with<Op: Reduction<Self::Item>>(self, op: &Op) -> Result<Self::Output<Op::Out>>;
+}
+
+/// A [`Source`] whose number of groups is known beforehand, as a destination needs: any but [`Runs`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be reduced into a destination",
+    note = "the number of runs is not known beforehand, so `runs` works with `reduce` only"
+)]
+pub trait SizedSource: Source {
+    #[doc(hidden)]
+    type Input: Input<Item = Self::Item>;
+
+    #[doc(hidden)]
+    fn open<R>(self, then: impl FnOnce(&Self::Input, &Grouping<'_>) -> R) -> R;
+}
+
+impl<I: IntoInput> Source for I {
+    type Item = I::Item;
+    type Output<R: Value> = R;
+
+    fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<Op::Out> {
+        Call::new(op, &self.into_input(), &Grouping::Whole)?.into_value()
+    }
+}
+
+impl<I: IntoInput> SizedSource for I {
+    type Input = I::Input;
+
+    fn open<R>(self, then: impl FnOnce(&I::Input, &Grouping<'_>) -> R) -> R {
+        then(&self.into_input(), &Grouping::Whole)
+    }
+}
+
+/// An input in groups, as [`Input::axis`], [`Input::axes`], [`Input::chunks`] and [`Input::segments`] make it.
+#[derive(Clone)]
+#[must_use = "a grouping does nothing until a verb reduces it"]
+pub struct Grouped<'a, I> {
+    input: I,
+    grouping: Grouping<'a>,
+}
+
+impl<'a, I> Grouped<'a, I> {
+    pub(crate) fn new(input: I, grouping: Grouping<'a>) -> Self {
+        Self { input, grouping }
+    }
+}
+
+impl<I: fmt::Debug> fmt::Debug for Grouped<'_, I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Grouped").field("input", &self.input).finish_non_exhaustive()
+    }
+}
+
+/// Makes a source of a type with the fields `input` and `grouping`.
+macro_rules! grouped_source {
+    ($type:ty) => {
+        impl<I> Sealed for $type {}
+
+        impl<I: Input> Source for $type {
+            type Item = I::Item;
+            type Output<R: Value> = Buffer<R>;
+
+            fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<Buffer<Op::Out>> {
+                Call::new(op, &self.input, &self.grouping)?.into_buffer()
+            }
+        }
+
+        impl<I: Input> SizedSource for $type {
+            type Input = I;
+
+            fn open<R>(self, then: impl FnOnce(&I, &Grouping<'_>) -> R) -> R {
+                then(&self.input, &self.grouping)
+            }
+        }
+    };
+}
+
+grouped_source!(Grouped<'_, I>);
+grouped_source!(Vectors<I>);
+
+/// A grouping as the user gave it.
+#[doc(hidden)]
+#[derive(Clone)]
+pub enum Grouping<'a> {
+    Whole,
+    /// Each item alone.
+    Singles,
+    Axes(SmallVec<[usize; 4]>),
+    Chunks(usize),
+    Segments(Result<Cuts<'a>, Misfit>),
+    Stack,
+    Each,
+}
+
+impl<'a> Grouping<'a> {
+    /// Checks the grouping against the input. `outputs` is the length of the destination, if there is one.
+    pub(crate) fn resolve(&self, bindings: &mut Bindings<'a>, outputs: Option<usize>) -> Result<Groups<'a>> {
+        let leaves = &bindings.leaves[..];
+        match *self {
+            Self::Whole => Ok(Groups::regular([Walk::whole(leaves)])),
+            Self::Singles => Ok(Groups::regular([Walk::over_axes(leaves, |_| false)])),
+            Self::Axes(ref axes) => axes::resolve(leaves, axes),
+            Self::Chunks(length) => chunks(Walk::whole(leaves), length),
+            Self::Segments(cuts) => segments(bindings, cuts?),
+            Self::Stack => list::resolve_stack(bindings, outputs),
+            Self::Each => Ok(list::resolve_each(bindings)),
+        }
+    }
+}
+
+fn chunks<'a>(whole: Walk, length: usize) -> Result<Groups<'a>> {
+    if length == 0 {
+        return Err(Error::Shape { reason: "chunks must have at least 1 item, not 0".into() });
+    }
+    let (full, rest) = (whole.length / length, whole.length % length);
+    let last = Walk { first_output: full, ..whole.chunks(full * length, rest.min(1), rest) };
+    Ok(Groups::regular([whole.chunks(0, full, length), last]))
+}
+
+fn segments<'a>(bindings: &mut Bindings<'a>, cuts: Cuts<'a>) -> Result<Groups<'a>> {
+    let walk = Walk::whole(&bindings.leaves);
+    let (device, count) = match cuts {
+        Cuts::Unchecked(offsets) => (offsets.array.device(), offsets.array.len.saturating_sub(1)),
+        Cuts::Checked(offsets) => (offsets.fit(walk.length).map(|()| offsets.device.as_ref())?, offsets.segments),
+        Cuts::Vectors => unreachable!("only `each` cuts at vectors"),
+    };
+    bindings.site.admit(device)?;
+    Ok(Groups::Ragged { walk, cuts, count })
+}

@@ -1,0 +1,87 @@
+use super::plumbing::{Body, Cursor, WithoutHoles};
+use super::view::stored_leaf;
+use super::{Input, IntoView, View};
+use crate::array::{Array, Element};
+use crate::job::{Bindings, Origin};
+use crate::lang::{Cx, Value};
+use crate::layout::{Layout, Misfit, Shape};
+use crate::sealed::Sealed;
+use crate::{Buffer, Result};
+use std::fmt;
+use std::marker::PhantomData;
+
+/// The separate vectors under [`stack`](crate::stack) or [`each`](crate::each).
+#[derive(Clone)]
+pub struct List<'a, T> {
+    vectors: Result<Vec<Array<'a>>, Misfit>,
+    items: PhantomData<&'a [T]>,
+}
+
+impl<'a, T: Value> List<'a, T> {
+    pub(crate) fn new(verb: &'static str, vectors: impl Iterator<Item = View<'a, T>>) -> Self {
+        Self { vectors: vectors.map(|vector| vector.contiguous(verb)).collect(), items: PhantomData }
+    }
+}
+
+impl<T> Sealed for List<'_, T> {}
+
+impl<T: Value> Input for List<'_, T> {
+    stored_leaf!();
+
+    /// The layout is empty until the grouping has looked at the vectors.
+    fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
+        let vectors = self.vectors.as_ref().map_err(|&misfit| misfit)?;
+        vectors.iter().try_for_each(|vector| bindings.site.admit(vector.device()))?;
+        bindings.add_leaf(Origin::List(vectors, Element::of::<T>()), Layout::flat(0)?, None)
+    }
+}
+
+impl<T> fmt::Debug for List<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("List").field("vectors", &self.vectors.as_ref().map(Vec::len)).finish()
+    }
+}
+
+/// An entry of a list for [`stack`](crate::stack): a buffer, view or slice, or an `Option` of one.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a buffer, a view or a slice, nor an `Option` of one")]
+pub trait StackEntry<'a>: Sealed {
+    /// The type of the items.
+    type Item: Value;
+
+    #[doc(hidden)]
+    fn into_vector(self) -> Option<View<'a, Self::Item>>;
+}
+
+impl<'a, V: IntoView<'a>> StackEntry<'a> for V {
+    type Item = V::Item;
+
+    fn into_vector(self) -> Option<View<'a, V::Item>> {
+        Some(self.into_view())
+    }
+}
+
+impl<V> Sealed for Option<V> {}
+
+impl<'a, V: IntoView<'a>> StackEntry<'a> for Option<V> {
+    type Item = V::Item;
+
+    fn into_vector(self) -> Option<View<'a, V::Item>> {
+        self.map(V::into_view)
+    }
+}
+
+impl<V> Sealed for &Option<V> {}
+
+macro_rules! borrowed_option {
+    ($($vector:ty),*) => {$(
+        impl<'a, T: Value> StackEntry<'a> for &'a Option<$vector> {
+            type Item = T;
+
+            fn into_vector(self) -> Option<View<'a, T>> {
+                self.as_ref().into_vector()
+            }
+        }
+    )*};
+}
+
+borrowed_option!(Buffer<T>, &'a Buffer<T>, View<'a, T>, Vec<T>, &'a [T]);

@@ -1,0 +1,252 @@
+//! Inputs and their lazy adaptors.
+
+/// Declares an adaptor: the inputs that it wraps, which `Debug` shows, and then its closure if it has one.
+macro_rules! adaptor {
+    ($(#[$doc:meta])* $name:ident<$($Param:ident),*> { $($input:ident: $Input:ident),*; $($f:ident: $F:ident)? }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        #[must_use = "an adaptor does nothing until a verb reads it"]
+        pub struct $name<$($Param),*> {
+            $(pub(super) $input: $Input,)*
+            $(pub(super) $f: $F,)?
+        }
+
+        impl<$($Param),*> crate::sealed::Sealed for $name<$($Param),*> {}
+
+        impl<$($Input: std::fmt::Debug,)* $($F)?> std::fmt::Debug for $name<$($Param),*> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name))$(.field(stringify!($input), &self.$input))*.finish_non_exhaustive()
+            }
+        }
+    };
+}
+
+mod enumerate;
+mod filter;
+mod list;
+mod map;
+pub(crate) mod plumbing;
+mod view;
+mod zip;
+
+pub use enumerate::Enumerate;
+pub use filter::{Filter, FilterMap};
+pub use list::{List, StackEntry};
+pub use map::Map;
+pub use view::{Counted, IntoView, Stored, View, view};
+pub use zip::Zip;
+
+use crate::call::Call;
+use crate::grouping::{Grouped, Grouping, Key, Runs};
+use crate::job::{Bindings, Mode};
+use crate::lang::{Cx, Func, Value};
+use crate::layout::Shape;
+use crate::offsets::IntoOffsets;
+use crate::operator::Only;
+use crate::sealed::Sealed;
+use crate::{Buffer, Destination, Result};
+use plumbing::{Body, Cursor, Presence};
+
+/// Items in order, with a shape: a `&Buffer`, a [`View`], or an adaptor of those.
+///
+/// Adaptors do nothing until a verb such as [`reduce`](crate::Operator::reduce) runs the whole pipeline, in one pass.
+/// That verb also reports their errors. Host data joins in through [`view`].
+pub trait Input: Sealed + Sized + Sync {
+    /// The type of the items.
+    type Item: Value;
+
+    #[doc(hidden)]
+    type Presence: Presence;
+
+    /// How many leaves `bind` adds.
+    #[doc(hidden)]
+    const LEAVES: usize;
+
+    /// Adds the leaves and the captures, and gives the shape of the items.
+    #[doc(hidden)]
+    fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape>;
+
+    /// Writes the C++ that makes an item, in the order of `bind`, and gives its variable.
+    #[doc(hidden)]
+    fn emit(&self, cx: &mut Cx, body: &mut Body) -> String;
+
+    /// Makes an item on the CPU; `None` for a hole.
+    ///
+    /// # Safety
+    /// From number `leaf` on, `cursor` stands on an item of each host leaf that `bind` added.
+    #[doc(hidden)]
+    unsafe fn item(&self, cursor: impl Cursor, leaf: usize) -> Option<Self::Item>;
+
+    /// Applies `f` to each item.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let (x, scale) = (Device::auto()?.upload(&[1i32, 2, 3])?, 10);
+    /// assert_eq!(Sum.reduce(x.map(lambda!(|v| v * scale)))?, 60);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn map<F: Func<Self::Item>>(self, f: F) -> Map<Self, F> {
+        Map { input: self, f }
+    }
+
+    /// Pairs each item with that of `other`.
+    ///
+    /// The shapes must be equal, except that a one-dimensional input takes the shape of the other.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let x = Device::auto()?.upload(&[1.0f32, 2.0])?;
+    /// assert_eq!(Sum.reduce(x.zip(&[3.0f32, 4.0]).map(lambda!(|(p, q)| p * q)))?, 11.0);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn zip<Other: IntoInput>(self, other: Other) -> Zip<Self, Other::Input>
+    where
+        Self::Presence: Unfiltered,
+        <Other::Input as Input>::Presence: Unfiltered,
+    {
+        Zip { left: self, right: other.into_input() }
+    }
+
+    /// Pairs each item with its place in this input's row-major order: `(index, item)`.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let weighted = view(&[5u64, 5, 1]).enumerate().map(lambda!(|(i, v)| i * v));
+    /// assert_eq!(Sum.reduce(weighted)?, 7);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn enumerate(self) -> Enumerate<Self>
+    where
+        Self::Presence: Unfiltered,
+    {
+        Enumerate { input: self }
+    }
+
+    /// Leaves out the items for which `keep` is false.
+    ///
+    /// Such an item becomes a hole in the tree, and the others keep their positions.
+    ///
+    /// ```
+    /// # use gpured::{ops::ArgMin, prelude::*};
+    /// let positive = view(&[-3i32, 8, 2]).filter(lambda!(|v| v > 0));
+    /// assert_eq!(ArgMin.reduce(positive)?, (2, 2));
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn filter<F: Func<Self::Item, Out = bool>>(self, keep: F) -> Filter<Self, F> {
+        Filter { input: self, keep }
+    }
+
+    /// Applies `f` to each item, and leaves out those for which it gives `None`, as [`filter`](Self::filter) does.
+    fn filter_map<U: Value, F: Func<Self::Item, Out = Option<U>>>(self, f: F) -> FilterMap<Self, F> {
+        FilterMap { input: self, f }
+    }
+
+    /// Groups the items along `axis`: one result for each place in the other axes, in row-major order.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let x = Device::auto()?.upload(&[1i32, 2, 3, 10, 20, 30])?;
+    /// assert_eq!(Sum.reduce(x.shape([2, 3]).axis(0))?.to_vec()?, [11, 22, 33]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn axis<'a>(self, axis: usize) -> Grouped<'a, Self> {
+        self.axes([axis])
+    }
+
+    /// Groups the items along several axes. Within a group they keep their row-major order, however `axes` is ordered.
+    fn axes<'a>(self, axes: impl AsRef<[usize]>) -> Grouped<'a, Self> {
+        Grouped::new(self, Grouping::Axes(axes.as_ref().into()))
+    }
+
+    /// Groups every `length` neighbouring items. The last group may be shorter.
+    ///
+    /// ```
+    /// # use gpured::{ops::Max, prelude::*};
+    /// assert_eq!(Max.reduce(view(&[1i32, 5, 4, 2, 3]).chunks(2))?.to_vec()?, [5, 4, 3]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn chunks<'a>(self, length: usize) -> Grouped<'a, Self> {
+        Grouped::new(self, Grouping::Chunks(length))
+    }
+
+    /// Makes group `i` the items from `offsets[i]` up to `offsets[i + 1]`.
+    ///
+    /// Offsets never fall and stay within the input, which they need not cover. [`Offsets`](crate::Offsets) checks
+    /// that once for many calls.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// assert_eq!(Sum.reduce(view(&[4i32, 5]).segments(&[0u32, 0, 2, 2]))?.to_vec()?, [0, 9, 0]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn segments<'a>(self, offsets: impl IntoOffsets<'a>) -> Grouped<'a, Self> {
+        Grouped::new(self, Grouping::Segments(offsets.into_cuts()))
+    }
+
+    /// Groups neighbouring items whose keys are equal. `reduce` gives each run's key and its result, and waits for
+    /// the number of runs.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let (keys, sums) = Sum.reduce(view(&[4i32, 5, 6]).runs(&[7u8, 7, 2]))?;
+    /// assert_eq!((keys.to_vec()?, sums.to_vec()?), (vec![7, 2], vec![9, 6]));
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn runs<'a, K: Key>(self, keys: impl IntoView<'a, Item = K>) -> Runs<'a, Self, K> {
+        Runs::new(self, keys.into_view())
+    }
+
+    /// Writes the items to a new buffer, in row-major order.
+    ///
+    /// # Errors
+    /// As for [`reduce`](crate::Operator::reduce).
+    fn collect(self) -> Result<Buffer<Self::Item>>
+    where
+        Self::Presence: Unfiltered,
+    {
+        Call::new(&Only, &self, &Grouping::Singles)?.into_buffer()
+    }
+
+    /// Writes the items to `destination`, in row-major order.
+    ///
+    /// # Errors
+    /// As for [`reduce_into`](crate::Operator::reduce_into).
+    fn collect_into<D: Destination<Self::Item>>(self, destination: D) -> Result<()>
+    where
+        Self::Presence: Unfiltered,
+    {
+        Call::write_to(&Only, &self, &Grouping::Singles, destination, Mode::Overwrite)
+    }
+}
+
+/// Marks an input that has no holes, as `zip`, `enumerate` and `collect` need.
+#[diagnostic::on_unimplemented(
+    message = "`zip`, `enumerate` and `collect` cannot follow `filter` or `filter_map`",
+    label = "this input has holes",
+    note = "an item that is filtered out keeps its position: zip and enumerate first, and filter afterwards"
+)]
+pub trait Unfiltered: Presence {}
+
+/// What can stand for an [`Input`]: any input, `&[T]`, `&Vec<T>` or `&[T; N]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an input",
+    note = "pass `&Buffer`, a view, an adaptor of those, or a reference to a slice, a `Vec` or an array"
+)]
+pub trait IntoInput: Sealed {
+    /// The type of the items.
+    type Item: Value;
+    /// The input that this becomes.
+    type Input: Input<Item = Self::Item>;
+
+    #[doc(hidden)]
+    fn into_input(self) -> Self::Input;
+}
+
+impl<I: Input> IntoInput for I {
+    type Item = I::Item;
+    type Input = I;
+
+    fn into_input(self) -> I {
+        self
+    }
+}

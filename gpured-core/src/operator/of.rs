@@ -1,0 +1,33 @@
+use super::{Accumulate, Operator, Reduction, compose};
+use crate::lang::{Binder, Cx, Func, Stages, Value};
+
+combinator! {
+    /// The operator that [`Operator::of`] makes.
+    Of<Op, F> { f: F }
+}
+
+impl<T: Value, F: Func<T>, Op: Reduction<F::Out>> Reduction<T> for Of<Op, F> {
+    type Acc = Op::Acc;
+    type Out = Op::Out;
+
+    forward!(combine, finish, identity, empty);
+
+    #[inline]
+    fn lift(&self, item: T, at: u64) -> Op::Acc {
+        self.op.lift(self.f.call(item), at)
+    }
+
+    fn emit(&self, cx: &mut Cx) -> Stages {
+        let (f, stages) = (self.f.emit(cx), self.op.emit(cx));
+        let (item, acc) = (cx.type_name::<T>(), cx.type_name::<Op::Acc>());
+        let lift = compose(cx, &acc, &[(&item, "item"), ("u64", "at")], (&f, &["item"]), (&stages.lift, &["at"]));
+        Stages { lift, ..stages }
+    }
+
+    fn bind<'s>(&'s self, binder: &mut Binder<'s>) {
+        self.f.bind(binder);
+        self.op.bind(binder);
+    }
+}
+
+impl<T: Value, F: Func<T>, Op: Accumulate<F::Out>> Accumulate<T> for Of<Op, F> {}

@@ -1,0 +1,31 @@
+use super::{Accumulate, Operator, Reduction};
+use crate::lang::{Binder, Cx, Stages, Value};
+
+combinator! {
+    /// The operator that [`Operator::or`] makes.
+    Or<Op, V> { value: V }
+}
+
+impl<T, V: Value, Op: Reduction<T, Out = V>> Reduction<T> for Or<Op, V> {
+    type Acc = Op::Acc;
+    type Out = V;
+
+    forward!(lift, combine, finish, identity);
+
+    fn empty(&self) -> Option<V> {
+        Some(self.value)
+    }
+
+    fn emit(&self, cx: &mut Cx) -> Stages {
+        let stages = self.op.emit(cx);
+        let (out, value) = (cx.type_name::<V>(), cx.argument::<V>());
+        Stages { empty: Some(cx.function("or", &out, &[], &format!("return {value};"), 1)), ..stages }
+    }
+
+    fn bind<'s>(&'s self, binder: &mut Binder<'s>) {
+        self.op.bind(binder);
+        binder.push(&self.value);
+    }
+}
+
+impl<T, V: Value, Op: Accumulate<T, Out = V>> Accumulate<T> for Or<Op, V> {}

@@ -1,0 +1,17 @@
+// The block layer. All threads of the block call it together.
+namespace gpured {
+
+constexpr u32 WARPS = THREADS / 32;
+
+// Reduces teams of neighbouring warps. This warp is number `rank` of its team, in which the first `count` warps
+// bring `nodes` in lane 0. Lane 0 of the team's first warp gets the tree. A barrier must part two calls.
+GPURED_INLINE void warps_tree(const Env& env, Nodes& nodes, u32 rank, u32 count) {
+  __shared__ Nodes of_warp[WARPS];
+  if (lane_index() == 0 && rank < count) of_warp[warp_index()] = nodes;
+  __syncthreads();
+  if (rank != 0) return;
+  if (lane_index() < count) nodes = of_warp[warp_index() + lane_index()];
+  lanes_tree(env, nodes, lane_index(), count);
+}
+
+}  // namespace gpured

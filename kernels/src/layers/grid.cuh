@@ -1,0 +1,28 @@
+// The grid layer: blocks or warps leave results in scratch memory, and the last to arrive carries on with them.
+// A ticket is zero between launches, since the last arrival wraps it round.
+namespace gpured {
+
+GPURED_INLINE bool thread_arrives_last(u32* ticket, u32 arrivals) {
+  fence_device();
+  if (atomicInc(ticket, arrivals - 1) != arrivals - 1) return false;
+  fence_device();
+  return true;
+}
+
+// Publishes what lane 0 wrote. Every lane gets the answer.
+GPURED_INLINE bool warp_arrives_last(u32* ticket, u32 arrivals) {
+  const bool last = lane_index() == 0 && thread_arrives_last(ticket, arrivals);
+  __syncwarp();
+  return __any_sync(ALL_LANES, last);
+}
+
+// Publishes what any thread of the block wrote. Every thread gets the answer.
+GPURED_INLINE bool block_arrives_last(u32* ticket, u32 arrivals) {
+  __shared__ bool last;
+  __syncthreads();
+  if (threadIdx.x == 0) last = thread_arrives_last(ticket, arrivals);
+  __syncthreads();
+  return last;
+}
+
+}  // namespace gpured

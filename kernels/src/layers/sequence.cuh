@@ -1,0 +1,74 @@
+// Sequences: what the layers above reduce. One is loaded in packs first and lifted to nodes afterwards, so that a
+// thread has all its loads in flight at once.
+namespace gpured {
+
+// The items of one group, or of WIDTH groups whose items alternate in memory.
+struct Items {
+  const Call& call;
+  const Env& env;
+  Place group;
+  u64 index;     // of the first item, in the inner dimensions
+  u64 position;  // of the first item, as the operator sees it
+
+  template <int N, bool WHOLE> using Pack = Leaves::Pack<N * WIDTH, WHOLE>;
+
+  template <int N, bool WHOLE> GPURED_INLINE void load(Pack<N, WHOLE>& pack, u32 offset) const {
+    pack.load(item_place<true>(call, group, (index + offset) * WIDTH), call.inner[0].strides);
+  }
+
+  template <class Loaded> GPURED_INLINE Nodes lift(const Loaded& pack, u32 offset, int i) const {
+    return lift_row(env, pack, i * WIDTH, position + (offset + i));
+  }
+
+  GPURED_INLINE void skip(u64 count) { index += count, position += count; }
+
+  // Changes nothing, but tells the compiler that positions within a tile differ in their low bits only.
+  GPURED_INLINE void starts_a_tile_of(u32 size) { position &= ~u64(size - 1); }
+};
+
+// Nodes that other warps or blocks left in scratch memory.
+struct Partials {
+  const Env& env;
+  u64 address;
+
+  template <int N, bool WHOLE> struct Pack {
+    Words<sizeof(Nodes), 16> nodes[N];
+  };
+
+  template <int N, bool WHOLE> GPURED_INLINE void load(Pack<N, WHOLE>& pack, u32 offset) const {
+#pragma unroll
+    for (int i = 0; i < N; i++) pack.nodes[i].load_fresh(address + u64(offset + i) * sizeof(Nodes));
+  }
+
+  template <class Loaded> GPURED_INLINE Nodes lift(const Loaded& pack, u32, int i) const {
+    Nodes nodes;
+    memcpy(&nodes, &pack.nodes[i], sizeof(Nodes));
+    return nodes;
+  }
+
+  GPURED_INLINE void store(u64 index, const Nodes& nodes) const {
+    store_whole<16>(address + index * sizeof(Nodes), nodes);
+  }
+
+  GPURED_INLINE void skip(u64 count) { address += count * sizeof(Nodes); }
+};
+
+// Up to CAPACITY <= N neighbouring items, loaded one by one: the ragged end of a sequence.
+template <int N, int CAPACITY, class Sequence> struct LoosePack {
+  typename Sequence::template Pack<1, false> items[CAPACITY];
+
+  GPURED_INLINE void load(const Sequence& sequence, u32 offset, u32 count) {
+#pragma unroll
+    for (int i = 0; i < CAPACITY; i++) {
+      if (i < count) sequence.template load<1, false>(items[i], offset + i);
+    }
+  }
+
+  // Needs 1 <= count.
+  GPURED_INLINE Nodes fold(const Sequence& sequence, u32 offset, u32 count) const {
+    const auto get = [&](int i) { return sequence.lift(items[i % CAPACITY], offset + i, 0); };
+    return thread_tree<N>(sequence.env, get, lesser<u32>(count, CAPACITY));
+  }
+};
+
+}  // namespace gpured

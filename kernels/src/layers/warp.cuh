@@ -1,0 +1,151 @@
+// The warp layer. All 32 lanes call everything here together.
+namespace gpured {
+
+GPURED_INLINE void swap_if(bool condition, Nodes& a, Nodes& b) {
+  const Nodes first = a, second = b;
+  if (condition) a = second, b = first;
+}
+
+// LANES * PACK * PACKS items, held by a team of LANES lanes. A lane has every LANES-th pack, so the team's loads
+// coalesce. A tile that is not FULL has `count` items, and `count` may be 0.
+template <int LANES, int PACK, int PACKS, bool FULL, class Sequence> struct Tile {
+  static_assert(LANES == 1 || PACKS <= LANES, "each exchange needs a lane bit");
+  static constexpr u32 SIZE = LANES * PACK * PACKS;
+  static constexpr bool HAS_REST = !FULL && PACK > 1;
+
+  typename Sequence::template Pack<PACK, true> packs[PACKS];
+  LoosePack<PACK, HAS_REST ? PACK - 1 : 1, Sequence> rest;
+
+  static GPURED_INLINE u32 lane() { return threadIdx.x % LANES; }
+  static GPURED_INLINE u32 offset(int pack) { return (pack * LANES + lane()) * PACK; }
+  static GPURED_INLINE bool has_whole(int pack, u32 count) { return FULL || offset(pack) + PACK <= count; }
+  static GPURED_INLINE u32 rest_count(u32 count) { return count / PACK % LANES == lane() ? count % PACK : 0; }
+
+  GPURED_INLINE void load(const Sequence& sequence, u32 count = SIZE) {
+#pragma unroll
+    for (int i = 0; i < PACKS; i++) {
+      if (has_whole(i, count)) sequence.template load<PACK, true>(packs[i], offset(i));
+    }
+    if constexpr (HAS_REST) rest.load(sequence, count / PACK * PACK, rest_count(count));
+  }
+
+  // The team's first lane gets the tree over the tile.
+  GPURED_INLINE Nodes fold(const Sequence& sequence, u32 count = SIZE) const {
+    Nodes last{}, nodes[PACKS];
+    if constexpr (HAS_REST) {
+      if (rest_count(count)) last = rest.fold(sequence, count / PACK * PACK, count % PACK);
+    }
+#pragma unroll
+    for (int i = 0; i < PACKS; i++) {
+      const auto get = [&](int k) { return sequence.lift(packs[i], offset(i), k); };
+      if (has_whole(i, count)) nodes[i] = thread_tree<PACK>(sequence.env, get);
+      else nodes[i] = last;
+    }
+    const u32 filled = ceil_div<u32>(count, PACK);
+    if constexpr (LANES == 1) return thread_tree<PACKS>(sequence.env, [&](int i) { return nodes[i]; }, filled);
+    else return butterfly(sequence.env, nodes, filled);
+  }
+
+  // The tree over `filled` nodes, of which nodes[i] is number i * LANES + lane.
+  static GPURED_INLINE Nodes butterfly(const Env& env, Nodes (&nodes)[PACKS], u32 filled) {
+    const auto exists = [&](u32 number) { return FULL || number < filled; };
+    // Partners swap halves, so that each exchange halves what a lane holds and no lane idles.
+#pragma unroll
+    for (u32 distance = 1; distance < PACKS; distance *= 2) {
+#pragma unroll
+      for (u32 i = 0; i < PACKS; i += 2 * distance) {
+        const bool upper = lane() & distance;
+        Nodes &left = nodes[i], &right = nodes[i + distance];
+        swap_if(upper, left, right);
+        right = from_partner(right, distance);
+        swap_if(upper, left, right);
+        const u32 row = i + lane() % (2 * distance), first = lane() & ~(2 * distance - 1);
+        if (exists(row * LANES + first + distance)) absorb(env, left, right);
+      }
+    }
+    // A lane now holds PACKS packs of row `lane % PACKS`. Finish the rows, then join them.
+    Nodes& node = nodes[0];
+    constexpr int UNROLL = OUTLINED ? 1 : 5;
+#pragma unroll UNROLL
+    for (u32 distance = PACKS; distance < LANES; distance *= 2) {
+      const Nodes right = from_partner(node, distance);
+      const u32 first = lane() & ~(PACKS - 1);
+      if (first % (2 * distance) == 0 && exists(lane() % PACKS * LANES + first + distance)) absorb(env, node, right);
+    }
+#pragma unroll
+    for (u32 distance = 1; distance < PACKS; distance *= 2) {
+      const Nodes right = from_partner(node, distance);
+      const bool leads = lane() < PACKS && lane() % (2 * distance) == 0;
+      if (leads && exists((lane() + distance) * LANES)) absorb(env, node, right);
+    }
+    return node;
+  }
+};
+
+// Joins equal subtrees as they come, like a binary counter: lane b keeps the finished subtree of 2^b of them.
+struct Carries {
+  Nodes kept{};
+  u32 count = 0;
+
+  // Every lane gets lane 0's `newest` with the kept subtrees of `levels` joined on its left.
+  GPURED_INLINE void join(const Env& env, Nodes& newest, u32 levels) const {
+    newest = from_lane(newest, 0);
+#pragma unroll 1
+    for (; levels; levels &= levels - 1) {
+      Nodes left = from_lane(kept, __ffs(levels) - 1);
+      absorb(env, left, newest);
+      newest = left;
+    }
+  }
+
+  GPURED_INLINE void push(const Env& env, Nodes& newest) {
+    const u32 carried = count & ~(count + 1);
+    join(env, newest, carried);
+    if (lane_index() == __popc(carried)) kept = newest;
+    count++;
+  }
+};
+
+// Every lane gets the tree over `count` >= 1 items. Without FULL_TILES it is slower, and half the code.
+template <int PACK, int PACKS, bool FULL_TILES, class Sequence>
+GPURED_INLINE Nodes warp_tree(Sequence sequence, u32 count) {
+  constexpr u32 SIZE = 32 * PACK * PACKS;
+  Carries carries;
+  Nodes nodes;
+#pragma unroll 1
+  for (;; count -= SIZE, sequence.skip(SIZE)) {
+    if (FULL_TILES && count >= SIZE) {
+      if constexpr (FULL_TILES) {
+        Tile<32, PACK, PACKS, true, Sequence> tile;
+        sequence.starts_a_tile_of(SIZE);
+        tile.load(sequence);
+        nodes = tile.fold(sequence);
+      }
+    } else {
+      Tile<32, PACK, PACKS, false, Sequence> tile;
+      tile.load(sequence, lesser(count, SIZE));
+      nodes = tile.fold(sequence, lesser(count, SIZE));
+    }
+    if (count <= SIZE) break;
+    carries.push(sequence.env, nodes);
+  }
+  carries.join(sequence.env, nodes, carries.count);
+  return nodes;
+}
+
+GPURED_INLINE Nodes warp_tree(const Items& items, u32 count) { return warp_tree<PACK, PACKS, !OUTLINED>(items, count); }
+
+GPURED_INLINE Nodes warp_tree(const Partials& partials, u32 count) {
+  return warp_tree<1, PARTIAL_PACKS, false>(partials, count);
+}
+
+// Reduces runs of neighbouring lanes. This lane is number `rank` of a run of `count`, whose first lane gets the tree.
+GPURED_INLINE void lanes_tree(const Env& env, Nodes& nodes, u32 rank, u32 count) {
+#pragma unroll 1
+  for (u32 distance = 1; __any_sync(ALL_LANES, distance < count); distance *= 2) {
+    const Nodes right = from_above(nodes, distance);
+    if ((rank & (2 * distance - 1)) == 0 && rank + distance < count) absorb(env, nodes, right);
+  }
+}
+
+}  // namespace gpured
