@@ -19,13 +19,13 @@ constexpr u32 FAN_IN = 4;
 struct Seat {
   u32 x, y, across, down;
   bool used;
+  Nodes* slots;  // the block's, one for each run of each bundle
 };
 
 // The tree over `runs` subtrees a bundle, where `reduce_run(i)` gives the i-th. Threads with y == 0 get it.
 template <class ReduceRun>
 GPURED_INLINE Nodes block_tree(const Env& env, const Seat& seat, u32 runs, ReduceRun reduce_run) {
-  __shared__ Nodes slots[THREADS * PASSES];
-  const auto slot = [&](u32 run) -> Nodes& { return slots[run * seat.across + seat.x]; };
+  const auto slot = [&](u32 run) -> Nodes& { return seat.slots[run * seat.across + seat.x]; };
   Nodes nodes{};
 #pragma unroll 1
   for (u32 run = seat.y; seat.used && run < runs; run += seat.down) {
@@ -46,9 +46,12 @@ GPURED_INLINE Nodes block_tree(const Env& env, const Seat& seat, u32 runs, Reduc
 
 template <bool FULL> GPURED_INLINE Nodes run_tree(const Call& call, const Env& env, Place top, u64 row, u32 count) {
   Leaves::Pack<WIDTH, true> packs[DEPTH];
+  Place place = top;
 #pragma unroll
   for (int i = 0; i < DEPTH; i++) {
-    if (FULL || i < count) packs[i].load(item_place<false>(call, top, row + i), call.outer[0].strides);
+    if (!FULL && i >= count) continue;
+    place = Items::STRAIGHT && i > 0 ? item_place<false>(call, place, 1) : item_place<false>(call, top, row + i);
+    packs[i].load(place, call.outer[0].strides);
   }
   const auto get = [&](int i) { return lift_row(env, packs[i], 0, (row & ~u64(DEPTH - 1)) | i); };
   return thread_tree<DEPTH>(env, get, FULL ? DEPTH : count);
@@ -87,7 +90,8 @@ GPURED_INLINE void reduce(const Call& call, const Work& work, const Env& env) {
   const u32 across = work.across, down = work.down, strips = work.strips;
   const u32 x = threadIdx.x % across, y = threadIdx.x / across;
   const u64 bundle = u64(blockIdx.x % strips) * across + x;
-  const Seat seat{x, y, across, down, bundle < work.bundles && y < down};
+  __shared__ Nodes slots[THREADS * PASSES];
+  const Seat seat{x, y, across, down, bundle < work.bundles && y < down, slots};
 
   // A last bundle that would stick out moves left instead, and reduces some columns a second time.
   const u64 batch = OUTER_RANK == 1 ? 0 : WIDE_INDICES ? bundle / work.row_bundles : u32(bundle) / u32(work.row_bundles);

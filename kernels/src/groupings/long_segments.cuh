@@ -17,9 +17,10 @@ GPURED_INLINE void reduce_chunk(const Call& call, const Work& work, const Env& e
   const u64 begin = __ldg(work.offsets + segment), length = __ldg(work.offsets + segment + 1) - begin;
   const u64 size = u64(1) << chunk_log2, skipped = chunk * size;
 
-  Items items{call, env, call.origin, begin, work.counts_through ? work.first_position + begin : 0};
-  if constexpr (LIST == List::Each) items.group.at[0] = __ldg(call.list + segment), items.index = 0;
-  items.skip(skipped);
+  Place origin = call.origin;
+  if constexpr (LIST == List::Each) origin.at[0] = __ldg(call.list + segment);
+  const u64 first = LIST == List::Each ? 0 : begin, position = work.counts_through ? work.first_position + begin : 0;
+  const Items items(call, env, origin, first + skipped, position + skipped);
   Nodes nodes{};
   if (length) nodes = warp_tree(items, lesser(length - skipped, size));
 

@@ -34,7 +34,7 @@ GPURED_INLINE void reduce(const Call& call, const Work& work, const Env& env) {
   const u64 count = group < work.groups ? lesser(work.length - begin, share) : 0;
 
   const Located start = locate<false>(call.origin, call.outer, group);
-  const Items items{call, env, start.place, work.first + group * work.step + begin, begin};
+  const Items items(call, env, start.place, work.first + group * work.step + begin, begin);
   Nodes nodes = team_tree(items, count, span_log2, team_log2);
 
   if (parts > 1) {

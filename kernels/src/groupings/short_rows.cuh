@@ -16,7 +16,7 @@ GPURED_INLINE void reduce(const Call& call, const Work& work, const Env& env) {
   const auto group = [&](int i) { return lesser(first_group + i * TEAMS, work.groups - 1); };
   const auto start = [&](int i) { return locate<false>(call.origin, call.outer, group(i)); };
   const auto items = [&](int i) {
-    return Items{call, env, start(i).place, INNER_RANK == 1 ? 0 : work.first + group(i) * work.step, 0};
+    return Items(call, env, start(i).place, INNER_RANK == 1 ? 0 : work.first + group(i) * work.step, 0);
   };
 
   Tile<LANES, PACK, PACKS, FIXED_LENGTH == LANES * PACK * PACKS, Items> tiles[DEPTH];

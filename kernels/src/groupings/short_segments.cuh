@@ -12,7 +12,7 @@ using Params = Arguments<Work>;
 // The tree over pack `rank` of the segment of `length` items from `begin`, if it has such a pack.
 GPURED_INLINE Nodes pack_tree(const Call& call, const Env& env, Offset begin, u32 length, u32 rank) {
   const u32 offset = rank * SEGMENT_PACK, count = offset < length ? length - offset : 0;
-  const Items items{call, env, call.origin, u64(begin) + offset, offset};
+  const Items items(call, env, call.origin, u64(begin) + offset, offset);
   LoosePack<SEGMENT_PACK, SEGMENT_PACK, Items> pack;
   pack.load(items, 0, count);
   return count ? pack.fold(items, 0, count) : Nodes{};

@@ -7,10 +7,11 @@ constexpr u32 WARPS = THREADS / 32;
 // bring `nodes` in lane 0. Lane 0 of the team's first warp gets the tree. A barrier must part two calls.
 GPURED_INLINE void warps_tree(const Env& env, Nodes& nodes, u32 rank, u32 count) {
   __shared__ Nodes of_warp[WARPS];
-  if (lane_index() == 0 && rank < count) of_warp[warp_index()] = nodes;
+  const u32 warp = warp_index();
+  if (lane_index() == 0 && rank < count) of_warp[warp] = nodes;
   __syncthreads();
   if (rank != 0) return;
-  if (lane_index() < count) nodes = of_warp[warp_index() + lane_index()];
+  if (lane_index() < count) nodes = of_warp[warp + lane_index()];
   lanes_tree(env, nodes, lane_index(), count);
 }
 

@@ -13,7 +13,9 @@ constexpr u32 ALL_LANES = ~0u;
 template <class T> GPURED_INLINE constexpr T lesser(T a, T b) { return b < a ? b : a; }
 template <class T> GPURED_INLINE constexpr T ceil_div(T a, T b) { return (a + b - 1) / b; }
 GPURED_INLINE u32 lane_index() { return threadIdx.x % 32; }
-GPURED_INLINE u32 warp_index() { return threadIdx.x / 32; }
+
+// The whole warp calls it. The shuffle shows the compiler that the lanes agree, so it knows where they stay together.
+GPURED_INLINE u32 warp_index() { return __shfl_sync(ALL_LANES, threadIdx.x / 32, 0); }
 
 // A kernel may start while the one before it drains. It calls this before it touches memory.
 GPURED_INLINE void await_earlier_kernels() {

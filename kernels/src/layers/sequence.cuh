@@ -4,23 +4,36 @@ namespace gpured {
 
 // The items of one group, or of WIDTH groups whose items alternate in memory.
 struct Items {
+  // Items on one line need no index: the place itself moves, and loads have constant offsets from it.
+  static constexpr bool STRAIGHT = INNER_RANK == 1 && LIST != List::Stack;
+
   const Call& call;
   const Env& env;
-  Place group;
-  u64 index;     // of the first item, in the inner dimensions
+  Place place;
+  u64 index = 0;
   u64 position;  // of the first item, as the operator sees it
+
+  // From item `first` of the inner dimensions, for the group at `group`.
+  GPURED_INLINE Items(const Call& call, const Env& env, Place group, u64 first, u64 position)
+      : call(call), env(env), place(group), position(position - first) {
+    skip(first);
+  }
 
   template <int N, bool WHOLE> using Pack = Leaves::Pack<N * WIDTH, WHOLE>;
 
   template <int N, bool WHOLE> GPURED_INLINE void load(Pack<N, WHOLE>& pack, u32 offset) const {
-    pack.load(item_place<true>(call, group, (index + offset) * WIDTH), call.inner[0].strides);
+    pack.load(item_place<true>(call, place, (index + offset) * WIDTH), call.inner[0].strides);
   }
 
   template <class Loaded> GPURED_INLINE Nodes lift(const Loaded& pack, u32 offset, int i) const {
     return lift_row(env, pack, i * WIDTH, position + (offset + i));
   }
 
-  GPURED_INLINE void skip(u64 count) { index += count, position += count; }
+  GPURED_INLINE void skip(u64 count) {
+    if constexpr (STRAIGHT) place = place.stepped(call.inner[0].strides, count * WIDTH);
+    else index += count;
+    position += count;
+  }
 
   // Changes nothing, but tells the compiler that positions within a tile differ in their low bits only.
   GPURED_INLINE void starts_a_tile_of(u32 size) { position &= ~u64(size - 1); }
@@ -57,10 +70,11 @@ struct Partials {
 template <int N, int CAPACITY, class Sequence> struct LoosePack {
   typename Sequence::template Pack<1, false> items[CAPACITY];
 
-  GPURED_INLINE void load(const Sequence& sequence, u32 offset, u32 count) {
+  GPURED_INLINE void load(Sequence sequence, u32 offset, u32 count) {
+    sequence.skip(offset);
 #pragma unroll
     for (int i = 0; i < CAPACITY; i++) {
-      if (i < count) sequence.template load<1, false>(items[i], offset + i);
+      if (i < count) sequence.template load<1, false>(items[i], i);
     }
   }
 

@@ -7,7 +7,7 @@ GPURED_INLINE void swap_if(bool condition, Nodes& a, Nodes& b) {
 }
 
 // LANES * PACK * PACKS items, held by a team of LANES lanes. A lane has every LANES-th pack, so the team's loads
-// coalesce. A tile that is not FULL has `count` items, and `count` may be 0.
+// coalesce. It has `count` >= 1 items, which for a FULL one is SIZE.
 template <int LANES, int PACK, int PACKS, bool FULL, class Sequence> struct Tile {
   static_assert(LANES == 1 || PACKS <= LANES, "each exchange needs a lane bit");
   static constexpr u32 SIZE = LANES * PACK * PACKS;
@@ -16,30 +16,44 @@ template <int LANES, int PACK, int PACKS, bool FULL, class Sequence> struct Tile
   typename Sequence::template Pack<PACK, true> packs[PACKS];
   LoosePack<PACK, HAS_REST ? PACK - 1 : 1, Sequence> rest;
 
+  GPURED_INLINE Tile() {}
+
   static GPURED_INLINE u32 lane() { return threadIdx.x % LANES; }
-  static GPURED_INLINE u32 offset(int pack) { return (pack * LANES + lane()) * PACK; }
-  static GPURED_INLINE bool has_whole(int pack, u32 count) { return FULL || offset(pack) + PACK <= count; }
+  static GPURED_INLINE u32 wanted(int pack) { return (pack * LANES + lane()) * PACK; }
+  static GPURED_INLINE u32 whole(u32 count) { return count / PACK * PACK; }
   static GPURED_INLINE u32 rest_count(u32 count) { return count / PACK % LANES == lane() ? count % PACK : 0; }
 
-  GPURED_INLINE void load(const Sequence& sequence, u32 count = SIZE) {
+  // The last whole pack stands in for those past the end: real operands, and no branch between the loads.
+  static GPURED_INLINE u32 offset(int pack, u32 count) {
+    return FULL ? wanted(pack) : lesser(wanted(pack), whole(count) - PACK);
+  }
+
+  GPURED_INLINE void load(const Sequence& sequence, u32 count) {
+    if (whole(count)) {
+      Sequence mine = sequence;
+      if constexpr (FULL) mine.skip(wanted(0));
 #pragma unroll
-    for (int i = 0; i < PACKS; i++) {
-      if (has_whole(i, count)) sequence.template load<PACK, true>(packs[i], offset(i));
+      for (int i = 0; i < PACKS; i++) mine.template load<PACK, true>(packs[i], FULL ? i * LANES * PACK : offset(i, count));
     }
-    if constexpr (HAS_REST) rest.load(sequence, count / PACK * PACK, rest_count(count));
+    if constexpr (HAS_REST) rest.load(sequence, whole(count), rest_count(count));
   }
 
   // The team's first lane gets the tree over the tile.
-  GPURED_INLINE Nodes fold(const Sequence& sequence, u32 count = SIZE) const {
-    Nodes last{}, nodes[PACKS];
-    if constexpr (HAS_REST) {
-      if (rest_count(count)) last = rest.fold(sequence, count / PACK * PACK, count % PACK);
-    }
+  GPURED_INLINE Nodes fold(const Sequence& sequence, u32 count) const {
+    Nodes nodes[PACKS] = {};
+    if (whole(count)) {
 #pragma unroll
-    for (int i = 0; i < PACKS; i++) {
-      const auto get = [&](int k) { return sequence.lift(packs[i], offset(i), k); };
-      if (has_whole(i, count)) nodes[i] = thread_tree<PACK>(sequence.env, get);
-      else nodes[i] = last;
+      for (int i = 0; i < PACKS; i++) {
+        const auto get = [&](int k) { return sequence.lift(packs[i], offset(i, count), k); };
+        nodes[i] = thread_tree<PACK>(sequence.env, get);
+      }
+    }
+    if (HAS_REST && rest_count(count)) {
+      const Nodes last = rest.fold(sequence, whole(count), count % PACK);
+#pragma unroll
+      for (int i = 0; i < PACKS; i++) {
+        if (wanted(i) == whole(count)) nodes[i] = last;
+      }
     }
     const u32 filled = ceil_div<u32>(count, PACK);
     if constexpr (LANES == 1) return thread_tree<PACKS>(sequence.env, [&](int i) { return nodes[i]; }, filled);
@@ -106,30 +120,31 @@ struct Carries {
   }
 };
 
-// Every lane gets the tree over `count` >= 1 items. Without FULL_TILES it is slower, and half the code.
+// Lane 0 gets the tree over `count` >= 1 items. Without FULL_TILES it is slower, and half the code.
 template <int PACK, int PACKS, bool FULL_TILES, class Sequence>
 GPURED_INLINE Nodes warp_tree(Sequence sequence, u32 count) {
   constexpr u32 SIZE = 32 * PACK * PACKS;
   Carries carries;
   Nodes nodes;
+  const auto reduce_tile = [&](auto&& tile, u32 items) {
+    tile.load(sequence, items);
+    nodes = tile.fold(sequence, items);
+    count -= items;
+    sequence.skip(items);
+    if (count) carries.push(sequence.env, nodes);
+  };
+  if constexpr (FULL_TILES) {
 #pragma unroll 1
-  for (;; count -= SIZE, sequence.skip(SIZE)) {
-    if (FULL_TILES && count >= SIZE) {
-      if constexpr (FULL_TILES) {
-        Tile<32, PACK, PACKS, true, Sequence> tile;
-        sequence.starts_a_tile_of(SIZE);
-        tile.load(sequence);
-        nodes = tile.fold(sequence);
-      }
-    } else {
-      Tile<32, PACK, PACKS, false, Sequence> tile;
-      tile.load(sequence, lesser(count, SIZE));
-      nodes = tile.fold(sequence, lesser(count, SIZE));
+    while (count >= SIZE) {
+      sequence.starts_a_tile_of(SIZE);
+      reduce_tile(Tile<32, PACK, PACKS, true, Sequence>(), SIZE);
     }
-    if (count <= SIZE) break;
-    carries.push(sequence.env, nodes);
+    if (count) reduce_tile(Tile<32, PACK, PACKS, false, Sequence>(), count);
+  } else {
+#pragma unroll 1
+    while (count) reduce_tile(Tile<32, PACK, PACKS, false, Sequence>(), lesser(count, SIZE));
   }
-  carries.join(sequence.env, nodes, carries.count);
+  if (carries.count) carries.join(sequence.env, nodes, carries.count);
   return nodes;
 }
 
