@@ -22,8 +22,9 @@ pub fn reduction(program: &Program, variant: &Variant) -> Source {
         }
     };
     let name = format!("gpured_{}_{suffix}", program.name);
+    let blocks = variant.resident_blocks;
     let entry = format!(
-        "extern \"C\" __global__ void __launch_bounds__(gpured::THREADS) {name}(GPURED_PARAMS p) {{
+        "extern \"C\" __global__ void __launch_bounds__(gpured::THREADS, {blocks}) {name}(GPURED_PARAMS p) {{
   if (gpured::inputs_are_sound(p.call)) gpured::reduce(p.call, p.work, p.env());
 }}
 "

@@ -78,6 +78,8 @@ pub struct Variant {
     pub wide_offsets: bool,
     pub env_in_memory: bool,
     pub outlined: bool,
+    /// The blocks that must fit a multiprocessor at once, which sets the registers that the compiler may use.
+    pub resident_blocks: usize,
     pub width: usize,
     pub lanes: usize,
     pub pack: usize,
@@ -130,6 +132,7 @@ impl<'a> Problem<'a> {
             wide_offsets: false,
             env_in_memory: self.env_in_memory,
             outlined: self.workload.is_heavy(),
+            resident_blocks: if self.workload.node_bytes <= 16 && !self.workload.is_heavy() { 4 } else { 1 },
             width: 1,
             lanes: 32,
             pack: 1,
