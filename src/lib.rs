@@ -7,7 +7,10 @@ pub use gpured_core::grouping::{SizedSource, Source, each, stack};
 pub use gpured_core::input::{Input, IntoInput, IntoView, View, view};
 pub use gpured_core::lang::{Func, Table, Value};
 pub use gpured_core::operator::{Accumulate, Operator, Reduction};
-pub use gpured_core::{Buffer, Chain, Counters, Destination, Device, Error, Offsets, Result};
+#[cfg(feature = "mpi")]
+pub use gpured_core::partial::across;
+pub use gpured_core::partial::{Partial, Ungrouped, shards};
+pub use gpured_core::{Buffer, Chain, Counters, Destination, Device, Error, Offsets, Pinned, Result};
 
 /// The types that adaptors, groupings and combinators return, and the traits of their arguments.
 ///
@@ -16,6 +19,9 @@ pub mod adaptors {
     pub use gpured_core::grouping::{Grouped, Key, Runs, Vectors};
     pub use gpured_core::input::{Counted, Enumerate, Filter, FilterMap, List, Map, StackEntry, Stored, Zip};
     pub use gpured_core::operator::{Of, Or, Then};
+    #[cfg(feature = "mpi")]
+    pub use gpured_core::partial::Across;
+    pub use gpured_core::partial::Shards;
     pub use gpured_core::{IntoOffsets, Offset, SliceMut};
 }
 

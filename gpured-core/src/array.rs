@@ -2,6 +2,7 @@
 
 use crate::cuda::Allocation;
 use crate::lang::Value;
+use crate::streamed::Progress;
 use crate::{Device, Error, Result};
 use std::ops::Range;
 
@@ -46,6 +47,8 @@ pub struct Residence {
 pub enum Home<'a> {
     /// Plain host memory, which goes wherever the rest of the call is.
     Host,
+    /// Host memory that goes through this device in pieces.
+    Streamed(&'a Device, Option<Progress<'a>>),
     Buffer(&'a Residence),
 }
 
@@ -75,6 +78,7 @@ impl<'a> Array<'a> {
     pub fn device(&self) -> Option<&'a Device> {
         match self.home {
             Home::Host => None,
+            Home::Streamed(device, _) => Some(device),
             Home::Buffer(residence) => Some(&residence.device),
         }
     }
@@ -82,7 +86,7 @@ impl<'a> Array<'a> {
     /// The GPU memory of gpured's own that this is part of.
     pub fn allocation(&self) -> Option<&'a Allocation> {
         match self.home {
-            Home::Host => None,
+            Home::Host | Home::Streamed(..) => None,
             Home::Buffer(residence) => residence.allocation.as_ref(),
         }
     }
@@ -100,6 +104,16 @@ impl<'a> Array<'a> {
     pub fn part(self, range: Range<usize>) -> Self {
         debug_assert!(range.end <= self.len);
         Self { address: self.address + (range.start * self.item_size()) as u64, len: range.len(), ..self }
+    }
+
+    /// Sets all the items of a host array from their device forms.
+    ///
+    /// # Safety
+    /// The array is writable, and `encoded` has a valid item for each.
+    pub unsafe fn decode(&self, encoded: *const u8) {
+        let Element { decode, size, host_size, .. } = self.element;
+        // SAFETY: the caller's promise.
+        (0..self.len).for_each(|i| unsafe { decode(encoded.add(i * size), self.pointer::<u8>().add(i * host_size)) });
     }
 
     pub fn pointer<T>(&self) -> *mut T {

@@ -56,7 +56,7 @@ impl Device {
 
 impl<T: Value> Buffer<T> {
     /// Room for `len` items, all of which the caller must write before it hands the buffer on.
-    fn unwritten(device: &Device, len: usize) -> Result<Self> {
+    pub(crate) fn unwritten(device: &Device, len: usize) -> Result<Self> {
         let allocation = device.gpu.as_ref().map(|gpu| Allocation::new(gpu, len, T::SIZE)).transpose()?;
         let items = if allocation.is_some() { Vec::new() } else { reserve(len)? };
         Ok(Self { residence: Residence { device: device.clone(), allocation }, items, len })

@@ -9,7 +9,7 @@ use crate::input::Input;
 use crate::input::plumbing::{Body, Presence};
 use crate::job::{Bindings, Job, Mode};
 use crate::lang::{Cx, Value};
-use crate::{Buffer, Error, Reduction, Result, cpu};
+use crate::{Buffer, Error, Reduction, Result, cpu, streamed};
 use std::any::Any;
 use std::mem::MaybeUninit;
 
@@ -17,9 +17,9 @@ use std::mem::MaybeUninit;
 const MAX_ACCUMULATOR_BYTES: usize = 4096;
 
 pub(crate) struct Call<'a, Op, I> {
-    op: &'a Op,
-    input: &'a I,
-    job: Job<'a>,
+    pub op: &'a Op,
+    pub input: &'a I,
+    pub job: Job<'a>,
 }
 
 impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
@@ -45,6 +45,7 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
     fn with_outputs(op: &'a Op, input: &'a I, grouping: &Grouping<'a>, outputs: &[Array<'a>]) -> Result<Self> {
         let mut bindings = Self::bind(op, input)?;
         let groups = grouping.resolve(&mut bindings, outputs.first().map(|output| output.len))?;
+        streamed::admit(&bindings, grouping)?;
         for output in outputs {
             expect_length("the destination", groups.count(), output.len)?;
             bindings.site.admit(output.device())?;
@@ -93,8 +94,9 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
             return Ok(());
         }
         if let Some(gpu) = &self.job.bindings.site.device().gpu {
+            let run = if streamed::is_streamed(&self.job.bindings) { streamed::run::<Op::Acc> } else { cuda::run };
             // SAFETY: the recipe describes this job's own operator and input, and the caller vouches for the outputs.
-            return self.with_recipe::<P, _>(mode, |recipe| unsafe { cuda::run(gpu, &self.job, recipe, outputs) });
+            return self.with_recipe::<P, _>(mode, |recipe| unsafe { run(gpu, &self.job, recipe, outputs) });
         }
         let op = self.op;
         let deliver = |group: usize, root: Option<Op::Acc>| {
@@ -116,7 +118,7 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
         unsafe { cpu::run(op, self.input, &self.job, &deliver) }
     }
 
-    fn with_recipe<P: Parts<Op::Out>, R>(&self, mode: Mode, then: impl FnOnce(&Recipe<'_>) -> R) -> R {
+    pub fn with_recipe<P: Parts<Op::Out>, R>(&self, mode: Mode, then: impl FnOnce(&Recipe<'_>) -> R) -> R {
         let emit = |cx: &mut Cx| {
             let (mut body, mut parts) = (Body::default(), Vec::new());
             let item = self.input.emit(cx, &mut body);

@@ -103,6 +103,8 @@ pub struct Counters {
     pub compilations: u64,
     /// The bytes of scratch memory held now.
     pub scratch_bytes: u64,
+    /// The bytes of GPU memory held now: buffers, scratch, and what running calls use.
+    pub held_bytes: u64,
 }
 
 impl PartialEq for Device {

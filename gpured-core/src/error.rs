@@ -81,6 +81,64 @@ pub enum Error {
         second: String,
     },
 
+    /// Some of the items before a partial result's end were never merged into it.
+    #[error("the partial result has a gap: the items {start}..{end} are missing")]
+    #[non_exhaustive]
+    Gap {
+        /// The first missing position.
+        start: u64,
+        /// The position after the gap.
+        end: u64,
+    },
+
+    /// Two partial results that were to be merged share items.
+    #[error("the partial results overlap: both have the items {start}..{end}")]
+    #[non_exhaustive]
+    Overlap {
+        /// The first shared position.
+        start: u64,
+        /// The position after the overlap.
+        end: u64,
+    },
+
+    /// A stored partial result was made by an operator with another type of accumulator.
+    #[error("the partial result has accumulators of type {found}, but the operator's are {expected}")]
+    #[non_exhaustive]
+    AccumulatorMismatch {
+        /// The operator's type.
+        expected: String,
+        /// The stored type.
+        found: String,
+    },
+
+    /// A stored partial result is cut short.
+    #[error("the stored partial result is cut short: it has {found} bytes, and needs at least {needed}")]
+    #[non_exhaustive]
+    Truncated {
+        /// The bytes of the whole, or of its header if that is cut too.
+        needed: usize,
+        /// The bytes that there are.
+        found: usize,
+    },
+
+    /// A stored partial result has been changed, or the bytes never were one.
+    #[error("the stored partial result is damaged: {reason}")]
+    #[non_exhaustive]
+    Damaged {
+        /// How that shows.
+        reason: String,
+    },
+
+    /// A rank failed in a collective call. Every rank gets the same error.
+    #[error("rank {rank} failed: {message}")]
+    #[non_exhaustive]
+    Rank {
+        /// The lowest rank that failed.
+        rank: usize,
+        /// Its error or its panic.
+        message: String,
+    },
+
     /// The device that was asked for is missing or unusable.
     #[error("{reason}")]
     #[non_exhaustive]

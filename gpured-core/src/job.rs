@@ -52,6 +52,13 @@ impl<'a> Bindings<'a> {
         Ok(layout.shape)
     }
 
+    /// A copy that may also refer to what lives less long.
+    pub fn reborrow(&self) -> Bindings<'_> {
+        let Binder { bytes, key, tables } = &self.captures;
+        let captures = Binder { bytes: bytes.clone(), key: key.clone(), tables: SmallVec::from_slice(tables) };
+        Bindings { leaves: SmallVec::from_slice(&self.leaves), captures, site: self.site }
+    }
+
     /// The buffers behind the captured tables.
     pub fn tables(&self) -> impl Iterator<Item = &'a Residence> {
         self.captures.tables.iter().filter_map(|&owner| owner.downcast_ref())
@@ -178,6 +185,23 @@ pub enum Cuts<'a> {
     Checked(&'a Offsets),
     /// Each vector of the list is a group.
     Vectors,
+    Subtrees(Subtrees<'a>),
+}
+
+/// Segments that are nodes of one tree: positions run on through them, and each starts at a position that is a
+/// multiple of a power of two no less than its length.
+#[derive(Clone, Copy)]
+pub struct Subtrees<'a> {
+    /// At least two, and within the input.
+    pub offsets: &'a [u64],
+    /// That of the input's first item, modulo 2^64.
+    pub first_position: u64,
+}
+
+impl<'a> Subtrees<'a> {
+    pub fn of(self, walk: Walk) -> Groups<'a> {
+        Groups::Ragged { walk, cuts: Cuts::Subtrees(self), count: self.offsets.len() - 1 }
+    }
 }
 
 /// The offsets at which `vectors` would lie, one after another.

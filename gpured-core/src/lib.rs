@@ -31,6 +31,9 @@ pub mod lang;
 mod layout;
 mod offsets;
 pub mod operator;
+pub mod partial;
+mod pinned;
+mod streamed;
 
 mod sealed {
     /// Keeps a trait to this crate's types, so that it can grow.
@@ -45,6 +48,7 @@ pub use error::{Error, Result};
 pub use input::Input;
 pub use offsets::{IntoOffsets, Offset, Offsets};
 pub use operator::{Accumulate, Operator, Reduction};
+pub use pinned::Pinned;
 
 /// What gpured's own tests need to compile kernels without a GPU.
 #[doc(hidden)]

@@ -1,6 +1,7 @@
 //! The CPU back end: the one tree on rayon's threads.
 
 mod folds;
+mod metered;
 mod route;
 mod tree;
 
@@ -10,6 +11,7 @@ use crate::job::{Cuts, Groups, Job};
 use crate::offsets::CheckedCopy;
 use crate::{Reduction, Result};
 use folds::{Folds, Typed};
+use metered::metered;
 use route::Route;
 use std::ops::Range;
 use tree::Tree;
@@ -38,9 +40,12 @@ pub unsafe fn run<I: Input, Op: Reduction<I::Item>>(
 fn run_groups<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deliver<'_, N>) -> Result<()> {
     let (walk, cuts, count) = match &job.groups {
         Groups::Regular(walks) => {
-            return walks.iter().try_for_each(|walk| {
-                let route = Route::new(&job.bindings, walk, job.bindings.list());
-                regular(&Tree::new(folds, &route), &|group, root| deliver(walk.first_output + group, root))
+            let items = walks.iter().map(|walk| walk.groups * walk.length).sum();
+            return metered(folds, &job.bindings, items, |folds| {
+                walks.iter().try_for_each(|walk| {
+                    let route = Route::new(&job.bindings, walk, job.bindings.list());
+                    regular(&Tree::new(folds, &route), &|group, root| deliver(walk.first_output + group, root))
+                })
             });
         }
         Groups::Ragged { walk, cuts, count } => (walk, *cuts, *count),
@@ -48,7 +53,8 @@ fn run_groups<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deli
     let route = Route::new(&job.bindings, walk, None);
     let vectors = job.bindings.list();
     let owned: Vec<u64>;
-    let offsets = match cuts {
+    let offsets: &[u64] = match cuts {
+        Cuts::Subtrees(subtrees) => subtrees.offsets,
         Cuts::Checked(offsets) => match &offsets.copy {
             CheckedCopy::Host(offsets) => offsets,
             CheckedCopy::Gpu(_) => unreachable!("offsets on a GPU make the call run there"),
@@ -62,16 +68,21 @@ fn run_groups<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deli
             &owned
         }
     };
-    let tree = Tree::new(folds, &route);
     let items = |groups: &Range<usize>| (offsets[groups.end] - offsets[groups.start]) as usize;
-    share_out(0..count, &items, &|groups| {
-        let (mut scratch, mut start) = (Vec::new(), route.origin.clone());
-        groups.into_iter().try_for_each(|group| {
-            let (mut first, length) = (offsets[group] as usize, items(&(group..group + 1)));
-            if let Some(vectors) = vectors {
-                (start[0], first) = (vectors[group].address, 0);
-            }
-            deliver(group, (length > 0).then(|| tree.along(&start, first, length, 0, &mut scratch)))
+    let position = |group: usize| match cuts {
+        Cuts::Subtrees(subtrees) => subtrees.first_position.wrapping_add(offsets[group]) as usize,
+        _ => 0,
+    };
+    metered(folds, &job.bindings, items(&(0..count)), |folds| {
+        share_out(0..count, &items, &|groups| {
+            let (tree, mut scratch, mut start) = (Tree::new(folds, &route), Vec::new(), route.origin.clone());
+            groups.into_iter().try_for_each(|group| {
+                let (mut first, length) = (offsets[group] as usize, items(&(group..group + 1)));
+                if let Some(vectors) = vectors {
+                    (start[0], first) = (vectors[group].address, 0);
+                }
+                deliver(group, (length > 0).then(|| tree.along(&start, first, length, position(group), &mut scratch)))
+            })
         })
     })
 }

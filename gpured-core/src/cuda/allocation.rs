@@ -121,10 +121,7 @@ impl Allocation {
             }
             let mut encoded = reserve::<u8>(self.item_bytes)?;
             queue.copy_out(encoded.as_mut_ptr(), self.address(), self.item_bytes)?;
-            for index in 0..host.len {
-                let to = host.pointer::<u8>().add(index * element.host_size);
-                (element.decode)(encoded.as_ptr().add(index * element.size), to);
-            }
+            host.decode(encoded.as_ptr());
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 use super::context::Context;
 use super::host_slot::HostSlots;
+use super::ring::RingParts;
 use super::scratch::Scratch;
 use super::stream::Stream;
 use crate::{Counters, Result};
@@ -14,6 +15,7 @@ pub struct Gpu {
     /// Held while a call queues its launches, so that those of two threads do not mingle.
     pub(super) scratch: Mutex<Scratch>,
     pub(super) host_slots: HostSlots,
+    pub(super) spare_ring: Mutex<Option<RingParts>>,
 }
 
 /// None of the back end's locks guards state that a panic can leave half changed.
@@ -40,7 +42,12 @@ impl Gpu {
     }
 
     fn on(stream: Arc<Stream>) -> Arc<Self> {
-        Arc::new(Self { stream, scratch: Mutex::default(), host_slots: HostSlots::default() })
+        Arc::new(Self {
+            stream,
+            scratch: Mutex::default(),
+            host_slots: HostSlots::default(),
+            spare_ring: Mutex::default(),
+        })
     }
 
     pub fn synchronize(&self) -> Result<()> {
@@ -52,6 +59,7 @@ impl Gpu {
             launches: self.stream.launches.load(Relaxed),
             allocations: self.stream.allocations.load(Relaxed),
             compilations: self.stream.compilations.load(Relaxed),
+            held_bytes: self.stream.held_bytes.load(Relaxed),
             scratch_bytes: lock(&self.scratch).bytes() as u64,
         }
     }

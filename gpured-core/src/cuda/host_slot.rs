@@ -1,4 +1,4 @@
-//! Host memory that a kernel writes a single result straight into, which saves a copy and a wait for it.
+//! Host memory that a kernel writes a few results straight into, which saves a copy and a wait for it.
 
 use super::context::Context;
 use super::gpu::lock;
@@ -41,13 +41,13 @@ impl HostSlots {
         Ok(slot)
     }
 
-    /// Waits for the kernel that was given `slot`, and hands the address of its value to `read`.
-    pub fn finish(&self, queue: &Queue<'_>, slot: HostSlot, read: impl FnOnce(*const u8)) -> Result<()> {
+    /// Waits for the kernels that were given `slot`, which may not signal, and hands the address of its value to `read`.
+    pub fn finish(&self, queue: &Queue<'_>, slot: HostSlot, signals: bool, read: impl FnOnce(*const u8)) -> Result<()> {
         // SAFETY: the slot starts with an aligned word that only the kernel writes, last of all.
         let signal = unsafe { AtomicU64::from_ptr(slot.host.cast()) };
         let start = Instant::now();
         while signal.load(Ordering::Acquire) == 0 {
-            if start.elapsed() > POLL_FOR {
+            if !signals || start.elapsed() > POLL_FOR {
                 queue.synchronize()?;
                 break;
             }

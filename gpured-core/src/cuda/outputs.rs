@@ -10,6 +10,9 @@ use crate::array::Array;
 use crate::job::Mode;
 use smallvec::SmallVec;
 
+/// Host results of up to this many bytes in all are written straight to a slot.
+const SLOT_BYTES: usize = 16 << 10;
+
 pub struct Outputs<'a> {
     arrays: &'a [Array<'a>],
     /// For each host array, the memory that the kernel writes in its place.
@@ -27,13 +30,13 @@ impl<'a> Outputs<'a> {
         let (stand_ins, addresses, sinks) = Default::default();
         let mut outputs = Self { arrays, stand_ins, slot: None, addresses, sinks, signal: 0 };
         if let [only] = arrays
-            && signals
+            && (signals || only.len.saturating_mul(only.element.size) <= SLOT_BYTES)
             && mode == Mode::Overwrite
             && !only.is_on_gpu()
         {
             let [signal, status, value] =
-                outputs.slot.insert(gpu.host_slots.take(queue, only.element.size)?).addresses();
-            outputs.signal = signal;
+                outputs.slot.insert(gpu.host_slots.take(queue, only.len * only.element.size)?).addresses();
+            outputs.signal = if signals { signal } else { 0 };
             outputs.sinks.push(status);
             outputs.addresses.push(value);
             return Ok(outputs);
@@ -74,9 +77,10 @@ impl<'a> Outputs<'a> {
     /// The kernels have been launched, and the host arrays are writable.
     pub unsafe fn finish(self, gpu: &Gpu, queue: &Queue<'_>) -> Result<()> {
         if let Some(slot) = self.slot {
-            let only = self.arrays[0];
-            // SAFETY: a slot whose status is clear holds a valid result.
-            return gpu.host_slots.finish(queue, slot, |value| unsafe { (only.element.decode)(value, only.pointer()) });
+            // SAFETY: a slot whose status is clear holds a valid result for each item.
+            return gpu
+                .host_slots
+                .finish(queue, slot, self.signal != 0, |values| unsafe { self.arrays[0].decode(values) });
         }
         // SAFETY: the caller's promise; a stand-in has its array's length and type.
         let download =

@@ -4,7 +4,7 @@ use super::allocation::Allocation;
 use super::gpu::{Gpu, lock};
 use super::inputs::Inputs;
 use super::kernels::Kernel;
-use super::plan::{THREADS, chunk_log2, task_capacity};
+use super::plan::{THREADS, chunk_log2, subtree_chunk_log2, task_capacity};
 use super::scratch::Scratch;
 use super::source::Support;
 use super::status::{self, Status};
@@ -82,6 +82,10 @@ impl Segments {
                 CheckedCopy::Gpu(surveyed) => return Ok(Self::Known(surveyed.addresses())),
             },
             Cuts::Vectors => return Ok(Self::in_table(table, offsets_of(vectors), chunk_log2(items))),
+            Cuts::Subtrees(subtrees) => {
+                let chunk_log2 = subtree_chunk_log2(items, queue.stream.context.properties);
+                return Ok(Self::in_table(table, subtrees.offsets.iter().copied(), chunk_log2));
+            }
         };
         Survey::new(queue, inputs, unchecked, items).map(Self::Survey)
     }

@@ -11,13 +11,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub struct Stream {
-    raw: CUstream,
+    pub raw: CUstream,
     pub context: Arc<Context>,
     /// Tells apart, in messages, the streams of one GPU.
     label: Option<u64>,
     pub launches: AtomicU64,
     pub allocations: AtomicU64,
     pub compilations: AtomicU64,
+    pub held_bytes: AtomicU64,
 }
 
 // SAFETY: the driver lets any thread use a stream.
@@ -30,8 +31,8 @@ impl Stream {
         let _current = context.enter()?;
         // SAFETY: the context is current.
         let raw = unsafe { cu_get!(cuStreamCreate(sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
-        let [launches, allocations, compilations] = Default::default();
-        Ok(Arc::new(Self { raw, context, label, launches, allocations, compilations }))
+        let [launches, allocations, compilations, held_bytes] = Default::default();
+        Ok(Arc::new(Self { raw, context, label, launches, allocations, compilations, held_bytes }))
     }
 
     pub fn enter(self: &Arc<Self>) -> Result<Queue<'_>> {
@@ -79,6 +80,7 @@ impl Queue<'_> {
         }
         check("cuMemAlloc", result)?;
         stream.allocations.fetch_add(1, Relaxed);
+        stream.held_bytes.fetch_add(size as u64, Relaxed);
         Ok(Memory { stream: stream.clone(), address, bytes: size })
     }
 
@@ -174,6 +176,7 @@ pub struct Memory {
 impl Drop for Memory {
     fn drop(&mut self) {
         let stream = &self.stream;
+        stream.held_bytes.fetch_sub(self.bytes as u64, Relaxed);
         // SAFETY: the memory is this value's own, and all work on it is on this stream.
         let _ = stream.enter().and_then(|queue| unsafe {
             match stream.context.pool {

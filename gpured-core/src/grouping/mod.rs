@@ -153,7 +153,7 @@ fn segments<'a>(bindings: &mut Bindings<'a>, cuts: Cuts<'a>) -> Result<Groups<'a
     let (device, count) = match cuts {
         Cuts::Unchecked(offsets) => (offsets.array.device(), offsets.array.len.saturating_sub(1)),
         Cuts::Checked(offsets) => (offsets.fit(walk.length).map(|()| offsets.device.as_ref())?, offsets.segments),
-        Cuts::Vectors => unreachable!("only `each` cuts at vectors"),
+        Cuts::Vectors | Cuts::Subtrees(_) => unreachable!("no offsets give these cuts"),
     };
     bindings.site.admit(device)?;
     Ok(Groups::Ragged { walk, cuts, count })

@@ -75,6 +75,11 @@ impl Cx {
         self.types.build(ty, 0, fields)
     }
 
+    /// An `Option<T>` that holds this expression, or nothing.
+    pub(crate) fn option<T: Value>(&mut self, some: Option<&str>) -> String {
+        self.types.build(<Option<T> as super::Operand>::TYPE, some.is_some().into(), some.map(String::from).as_slice())
+    }
+
     /// Defines `returns NAME(u32& panic, params..., const Env& env) { body }`. Each parameter is a type and a name.
     pub fn function(&mut self, name_hint: &str, returns: &str, params: &[(&str, &str)], body: &str, cost: u32) -> Call {
         let params = params.iter().map(|(ty, name)| format!("{ty} {name}")).chain(["const Env& env".into()]);

@@ -18,6 +18,7 @@ use crate::call::Call;
 use crate::grouping::{SizedSource, Source};
 use crate::job::Mode;
 use crate::lang::{Binder, Cx, Stages, Value};
+use crate::partial::{Partial, Ungrouped};
 use crate::{Destination, Result};
 use wrap::compose;
 
@@ -90,6 +91,30 @@ pub trait Operator: Sized {
         D: Destination<<Self as Reduction<S::Item>>::Out>,
     {
         source.open(|input, grouping| Call::write_to(self, input, grouping, destination, Mode::Accumulate))
+    }
+
+    /// Reduces `part`, the items of some whole from position `start` on, to a [`Partial`] that merges with the others.
+    ///
+    /// It takes one pass and one launch, whatever `start` is. The operator sees positions in the whole, while
+    /// `enumerate` counts within `part`.
+    ///
+    /// ```
+    /// # use gpured::{ops::ArgMin, prelude::*};
+    /// let left = ArgMin.partial(&[5i32, 4, 3], 0)?;
+    /// let right = ArgMin.partial(&Device::auto()?.upload(&[9i32, 1])?, 3)?;
+    /// assert_eq!(right.merge(left)?.finish()?, (4, 1));
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`reduce`](Self::reduce), except that a part may be empty. [`Error::TooLarge`](crate::Error::TooLarge)
+    /// for positions from 2^63 - 1 on, and [`Error::Unsupported`](crate::Error::Unsupported) if the operator itself
+    /// captures a table on a GPU, since the host merges.
+    fn partial<P: Ungrouped>(&self, part: P, start: u64) -> Result<Partial<Self, P::Item>>
+    where
+        Self: Reduction<P::Item> + Clone,
+    {
+        Partial::of(self.clone(), part, start)
     }
 
     /// The CUDA C++ of each kernel that would reduce `source`, for reading. It needs no GPU and runs nothing.

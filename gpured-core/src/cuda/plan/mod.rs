@@ -7,7 +7,7 @@ mod segments;
 mod tile;
 
 pub use access::{Access, base_of};
-pub use segments::{chunk_log2, task_capacity};
+pub use segments::{chunk_log2, subtree_chunk_log2, task_capacity};
 
 use crate::job::{Dimensions, Groups, Job, PerLeaf, Walk};
 use crate::{Error, Result};

@@ -1,6 +1,6 @@
 //! Groups of any lengths: one launch for the short ones, and one for the chunks of the others.
 
-use super::{List, Plan, Plans, Problem, THREADS, Template, WARPS};
+use super::{List, Plan, Plans, Problem, Properties, THREADS, Template, WARPS};
 use crate::job::Cuts;
 use crate::offsets::{CheckedCopy, OffsetType};
 use smallvec::smallvec;
@@ -17,6 +17,12 @@ pub fn chunk_log2(items: usize) -> usize {
     (items.next_power_of_two().ilog2() as usize).saturating_sub(14).max(12)
 }
 
+/// The same for subtrees, whose tasks the host lists for each call. There are few, and all of them run at once.
+pub fn subtree_chunk_log2(items: usize, properties: Properties) -> usize {
+    let tasks = (properties.resident_blocks() * WARPS / 2).min(1 << 14);
+    (items.next_power_of_two().ilog2().saturating_sub(tasks.ilog2()) as usize).min(31).max(chunk_log2(items))
+}
+
 /// The most chunks that the long ones among `segments` segments within `items` items can have.
 pub fn task_capacity(segments: usize, items: usize) -> usize {
     (items / (LONGEST_SHORT_SEGMENT + 1)).min(segments + (items >> chunk_log2(items)))
@@ -31,6 +37,8 @@ struct Outlook {
     /// An upper bound.
     tasks: usize,
     long_starts: usize,
+    /// Of the input's first item, if positions run on through the segments.
+    first_position: Option<u64>,
 }
 
 pub fn plan<'a>(problem: &Problem<'a>, cuts: Cuts<'_>, segments: usize) -> Plans<'a> {
@@ -41,6 +49,7 @@ pub fn plan<'a>(problem: &Problem<'a>, cuts: Cuts<'_>, segments: usize) -> Plans
         items,
         tasks: task_capacity(segments, items).min(2 * problem.properties.resident_blocks() * WARPS),
         long_starts: 1,
+        first_position: None,
     };
     let outlook = match cuts {
         Cuts::Unchecked(offsets) => unknown(offsets.integer),
@@ -53,6 +62,14 @@ pub fn plan<'a>(problem: &Problem<'a>, cuts: Cuts<'_>, segments: usize) -> Plans
                 long_starts: surveyed.long_starts,
                 ..unknown(surveyed.integer)
             },
+        },
+        Cuts::Subtrees(subtrees) => Outlook {
+            has_short: false,
+            tasks: segments + (items >> subtree_chunk_log2(items, problem.properties)),
+            // A whole pack starts at a position that is a multiple of its length.
+            long_starts: subtrees.first_position as usize,
+            first_position: Some(subtrees.first_position),
+            ..unknown(OffsetType::U64)
         },
         Cuts::Vectors => {
             Outlook { has_short: false, tasks: segments + (items >> chunk_log2(items)), ..unknown(OffsetType::U64) }
@@ -76,15 +93,17 @@ fn short<'a>(problem: &Problem<'a>, segments: usize) -> Plan<'a> {
 }
 
 fn long<'a>(problem: &Problem<'a>, outlook: &Outlook) -> Plan<'a> {
-    let (walk, chunk_log2) = (problem.walk, chunk_log2(outlook.items));
+    let (walk, counts_through) = (problem.walk, outlook.first_position.is_some());
+    let chunk_log2 =
+        if counts_through { subtree_chunk_log2(outlook.items, problem.properties) } else { chunk_log2(outlook.items) };
     let starts = if problem.list == List::Each { 0 } else { outlook.long_starts };
     let tile = problem.tile(&walk.inner[0], 1, starts, &walk.outer);
     let mut plan = problem.blank(Template::LongSegments, walk.outer.clone());
     let variant = &mut plan.variant;
     (variant.leaves, variant.pack, variant.packs) = (tile.lines.accesses(tile.pack), tile.pack, tile.packs);
     variant.partial_packs = problem.workload.partial_packs(1);
-    // Positions count within each segment.
-    (plan.work, plan.blocks) = (smallvec![chunk_log2, 0, 0], outlook.tasks.div_ceil(WARPS));
+    plan.work = smallvec![chunk_log2, counts_through.into(), outlook.first_position.unwrap_or(0) as usize];
+    plan.blocks = outlook.tasks.div_ceil(WARPS);
     if outlook.items > 1 << chunk_log2 {
         plan.tickets = (outlook.items >> chunk_log2) + 1;
         plan.partial_nodes = 2 * plan.tickets;
