@@ -8,7 +8,7 @@ use crate::grouping::Grouping;
 use crate::input::Input;
 use crate::input::plumbing::{Body, Presence};
 use crate::job::{Bindings, Job, Mode};
-use crate::lang::{Cx, Value};
+use crate::lang::{Cx, Operand, Value};
 use crate::{Buffer, Error, Reduction, Result, cpu, streamed};
 use std::any::Any;
 use std::mem::MaybeUninit;
@@ -125,6 +125,7 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
             P::paths("", &mut parts);
             Pipeline {
                 stages: self.op.emit(cx),
+                acc_padding: <Op::Acc as Operand>::TYPE.padding(),
                 acc_type: cx.type_name::<Op::Acc>(),
                 out_type: cx.type_name::<Op::Out>(),
                 acc: Element::of::<Op::Acc>(),

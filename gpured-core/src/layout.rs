@@ -155,6 +155,9 @@ impl Layout {
 
     /// The distance between neighbouring items, if it is the same throughout.
     pub fn step(&self, verb: &'static str) -> Result<isize, Misfit> {
+        if self.shape.len() == 1 && self.shape[0] > 1 {
+            return Ok(self.strides[0]);
+        }
         let moving = || self.shape.iter().zip(self.strides.iter()).enumerate().filter(|(_, (extent, _))| **extent > 1);
         let Some((_, (_, &step))) = moving().next_back().filter(|_| self.shape.items() > 0) else { return Ok(1) };
         let even = self.shape.row_major(step);

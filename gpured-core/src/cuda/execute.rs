@@ -81,13 +81,14 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
         inputs.upstream = SmallVec::from_slice(&[first]);
     }
     let (addresses, verdict) =
-        segments.map(|them| them.ready(&queue, &mut scratch, table)).transpose()?.unwrap_or_default();
+        segments.as_ref().map(|them| them.reserve(&queue, &mut scratch, table)).transpose()?.unwrap_or_default();
     inputs.upstream.extend(verdict);
 
     let may_be_empty = program.filters || matches!(job.groups, Groups::Ragged { .. });
     let can_fail =
         !program.panic_sites.is_empty() || may_be_empty && program.refuses_empty || !inputs.upstream.is_empty();
     let launched = outputs.begin(&queue, recipe.mode, can_fail).and_then(|()| {
+        segments.map_or(Ok(()), |segments| segments.survey(&queue, &mut scratch))?;
         let shared = Shared {
             leaves: &bindings.leaves,
             env: &bindings.captures.bytes,

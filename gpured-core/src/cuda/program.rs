@@ -1,6 +1,6 @@
 //! An operator and an input as C++: the part of a kernel's source that does not depend on sizes and strides.
 
-use super::plan::Workload;
+use super::plan::{REGISTER_BYTES, Workload};
 use crate::array::Element;
 use crate::input::plumbing::Body;
 use crate::job::Mode;
@@ -24,6 +24,8 @@ pub struct Pipeline {
     pub filters: bool,
     pub stages: Stages,
     pub acc: &'static Element,
+    /// Which bytes of the accumulator are padding.
+    pub acc_padding: Vec<bool>,
     pub acc_type: String,
     pub out_type: String,
     /// The field of the result that goes to each output.
@@ -98,6 +100,8 @@ GPURED_INLINE bool lift(u32& panic, const Env& env, Acc& acc, u64 position{leave
 {statements}  acc = {lift};
   return true;
 }}
+GPURED_INLINE void clear_padding(Acc& acc) {{
+{clear_padding}}}
 GPURED_INLINE Acc combine(u32& panic, const Env& env, const Acc& left, const Acc& right) {{ return {combine}; }}
 GPURED_INLINE Out finish(u32& panic, const Env& env, const Acc& acc) {{ return {finish}; }}
 GPURED_INLINE bool empty(u32& panic, const Env& env, Out& out) {{ {empty} }}
@@ -107,6 +111,7 @@ GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {{
 {write}}}
 }}  // namespace pipeline
 ",
+        clear_padding = clear_padding(&pipeline.acc_padding),
         splits = !parts[0].is_empty(),
         outputs = parts.len(),
         statements = body.statements,
@@ -114,4 +119,16 @@ GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {{
         combine = stages.combine.apply(&["left", "right"]),
         finish = stages.finish.apply(&["acc"]),
     )
+}
+
+/// Statements that zero each run of padding in `acc`, if it is small enough to live in registers.
+fn clear_padding(padding: &[bool]) -> String {
+    let (mut statements, mut start) = (String::new(), 0);
+    for run in padding.chunk_by(bool::eq).filter(|_| padding.len() <= REGISTER_BYTES) {
+        if run[0] {
+            statements += &format!("  gpured::clear_bytes<{start}, {}>(acc);\n", run.len());
+        }
+        start += run.len();
+    }
+    statements
 }

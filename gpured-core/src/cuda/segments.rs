@@ -4,8 +4,8 @@ use super::allocation::Allocation;
 use super::gpu::{Gpu, lock};
 use super::inputs::Inputs;
 use super::kernels::Kernel;
-use super::plan::{THREADS, chunk_log2, subtree_chunk_log2, task_capacity};
-use super::scratch::Scratch;
+use super::plan::{THREADS, chunk_log2, shortest_listed, subtree_chunk_log2, task_capacity};
+use super::scratch::{Header, Scratch};
 use super::source::Support;
 use super::status::{self, Status};
 use super::stream::{Memory, Queue};
@@ -17,9 +17,6 @@ use crate::offsets::{CheckedCopy, OffsetArray, OffsetType};
 
 /// As in `layers/segment.cuh`.
 const CHUNK_BITS: usize = 16;
-
-/// The offsets that a block of `support/survey.cuh` takes at a time.
-const SURVEY_TILE: usize = 4 * THREADS;
 
 /// Where the kernels for segments find the offsets, the tasks and the number of tasks.
 pub type Addresses = [u64; 3];
@@ -43,18 +40,18 @@ impl Survey {
         task_capacity(self.count - 1, self.items)
     }
 
-    /// Refuses offsets above `limit`. Gives the address of the verdict, which the other findings follow.
+    /// Refuses offsets above `limit`, and leaves its findings at `header.survey`.
     ///
     /// # Safety
     /// `tasks` has room for `capacity` tasks.
-    unsafe fn launch(&self, queue: &Queue<'_>, scratch: &mut Scratch, limit: usize, tasks: u64) -> Result<u64> {
-        let header = scratch.header(queue)?;
-        let sizes = [self.count, limit, chunk_log2(self.items)].map(|size| size as u64);
-        let params =
-            [self.offsets, sizes[0], sizes[1], sizes[2], tasks, self.capacity() as u64, header.tally, header.survey];
-        let blocks = self.count.div_ceil(SURVEY_TILE).min(queue.stream.context.properties.resident_blocks());
+    unsafe fn launch(&self, queue: &Queue<'_>, header: &Header, limit: usize, tasks: u64) -> Result<()> {
+        let sizes = [self.count, limit, chunk_log2(self.items), shortest_listed(self.count - 1, self.items)];
+        let [count, limit, chunk_log2, shortest] = sizes.map(|size| size as u64);
+        let capacity = self.capacity() as u64;
+        let params = [self.offsets, count, limit, chunk_log2, shortest, tasks, capacity, header.tally, header.survey];
+        let blocks = self.count.div_ceil(THREADS).min(queue.stream.context.properties.resident_blocks());
         // SAFETY: these are the kernel's `Params`. It reads `count` offsets, and keeps to `capacity` whatever they are.
-        unsafe { queue.launch(self.kernel, blocks, THREADS, &params) }.map(|()| header.survey)
+        unsafe { queue.launch(self.kernel, blocks, THREADS, &params) }
     }
 }
 
@@ -105,18 +102,24 @@ impl Segments {
         Self::InTable([offsets_at, tasks_at, table.len() - 1])
     }
 
-    /// Launches the survey if there is one, and gives the address of its verdict.
-    pub fn ready(&self, queue: &Queue<'_>, scratch: &mut Scratch, table: u64) -> Result<(Addresses, Option<u64>)> {
+    /// Reserves what the survey needs, if there is one, and gives the address of its verdict.
+    pub fn reserve(&self, queue: &Queue<'_>, scratch: &mut Scratch, table: u64) -> Result<(Addresses, Option<u64>)> {
         match self {
             Self::Known(addresses) => Ok((*addresses, None)),
             Self::InTable(words) => Ok((words.map(|word| table + 8 * word as u64), None)),
             Self::Survey(survey) => {
-                let tasks = scratch.tasks(queue, survey.capacity())?;
-                // SAFETY: the room was just reserved.
-                let verdict = unsafe { survey.launch(queue, scratch, survey.items, tasks) }?;
+                let (tasks, verdict) = (scratch.tasks(queue, survey.capacity())?, scratch.header(queue)?.survey);
                 Ok(([survey.offsets, tasks, verdict + size_of::<Status>() as u64], Some(verdict)))
             }
         }
+    }
+
+    /// Launches the survey, if there is one.
+    pub fn survey(&self, queue: &Queue<'_>, scratch: &mut Scratch) -> Result<()> {
+        let Self::Survey(survey) = self else { return Ok(()) };
+        let (tasks, header) = (scratch.tasks(queue, survey.capacity())?, scratch.header(queue)?);
+        // SAFETY: there is room for that many tasks.
+        unsafe { survey.launch(queue, &header, survey.items, tasks) }
     }
 }
 
@@ -129,9 +132,8 @@ pub struct SurveyedOffsets {
     pub first: u64,
     pub last: u64,
     pub task_count: usize,
-    pub long_segments: usize,
-    /// The offsets of the long segments, or-ed together.
-    pub long_starts: usize,
+    /// The offsets of the segments that have tasks, or-ed together. Only the lowest bit is sure to be there.
+    pub listed_starts: usize,
 }
 
 impl SurveyedOffsets {
@@ -152,21 +154,13 @@ impl SurveyedOffsets {
             let survey = Survey::new(&queue, &mut Inputs::default(), offsets, MAX_ITEMS.min(last as usize))?;
             let tasks = queue.allocate(8 * (survey.capacity() as u128 + 1))?;
             let mut scratch = lock(&gpu.scratch);
-            let findings = survey.launch(&queue, &mut scratch, MAX_ITEMS, tasks.address + 8)?;
-            let [code, value, min, max, task_count, long_segments, long_starts] = queue.read::<[u64; 7]>(findings)?;
+            let header = scratch.header(&queue)?;
+            survey.launch(&queue, &header, MAX_ITEMS, tasks.address + 8)?;
+            let [code, value, min, max, task_count, listed_starts] = queue.read::<[u64; 6]>(header.survey)?;
             status::outcome([code, value, min, max])?;
             queue.copy_in(tasks.address, task_count.to_ne_bytes().as_ptr(), 8)?;
-            let [task_count, long_segments, long_starts] = [task_count, long_segments, long_starts].map(|n| n as usize);
-            Ok(Self {
-                offsets: copy,
-                tasks,
-                integer: offsets.integer,
-                first,
-                last,
-                task_count,
-                long_segments,
-                long_starts,
-            })
+            let (task_count, listed_starts) = (task_count as usize, listed_starts as usize);
+            Ok(Self { offsets: copy, tasks, integer: offsets.integer, first, last, task_count, listed_starts })
         }
     }
 

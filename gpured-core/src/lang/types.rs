@@ -151,6 +151,18 @@ impl Type {
     }
 }
 
+impl Type {
+    /// For each byte of the device representation, whether it belongs to no field.
+    pub(crate) fn padding(&self) -> Vec<bool> {
+        let mut padding = vec![!matches!(self.kind, Kind::Scalar(_) | Kind::Table(_)); self.size];
+        for (offset, part) in (0..self.variants().len().max(1)).flat_map(|variant| self.parts(variant)) {
+            padding[offset..][..part.size].copy_from_slice(&part.padding());
+        }
+        padding[0] &= !matches!(self.kind, Kind::Enum(..));
+        padding
+    }
+}
+
 impl Field {
     pub(super) fn is_positional(&self) -> bool {
         self.name.starts_with(|c: char| c.is_ascii_digit())

@@ -44,7 +44,7 @@ GPURED_INLINE Nodes batch_trees(const Call& call, const Env& env, Offset begin, 
     const u32 rank = pack - (both >> 16), owners_length = pack < limit ? both & 0xffff : 0;
     Nodes nodes = pack_tree(call, env, from_lane(begin, owner), owners_length, rank);
     lanes_tree(env, nodes, rank, ceil_div(owners_length, SEGMENT_PACK));
-    nodes = from_lane(nodes, (start - done) % 32);
+    nodes = without_padding(from_lane(nodes, (start - done) % 32));
     if (start >= done && end <= limit) mine = nodes;
     done = limit;
   }

@@ -82,6 +82,11 @@ template <class T> GPURED_INLINE void read_item(T& item, u64 array, u64 index) {
   item = reinterpret_cast<const T*>(array)[index];
 }
 
+template <int START, int BYTES, class T> GPURED_INLINE void clear_bytes(T& value) {
+  const Words<BYTES, START ? START & -START : 16> zeros{};
+  memcpy(reinterpret_cast<char*>(&value) + START, &zeros, BYTES);
+}
+
 // `value` with `change` applied to each of its 32-bit words.
 template <class T, class Change> GPURED_INLINE T map_words(const T& value, Change change) {
   constexpr int COUNT = ceil_div<int>(sizeof(T), 4), UNROLL = COUNT <= 64 ? COUNT : 4;

@@ -56,7 +56,7 @@ struct Partials {
   template <class Loaded> GPURED_INLINE Nodes lift(const Loaded& pack, u32, int i) const {
     Nodes nodes;
     memcpy(&nodes, &pack.nodes[i], sizeof(Nodes));
-    return nodes;
+    return without_padding(nodes);
   }
 
   GPURED_INLINE void store(u64 index, const Nodes& nodes) const {

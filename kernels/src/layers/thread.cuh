@@ -29,10 +29,18 @@ struct Nodes {
   Node of[WIDTH];
 };
 
+// Padding that is known to be zero takes no register, no select and no shuffle.
+GPURED_INLINE Nodes without_padding(Nodes nodes) {
+#pragma unroll
+  for (Node& node : nodes.of) pipeline::clear_padding(node.acc);
+  return nodes;
+}
+
 template <class... Item> GPURED_OPERATOR Node lift(const Env& env, u64 position, Item... items) {
   Node node{};
   u32 panic = 0;
   const bool kept = pipeline::lift(panic, env, node.acc, position, items...);
+  pipeline::clear_padding(node.acc);
   node.set_state(panic ? panic : kept ? PRESENT : HOLE);
   return node;
 }
@@ -52,6 +60,7 @@ GPURED_OPERATOR void absorb(const Env& env, Node& left, const Node& right) {
   if (left.state() == PRESENT && right.state() == PRESENT) {
     u32 panic = 0;
     left.acc = pipeline::combine(panic, env, left.acc, right.acc);
+    pipeline::clear_padding(left.acc);
     left.set_state(panic);
   } else if (pipeline::FILTERS && left.state() == HOLE) {
     left = right;

@@ -71,7 +71,7 @@ template <int LANES, int PACK, int PACKS, bool FULL, class Sequence> struct Tile
         const bool upper = lane() & distance;
         Nodes &left = nodes[i], &right = nodes[i + distance];
         swap_if(upper, left, right);
-        right = from_partner(right, distance);
+        right = without_padding(from_partner(right, distance));
         swap_if(upper, left, right);
         const u32 row = i + lane() % (2 * distance), first = lane() & ~(2 * distance - 1);
         if (exists(row * LANES + first + distance)) absorb(env, left, right);
@@ -82,13 +82,13 @@ template <int LANES, int PACK, int PACKS, bool FULL, class Sequence> struct Tile
     constexpr int UNROLL = OUTLINED ? 1 : 5;
 #pragma unroll UNROLL
     for (u32 distance = PACKS; distance < LANES; distance *= 2) {
-      const Nodes right = from_partner(node, distance);
+      const Nodes right = without_padding(from_partner(node, distance));
       const u32 first = lane() & ~(PACKS - 1);
       if (first % (2 * distance) == 0 && exists(lane() % PACKS * LANES + first + distance)) absorb(env, node, right);
     }
 #pragma unroll
     for (u32 distance = 1; distance < PACKS; distance *= 2) {
-      const Nodes right = from_partner(node, distance);
+      const Nodes right = without_padding(from_partner(node, distance));
       const bool leads = lane() < PACKS && lane() % (2 * distance) == 0;
       if (leads && exists((lane() + distance) * LANES)) absorb(env, node, right);
     }
@@ -103,10 +103,10 @@ struct Carries {
 
   // Every lane gets lane 0's `newest` with the kept subtrees of `levels` joined on its left.
   GPURED_INLINE void join(const Env& env, Nodes& newest, u32 levels) const {
-    newest = from_lane(newest, 0);
+    newest = without_padding(from_lane(newest, 0));
 #pragma unroll 1
     for (; levels; levels &= levels - 1) {
-      Nodes left = from_lane(kept, __ffs(levels) - 1);
+      Nodes left = without_padding(from_lane(kept, __ffs(levels) - 1));
       absorb(env, left, newest);
       newest = left;
     }
@@ -158,7 +158,7 @@ GPURED_INLINE Nodes warp_tree(const Partials& partials, u32 count) {
 GPURED_INLINE void lanes_tree(const Env& env, Nodes& nodes, u32 rank, u32 count) {
 #pragma unroll 1
   for (u32 distance = 1; __any_sync(ALL_LANES, distance < count); distance *= 2) {
-    const Nodes right = from_above(nodes, distance);
+    const Nodes right = without_padding(from_above(nodes, distance));
     if ((rank & (2 * distance - 1)) == 0 && rank + distance < count) absorb(env, nodes, right);
   }
 }

@@ -75,8 +75,12 @@ pub fn plan<'a>(problem: &Problem<'a>, nearest: usize) -> Option<Plan<'a>> {
 /// How many neighbouring columns a thread takes.
 fn bundle_width(problem: &Problem<'_>, lines: &Lines, columns: usize) -> usize {
     let workload = problem.workload;
-    // Few rows give too few loads in flight, so there a thread takes several columns even if each is a load of its own.
-    let loads = if problem.walk.length < 16 { 4 } else { 1 };
-    let by_loads = lines.vector_pack(1).unwrap_or(1).min(lines.items_in(loads));
-    floor_power(by_loads.min(columns).min(SLOT_BYTES / 2 / workload.node_bytes).min(workload.unroll_limit(4)))
+    // Even where each column is a load of its own, 16 bytes a thread beat 4: 256 against 313 us on an H200.
+    let by_loads = lines.vector_pack(1).unwrap_or(1).min(lines.items_in(4));
+    // Wide nodes would spill: 261 against 453 us for an argmin.
+    let by_registers =
+        if workload.node_bytes <= 8 { SLOT_BYTES / 2 / workload.node_bytes } else { 4 / lines.item_bytes().max(1) };
+    floor_power(
+        by_loads.min(columns).min(by_registers).min(MAX_NODE_BYTES / workload.node_bytes).min(workload.unroll_limit(4)),
+    )
 }

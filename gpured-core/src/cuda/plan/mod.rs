@@ -7,7 +7,8 @@ mod segments;
 mod tile;
 
 pub use access::{Access, base_of};
-pub use segments::{chunk_log2, subtree_chunk_log2, task_capacity};
+pub use segments::{chunk_log2, shortest_listed, subtree_chunk_log2, task_capacity};
+pub use tile::REGISTER_BYTES;
 
 use crate::job::{Dimensions, Groups, Job, PerLeaf, Walk};
 use crate::{Error, Result};
@@ -132,7 +133,7 @@ impl<'a> Problem<'a> {
             wide_offsets: false,
             env_in_memory: self.env_in_memory,
             outlined: self.workload.is_heavy(),
-            resident_blocks: if self.workload.node_bytes <= 16 && !self.workload.is_heavy() { 4 } else { 1 },
+            resident_blocks: self.workload.resident_blocks(1),
             width: 1,
             lanes: 32,
             pack: 1,

@@ -6,8 +6,8 @@ use crate::job::{Dimension, Dimensions, PerLeaf};
 use smallvec::smallvec;
 
 /// The most columns that are reduced as one row of items, and the most bytes that their nodes may take.
-const INTERLEAVED_COLUMNS: usize = 4;
-const INTERLEAVED_BYTES: usize = 96;
+const INTERLEAVED_COLUMNS: usize = 7;
+const INTERLEAVED_BYTES: usize = 64;
 
 /// A warp takes this many tiles in turn once the GPU is full.
 const TILES_A_WARP: usize = 8;
@@ -49,6 +49,7 @@ fn launch<'a>(problem: &Problem<'a>, tile: &Tile, outer: Dimensions, width: usiz
     let mut plan = problem.blank(if is_short { Template::ShortRows } else { Template::Rows }, outer);
     plan.work = smallvec![groups, walk.length, walk.first, walk.step, column_stride];
     plan.variant.width = width;
+    plan.variant.resident_blocks = problem.workload.resident_blocks(width);
     if is_short {
         short(problem, tile, groups, &mut plan)
     } else {

@@ -23,9 +23,16 @@ pub fn subtree_chunk_log2(items: usize, properties: Properties) -> usize {
     (items.next_power_of_two().ilog2().saturating_sub(tasks.ilog2()) as usize).min(31).max(chunk_log2(items))
 }
 
-/// The most chunks that the long ones among `segments` segments within `items` items can have.
+/// The shortest segment that becomes a task, among `segments` segments within `items` items. Where they are long on
+/// average, all do, which saves the launch for short ones.
+pub fn shortest_listed(segments: usize, items: usize) -> usize {
+    if segments <= items / (2 * LONGEST_SHORT_SEGMENT) { 0 } else { LONGEST_SHORT_SEGMENT + 1 }
+}
+
+/// The most tasks that `segments` segments within `items` items can have.
 pub fn task_capacity(segments: usize, items: usize) -> usize {
-    (items / (LONGEST_SHORT_SEGMENT + 1)).min(segments + (items >> chunk_log2(items)))
+    (segments + (items >> chunk_log2(items)))
+        .min(items.checked_div(shortest_listed(segments, items)).unwrap_or(usize::MAX))
 }
 
 /// What is known of the segments before the launch.
@@ -36,7 +43,7 @@ struct Outlook {
     items: usize,
     /// An upper bound.
     tasks: usize,
-    long_starts: usize,
+    listed_starts: usize,
     /// Of the input's first item, if positions run on through the segments.
     first_position: Option<u64>,
 }
@@ -45,10 +52,10 @@ pub fn plan<'a>(problem: &Problem<'a>, cuts: Cuts<'_>, segments: usize) -> Plans
     let items = problem.walk.length;
     let unknown = |integer| Outlook {
         wide_offsets: matches!(integer, OffsetType::U64 | OffsetType::I64),
-        has_short: true,
+        has_short: shortest_listed(segments, items) > 0,
         items,
         tasks: task_capacity(segments, items).min(2 * problem.properties.resident_blocks() * WARPS),
-        long_starts: 1,
+        listed_starts: 1,
         first_position: None,
     };
     let outlook = match cuts {
@@ -56,10 +63,10 @@ pub fn plan<'a>(problem: &Problem<'a>, cuts: Cuts<'_>, segments: usize) -> Plans
         Cuts::Checked(offsets) => match &offsets.copy {
             CheckedCopy::Host(_) => unknown(OffsetType::U64),
             CheckedCopy::Gpu(surveyed) => Outlook {
-                has_short: surveyed.long_segments < segments,
+                has_short: shortest_listed(segments, surveyed.last as usize) > 0,
                 items: surveyed.last as usize,
                 tasks: surveyed.task_count,
-                long_starts: surveyed.long_starts,
+                listed_starts: surveyed.listed_starts,
                 ..unknown(surveyed.integer)
             },
         },
@@ -67,7 +74,7 @@ pub fn plan<'a>(problem: &Problem<'a>, cuts: Cuts<'_>, segments: usize) -> Plans
             has_short: false,
             tasks: segments + (items >> subtree_chunk_log2(items, problem.properties)),
             // A whole pack starts at a position that is a multiple of its length.
-            long_starts: subtrees.first_position as usize,
+            listed_starts: subtrees.first_position as usize,
             first_position: Some(subtrees.first_position),
             ..unknown(OffsetType::U64)
         },
@@ -96,7 +103,7 @@ fn long<'a>(problem: &Problem<'a>, outlook: &Outlook) -> Plan<'a> {
     let (walk, counts_through) = (problem.walk, outlook.first_position.is_some());
     let chunk_log2 =
         if counts_through { subtree_chunk_log2(outlook.items, problem.properties) } else { chunk_log2(outlook.items) };
-    let starts = if problem.list == List::Each { 0 } else { outlook.long_starts };
+    let starts = if problem.list == List::Each { 0 } else { outlook.listed_starts };
     let tile = problem.tile(&walk.inner[0], 1, starts, &walk.outer);
     let mut plan = problem.blank(Template::LongSegments, walk.outer.clone());
     let variant = &mut plan.variant;

@@ -11,7 +11,7 @@ pub const THREAD_BYTES: usize = 128;
 const UNROLL_BUDGET: usize = 2048;
 
 /// The bytes of nodes that a thread can keep in registers.
-const REGISTER_BYTES: usize = 256;
+pub const REGISTER_BYTES: usize = 256;
 
 impl Workload {
     fn cost(&self) -> usize {
@@ -21,6 +21,16 @@ impl Workload {
     /// Whether the operator is called rather than inlined.
     pub fn is_heavy(&self) -> bool {
         self.cost() > UNROLL_BUDGET / 4 || self.node_bytes > REGISTER_BYTES
+    }
+
+    /// Four blocks leave a thread 64 registers: enough to have all its loads in flight, unless the nodes are wide.
+    pub fn resident_blocks(&self, width: usize) -> usize {
+        match self.node_bytes * width {
+            _ if self.is_heavy() => 1,
+            ..=28 => 4,
+            29..=128 => 2,
+            _ => 1,
+        }
     }
 
     /// The most rows of `width` items that a thread's tree may span.
