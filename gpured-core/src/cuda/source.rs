@@ -17,9 +17,7 @@ pub fn reduction(program: &Program, variant: &Variant) -> Source {
         Template::ShortRows => ("short_rows", &[layers::WARP, groupings::SHORT_ROWS]),
         Template::Columns => ("columns", &[groupings::COLUMNS]),
         Template::ShortSegments => ("short_segments", &[layers::WARP, layers::SEGMENT, groupings::SHORT_SEGMENTS]),
-        Template::LongSegments => {
-            ("long_segments", &[layers::WARP, layers::BLOCK, layers::SEGMENT, groupings::LONG_SEGMENTS])
-        }
+        Template::LongSegments => ("long_segments", &[layers::WARP, layers::SEGMENT, groupings::LONG_SEGMENTS]),
     };
     let name = format!("gpured_{}_{suffix}", program.name);
     let blocks = variant.resident_blocks;

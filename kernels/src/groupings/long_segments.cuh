@@ -39,8 +39,9 @@ GPURED_INLINE void reduce_chunk(const Call& call, const Work& work, const Env& e
 
 GPURED_INLINE void reduce(const Call& call, const Work& work, const Env& env) {
   const u64 count = __ldg(work.task_count);
+  const u64 warps = blockDim.x / 32;
 #pragma unroll 1
-  for (u64 index = u64(blockIdx.x) * WARPS + warp_index(); index < count; index += u64(gridDim.x) * WARPS) {
+  for (u64 index = blockIdx.x * warps + warp_index(); index < count; index += gridDim.x * warps) {
     const u64 task = __ldg(work.tasks + index);
     reduce_chunk(call, work, env, task >> CHUNK_BITS, task & ((1 << CHUNK_BITS) - 1));
   }

@@ -3,8 +3,7 @@
 namespace gpured {
 
 GPURED_INLINE bool thread_arrives_last(u32* ticket, u32 arrivals) {
-  fence_device();
-  if (atomicInc(ticket, arrivals - 1) != arrivals - 1) return false;
+  if (release_and_count(ticket, arrivals - 1) != arrivals - 1) return false;
   fence_device();
   return true;
 }

@@ -33,6 +33,18 @@ GPURED_INLINE void fence_device() {
 #endif
 }
 
+// `atomicInc`, after earlier writes have become visible. Unlike a fence it leaves the multiprocessor's cache alone.
+GPURED_INLINE u32 release_and_count(u32* counter, u32 last) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+  u32 before;
+  asm volatile("atom.release.gpu.inc.u32 %0, [%1], %2;" : "=r"(before) : "l"(counter), "r"(last) : "memory");
+  return before;
+#else
+  __threadfence();
+  return atomicInc(counter, last);
+#endif
+}
+
 template <int BYTES> struct WordOf;
 template <> struct WordOf<1> { using Type = u8; };
 template <> struct WordOf<2> { using Type = u16; };

@@ -69,15 +69,20 @@ extern "C" __global__ void __launch_bounds__(gpured::THREADS) gpured_survey_offs
   u64 first_bad = ~u64(0);
   u32 starts = 0;
   for (u64 base = u64(blockIdx.x) * THREADS; base < p.count; base += threads * DEPTH) {
-    u64 begins[DEPTH], ends[DEPTH];
+    // Most offsets are sound and list nothing, which a glance shows.
+    bool plain = base + (DEPTH - 1) * threads + THREADS < p.count && p.shortest_listed > 0;
+    if (plain) {
 #pragma unroll
-    for (u32 i = 0; i < DEPTH; i++) {
-      begins[i] = offset_at(p, base + i * threads + threadIdx.x);
-      ends[i] = offset_at(p, base + i * threads + threadIdx.x + 1);
+      for (u32 i = 0; i < DEPTH; i++) {
+        const Offset* pair = p.offsets + base + i * threads + threadIdx.x;
+        const u64 begin = i64(__ldg(pair)), end = i64(__ldg(pair + 1));
+        plain &= (begin <= end) & (end <= p.items) & (end - begin < p.shortest_listed);
+      }
     }
-#pragma unroll
-    for (u32 i = 0; i < DEPTH; i++) {
-      const u64 segment = base + i * threads + threadIdx.x, begin = begins[i], end = ends[i];
+    if (__all_sync(ALL_LANES, plain)) continue;
+#pragma unroll 1
+    for (u64 row = base; row < lesser(base + DEPTH * threads, p.count); row += threads) {
+      const u64 segment = row + threadIdx.x, begin = offset_at(p, segment), end = offset_at(p, segment + 1);
       const bool sound = begin <= end && end <= p.items;
       if (!sound) first_bad = lesser(first_bad, begin > p.items ? segment : segment + 1);
       const bool listed = sound && segment + 1 < p.count && end - begin >= p.shortest_listed;

@@ -11,6 +11,9 @@ const MAX_NODE_BYTES: usize = 160;
 /// The bytes of nodes a thread that go to shared memory. More would shrink the cache that loads wait in.
 const SLOT_BYTES: usize = 64;
 
+/// The most rows in a run. With 32, an argmin over a middle axis took 356 us on an H200, against 278.
+const MAX_DEPTH: usize = 16;
+
 /// As in `groupings/columns.cuh`.
 const FAN_IN: usize = 4;
 
@@ -29,7 +32,7 @@ pub fn plan<'a>(problem: &Problem<'a>, nearest: usize) -> Option<Plan<'a>> {
     let lines = lines_from(columns % width);
 
     let filling = floor_power(THREAD_BYTES / (width * lines.item_bytes()).max(4));
-    let depth = filling.min(workload.unroll_limit(width)).min(length.next_power_of_two());
+    let depth = filling.min(MAX_DEPTH).min(workload.unroll_limit(width)).min(length.next_power_of_two());
     let runs = length.div_ceil(depth);
     let most_passes = if runs == 1 { 1 } else { floor_power(SLOT_BYTES / (width * workload.node_bytes)).min(8) };
     let row_bundles = columns.div_ceil(width);
@@ -75,9 +78,11 @@ pub fn plan<'a>(problem: &Problem<'a>, nearest: usize) -> Option<Plan<'a>> {
 /// How many neighbouring columns a thread takes.
 fn bundle_width(problem: &Problem<'_>, lines: &Lines, columns: usize) -> usize {
     let workload = problem.workload;
-    // Even where each column is a load of its own, 16 bytes a thread beat 4: 256 against 313 us on an H200.
-    let by_loads = lines.vector_pack(1).unwrap_or(1).min(lines.items_in(4));
-    // Wide nodes would spill: 261 against 453 us for an argmin.
+    // Even where each column is a load of its own, 16 bytes a thread beat 4: 256 against 313 us on an H200. That is so
+    // unless rows are narrow, and the lanes of a load fall on the same banks: 360 against 252 us for 9 columns.
+    let loads = if columns < 32 && problem.walk.length > MAX_DEPTH { 1 } else { 4 };
+    let by_loads = lines.vector_pack(1).unwrap_or(1).min(lines.items_in(loads));
+    // Wide nodes would spill: 261 against 453 us for an argmin there.
     let by_registers =
         if workload.node_bytes <= 8 { SLOT_BYTES / 2 / workload.node_bytes } else { 4 / lines.item_bytes().max(1) };
     floor_power(

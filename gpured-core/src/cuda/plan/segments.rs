@@ -11,6 +11,9 @@ const LONGEST_SHORT_SEGMENT: usize = 256;
 /// The batches of 32 short segments that a warp takes in turn, once the GPU is full.
 const BATCHES_A_WARP: usize = 4;
 
+/// Warps a block for tasks. Tasks differ in length, and a block holds its place until its last warp ends.
+const TASK_WARPS: usize = 2;
+
 /// Long segments that lie within `items` items are cut into chunks of 2^this items. One warp joins a segment's chunks,
 /// so there are never more than 2^14.
 pub fn chunk_log2(items: usize) -> usize {
@@ -50,11 +53,14 @@ struct Outlook {
 
 pub fn plan<'a>(problem: &Problem<'a>, cuts: Cuts<'_>, segments: usize) -> Plans<'a> {
     let items = problem.walk.length;
+    // Among short segments the bound on tasks is loose, so warps take several if they must.
+    let has_short = shortest_listed(segments, items) > 0;
+    let most_tasks = if has_short { 2 * problem.properties.resident_blocks() * WARPS } else { usize::MAX };
     let unknown = |integer| Outlook {
         wide_offsets: matches!(integer, OffsetType::U64 | OffsetType::I64),
-        has_short: shortest_listed(segments, items) > 0,
+        has_short,
         items,
-        tasks: task_capacity(segments, items).min(2 * problem.properties.resident_blocks() * WARPS),
+        tasks: task_capacity(segments, items).min(most_tasks),
         listed_starts: 1,
         first_position: None,
     };
@@ -108,9 +114,15 @@ fn long<'a>(problem: &Problem<'a>, outlook: &Outlook) -> Plan<'a> {
     let mut plan = problem.blank(Template::LongSegments, walk.outer.clone());
     let variant = &mut plan.variant;
     (variant.leaves, variant.pack, variant.packs) = (tile.lines.accesses(tile.pack), tile.pack, tile.packs);
+    // Among short segments most long ones are barely so, and more warps with smaller tiles suit them: for a length of
+    // 257, 107 against 160 us on an H200.
+    if outlook.has_short && tile.packs == 8 && problem.workload.node_bytes <= 4 {
+        (variant.packs, variant.resident_blocks) = (4, 6);
+    }
     variant.partial_packs = problem.workload.partial_packs(1);
     plan.work = smallvec![chunk_log2, counts_through.into(), outlook.first_position.unwrap_or(0) as usize];
-    plan.blocks = outlook.tasks.div_ceil(WARPS);
+    let warps = TASK_WARPS;
+    (plan.blocks, plan.threads) = (outlook.tasks.div_ceil(warps), 32 * warps);
     if outlook.items > 1 << chunk_log2 {
         plan.tickets = (outlook.items >> chunk_log2) + 1;
         plan.partial_nodes = 2 * plan.tickets;

@@ -79,9 +79,8 @@ impl Problem<'_> {
         // Each pack costs an exchange of nodes between lanes, so dear nodes want long packs. But the further apart
         // neighbouring lanes read, the more often the cache is asked, so a pack is at most four loads.
         let vectors = match node_bytes {
-            ..=16 if self.workload.combine_cost > 16 => 4,
-            ..=8 => 1,
-            9..=16 => 2,
+            ..=8 if self.workload.combine_cost <= 16 => 1,
+            ..=16 => 2,
             _ => 4,
         };
         let four_loads = floor_power(lines.items_in(4) / width);
