@@ -3,8 +3,17 @@
 // The macros name this crate by its path, also where it uses them itself.
 extern crate self as gpured;
 
+pub use gpured_core::diagnose;
 pub use gpured_core::grouping::{SizedSource, Source, each, stack};
 pub use gpured_core::input::{Input, IntoInput, IntoView, View, view};
+#[cfg(feature = "arrow-60")]
+pub use gpured_core::interop::ArrowColumn;
+#[cfg(feature = "ndarray-0_17")]
+pub use gpured_core::interop::ReduceArray;
+#[cfg(feature = "cudarc-0_19")]
+pub use gpured_core::interop::{Borrowed, BorrowedMut};
+#[cfg(feature = "candle-0_11")]
+pub use gpured_core::interop::{ReduceTensor, TensorItem};
 pub use gpured_core::lang::{Func, Table, Value};
 pub use gpured_core::operator::{Accumulate, Operator, Reduction};
 #[cfg(feature = "mpi")]

@@ -50,6 +50,8 @@ pub enum Home<'a> {
     /// Host memory that goes through this device in pieces.
     Streamed(&'a Device, Option<Progress<'a>>),
     Buffer(&'a Residence),
+    /// Another library's memory, on this GPU.
+    Borrowed(&'a Device),
 }
 
 /// `len` neighbouring items, valid for `'a`.
@@ -80,19 +82,20 @@ impl<'a> Array<'a> {
             Home::Host => None,
             Home::Streamed(device, _) => Some(device),
             Home::Buffer(residence) => Some(&residence.device),
+            Home::Borrowed(device) => Some(device),
         }
     }
 
     /// The GPU memory of gpured's own that this is part of.
     pub fn allocation(&self) -> Option<&'a Allocation> {
         match self.home {
-            Home::Host | Home::Streamed(..) => None,
+            Home::Host | Home::Streamed(..) | Home::Borrowed(_) => None,
             Home::Buffer(residence) => residence.allocation.as_ref(),
         }
     }
 
     pub fn is_on_gpu(&self) -> bool {
-        self.allocation().is_some()
+        self.allocation().is_some() || matches!(self.home, Home::Borrowed(_))
     }
 
     /// The bytes an item takes where the array is.

@@ -184,11 +184,11 @@ impl<T> fmt::Debug for Buffer<T> {
     }
 }
 
-/// Part of a [`Buffer`] to write results to. See [`Buffer::slice_mut`].
+/// Memory to write results to. See [`Buffer::slice_mut`] and [`Device::borrow_raw_mut`].
 #[must_use = "a destination does nothing until a verb writes to it"]
 pub struct SliceMut<'a, T> {
     pub(crate) array: Result<Array<'a>, Misfit>,
-    items: PhantomData<&'a mut [T]>,
+    pub(crate) items: PhantomData<&'a mut [T]>,
 }
 
 impl<T> fmt::Debug for SliceMut<'_, T> {

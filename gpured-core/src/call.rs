@@ -82,6 +82,33 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
         unsafe { Call::with_outputs(op, input, grouping, &outputs)?.run::<D::Parts>(&outputs, mode) }
     }
 
+    /// Loads the kernels that the call would launch with a destination of these parts.
+    pub fn prepare<P: Parts<Op::Out>>(self, mode: Mode) -> Result<()> {
+        if streamed::is_streamed(&self.job.bindings) {
+            let reason =
+                "a streamed call cannot be prepared, as its kernels depend on its pieces; make it once instead";
+            return Err(Error::Unsupported { reason: reason.into() });
+        }
+        match &self.job.bindings.site.device().gpu {
+            Some(gpu) if self.job.groups.count() > 0 => {
+                self.with_recipe::<P, _>(mode, |recipe| cuda::prepare(gpu, &self.job, recipe))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn prepare_for<D: Destination<Op::Out>>(
+        op: &Op,
+        input: &I,
+        grouping: &Grouping<'_>,
+        mut destination: D,
+        mode: Mode,
+    ) -> Result<()> {
+        let mut outputs = Outputs::new();
+        destination.bind(&mut outputs)?;
+        Call::with_outputs(op, input, grouping, &outputs)?.prepare::<D::Parts>(mode)
+    }
+
     pub fn cuda_sources(self) -> Result<Vec<String>> {
         self.with_recipe::<Unsplit, _>(Mode::Overwrite, |recipe| cuda::sources(&self.job, recipe))
     }

@@ -72,7 +72,8 @@ impl<T: Value> Parts<T> for Unsplit {
     }
 }
 
-macro_rules! single {
+/// Makes destinations of types that are one array.
+macro_rules! single_destinations {
     ($(impl[$($extra:tt)*] $destination:ty, |$this:ident| $array:expr;)*) => {$(
         impl<T, $($extra)*> Sealed for $destination {}
 
@@ -88,7 +89,7 @@ macro_rules! single {
     )*};
 }
 
-single! {
+single_destinations! {
     impl[] &mut Buffer<T>, |buffer| buffer.array_mut();
     impl[] SliceMut<'_, T>, |slice| slice.array?;
     impl[] &mut [T], |items| Array::host_mut(items);

@@ -28,7 +28,7 @@ impl Device {
     pub fn auto() -> Result<Self> {
         let setting = std::env::var_os("GPURED_DEVICE").unwrap_or_default();
         let setting = setting.to_string_lossy();
-        match setting.trim().to_ascii_lowercase().as_str() {
+        let chosen = match setting.trim().to_ascii_lowercase().as_str() {
             "" if cuda::gpu_count()? > 0 => Self::cuda(0),
             "" | "cpu" => Ok(Self::cpu()),
             "cuda" => Self::cuda(0),
@@ -38,7 +38,9 @@ impl Device {
                     reason: format!("GPURED_DEVICE is `{setting}`; set it to `cpu`, `cuda` or `cuda:N`, or unset it"),
                 }),
             },
-        }
+        }?;
+        event!(INFO, device = %chosen, GPURED_DEVICE = %setting, "chose a device");
+        Ok(chosen)
     }
 
     /// The CPU, which reduces on rayon's threads.
@@ -80,7 +82,8 @@ impl Device {
     /// Waits for all the work queued on this device.
     ///
     /// # Errors
-    /// [`Error::Cuda`] if the GPU has faulted.
+    /// [`Error::Cuda`] if the GPU has faulted. Also, once, a failure that the GPU has found in a call whose output is
+    /// [borrowed](Self::borrow_raw_mut).
     pub fn synchronize(&self) -> Result<()> {
         self.gpu.as_ref().map_or(Ok(()), |gpu| gpu.synchronize())
     }
@@ -99,8 +102,10 @@ pub struct Counters {
     pub launches: u64,
     /// Allocations of GPU memory.
     pub allocations: u64,
-    /// Kernels compiled, or loaded from a cache on disk.
+    /// Kernels compiled, or loaded from the cache on disk.
     pub compilations: u64,
+    /// Those of `compilations` that came from the cache.
+    pub cache_hits: u64,
     /// The bytes of scratch memory held now.
     pub scratch_bytes: u64,
     /// The bytes of GPU memory held now: buffers, scratch, and what running calls use.

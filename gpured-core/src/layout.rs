@@ -81,14 +81,44 @@ impl Shape {
 pub enum Misfit {
     Rank(usize),
     Huge(Shape),
-    Range { start: i128, end: i128, len: usize },
-    Items { shape: Shape, len: usize },
-    StrideCount { shape: Shape, strides: usize },
-    Broadcast { from: Shape, to: Shape },
-    Scattered { verb: &'static str, shape: Shape, strides: Strides },
+    Range {
+        start: i128,
+        end: i128,
+        len: usize,
+    },
+    Items {
+        shape: Shape,
+        len: usize,
+    },
+    StrideCount {
+        shape: Shape,
+        strides: usize,
+    },
+    Broadcast {
+        from: Shape,
+        to: Shape,
+    },
+    Scattered {
+        verb: &'static str,
+        shape: Shape,
+        strides: Strides,
+    },
     NoAxis,
-    CastLength { len: usize, from: usize, to: usize },
-    CastAlignment { excess: usize, align: usize },
+    /// Memory of another library that cannot be used as it is.
+    Foreign(&'static str),
+    Misaligned {
+        address: u64,
+        align: usize,
+    },
+    CastLength {
+        len: usize,
+        from: usize,
+        to: usize,
+    },
+    CastAlignment {
+        excess: usize,
+        align: usize,
+    },
 }
 
 impl From<Misfit> for Error {
@@ -109,6 +139,10 @@ impl From<Misfit> for Error {
                  `collect` them first"
             ),
             Misfit::NoAxis => "a view of 0 dimensions cannot be sliced".into(),
+            Misfit::Foreign(reason) => return Error::Unsupported { reason: reason.into() },
+            Misfit::Misaligned { address, align } => {
+                format!("the items need an address aligned to {align} bytes, not {address:#x}")
+            }
             Misfit::CastLength { len, from, to } => {
                 format!("{len} items of {from} bytes do not divide into items of {to} bytes")
             }

@@ -15,17 +15,27 @@ macro_rules! up_to_eight {
     };
 }
 
+/// Emits a `tracing` event, if that feature is on. Otherwise its fields are not evaluated.
+macro_rules! event {
+    ($level:ident, $($fields:tt)*) => {{
+        #[cfg(feature = "tracing")]
+        tracing::event!(target: "gpured", tracing::Level::$level, $($fields)*);
+    }};
+}
+
 mod array;
 mod buffer;
 mod call;
 mod chain;
 mod cpu;
 mod cuda;
+#[macro_use]
 mod destination;
 mod device;
 mod error;
 pub mod grouping;
 pub mod input;
+pub mod interop;
 mod job;
 pub mod lang;
 mod layout;
@@ -42,6 +52,7 @@ mod sealed {
 
 pub use buffer::{Buffer, SliceMut};
 pub use chain::Chain;
+pub use cuda::diagnose;
 pub use destination::Destination;
 pub use device::{Counters, Device};
 pub use error::{Error, Result};

@@ -14,7 +14,7 @@ pub struct Allocation {
     memory: Memory,
     item_bytes: usize,
     /// Set by the first call that can fail, and never unset: a captured graph may make that call again. Until then
-    /// the status is unwritten and costs nothing. It changes only while the buffer is borrowed exclusively.
+    /// the status is unused and costs nothing. It changes only while the buffer is borrowed exclusively.
     fallible: AtomicBool,
 }
 
@@ -31,7 +31,11 @@ impl Allocation {
             }
             error
         })?;
-        Ok(Self { memory, item_bytes: bytes as usize, fallible: AtomicBool::new(false) })
+        let allocation = Self { memory, item_bytes: bytes as usize, fallible: AtomicBool::new(false) };
+        if queue.stream.can_be_captured() {
+            allocation.clear_status(queue)?;
+        }
+        Ok(allocation)
     }
 
     /// A copy of a host array.
@@ -44,9 +48,18 @@ impl Allocation {
         self.memory.address
     }
 
-    /// The address of the status, if the items can have failed.
-    pub(super) fn status(&self) -> Option<u64> {
-        self.fallible.load(Relaxed).then(|| self.memory.address + (self.memory.bytes - STATUS_BYTES) as u64)
+    fn status_address(&self) -> u64 {
+        self.memory.address + (self.memory.bytes - STATUS_BYTES) as u64
+    }
+
+    /// The address of the status, if the items can have failed. By the time a graph runs, any can have.
+    pub(super) fn status(&self, queue: &Queue<'_>) -> Option<u64> {
+        (self.fallible.load(Relaxed) || queue.is_capturing).then(|| self.status_address())
+    }
+
+    fn clear_status(&self, queue: &Queue<'_>) -> Result<()> {
+        // SAFETY: the status lies within this allocation.
+        unsafe { queue.set_bytes(self.status_address(), 0, STATUS_BYTES) }
     }
 
     /// Readies the status for a write, and gives its address if it is in use.
@@ -56,12 +69,12 @@ impl Allocation {
         overwritten_bytes: usize,
         can_fail: bool,
     ) -> Result<Option<u64>> {
-        let is_new = can_fail && !self.fallible.swap(true, Relaxed);
-        if let Some(status) = self.status().filter(|_| is_new || overwritten_bytes == self.item_bytes) {
-            // SAFETY: the status lies within this allocation.
-            unsafe { queue.set_bytes(status, 0, STATUS_BYTES) }?;
+        let is_unwritten = can_fail && !self.fallible.swap(true, Relaxed) && !queue.stream.can_be_captured();
+        let status = self.status(queue);
+        if status.is_some() && (is_unwritten || overwritten_bytes == self.item_bytes) {
+            self.clear_status(queue)?;
         }
-        Ok(self.status())
+        Ok(status)
     }
 
     /// Overwrites all the items from a host array of as many, which has been read in full on return.
@@ -102,8 +115,16 @@ impl Allocation {
 
     /// Waits for the status, if it is in use.
     pub(super) fn check(&self, queue: &Queue<'_>) -> Result<()> {
+        if !self.fallible.load(Relaxed) {
+            return Ok(());
+        }
         // SAFETY: the status lies within this allocation.
-        self.status().map_or(Ok(()), |address| status::outcome(unsafe { queue.read(address) }?))
+        status::outcome(unsafe { queue.read(self.status_address()) }?)
+    }
+
+    /// [`Self::check`], for callers outside the back end.
+    pub fn check_now(&self) -> Result<()> {
+        self.check(&self.memory.stream.enter()?)
     }
 
     /// Copies all the items to a host array of as many, unless they have failed.

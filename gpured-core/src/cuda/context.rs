@@ -1,14 +1,17 @@
 //! What all the streams of one GPU share.
 
+use super::cache::Cache;
 use super::driver::{Driver, driver};
 use super::kernels::Kernels;
 use super::nvrtc::Compiler;
 use super::plan::Properties;
 use crate::{Error, Result};
+use cudarc::driver::CudaStream;
 use cudarc::driver::sys::CUdevice_attribute::*;
-use cudarc::driver::sys::{self, CUcontext, CUdevice, CUmemoryPool};
+use cudarc::driver::sys::{self, CUcontext, CUdevice, CUmemoryPool, CUstreamCaptureMode};
 use std::ffi::CStr;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 /// The share of a GPU's memory that stays with the pool when freed. The driver's default gives all back at each
 /// synchronisation, which makes the next allocation slow.
@@ -23,7 +26,10 @@ pub struct Context {
     /// `None` where the GPU cannot allocate in stream order.
     pub pool: Option<CUmemoryPool>,
     pub compiler: Compiler,
+    pub cache: Option<Cache>,
     pub kernels: Kernels,
+    /// Keeps another library's context alive.
+    _lender: Option<Arc<CudaStream>>,
 }
 
 // SAFETY: the driver's handles may be used from any thread.
@@ -31,36 +37,73 @@ unsafe impl Send for Context {}
 // SAFETY: as above.
 unsafe impl Sync for Context {}
 
+/// The name and the properties of a GPU, by an ordinal that the driver has counted.
+pub fn describe(ordinal: usize) -> Result<(String, Properties)> {
+    let mut name = [0u8; 256];
+    // SAFETY: the driver is initialised, and each pointer is to room for the answer.
+    unsafe {
+        let device = cu_get!(cuDeviceGet(ordinal as i32))?;
+        let attribute = |attribute| cu_get!(cuDeviceGetAttribute(attribute, device)).map(|value| value as usize);
+        let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let properties = Properties {
+            architecture: (10 * major + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?) as u32,
+            multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            threads_per_multiprocessor: attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+        };
+        cu!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
+        Ok((CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(), properties))
+    }
+}
+
 impl Context {
     /// The GPU's primary context, which is held until the process ends.
     pub fn primary(ordinal: usize) -> Result<Self> {
-        let driver = driver()?;
-        let Some(driver) = driver.filter(|driver| ordinal < driver.gpus) else {
-            let found = driver.map_or("no CUDA GPU with a driver".into(), |driver| format!("{} of them", driver.gpus));
-            return Err(Error::Unavailable { reason: format!("GPU {ordinal} was asked for, but there is {found}") });
-        };
-        let mut name = [0u8; 256];
-        // SAFETY: the driver is initialised, the ordinal is in range, and each pointer is to room for the answer.
-        unsafe {
-            let device = cu_get!(cuDeviceGet(ordinal as i32))?;
-            let attribute = |attribute| cu_get!(cuDeviceGetAttribute(attribute, device)).map(|value| value as usize);
-            let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-            let properties = Properties {
-                architecture: (10 * major + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?) as u32,
-                multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-                threads_per_multiprocessor: attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
-            };
-            let compiler = Compiler::find(driver.version, properties.architecture)?;
-            cu!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
-            let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
-            let raw = cu_get!(cuDevicePrimaryCtxRetain(device))?;
-            let mut context =
-                Self { raw, driver, ordinal, name, properties, pool: None, compiler, kernels: Kernels::default() };
-            if attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0 {
-                context.pool = Some(context.new_pool(device)?);
+        // SAFETY: the driver has just given this device.
+        Self::new(ordinal, None, |device| unsafe { cu_get!(cuDevicePrimaryCtxRetain(device)) })
+    }
+
+    /// The context that another library's `raw` one is: that which `primary` gives for its GPU, or one of its own.
+    ///
+    /// # Safety
+    /// `raw` is a context that `lender` keeps alive, or that outlives the result.
+    pub unsafe fn adopt(
+        raw: CUcontext,
+        lender: Option<Arc<CudaStream>>,
+        primary: impl FnOnce(usize) -> Result<Arc<Self>>,
+    ) -> Result<Arc<Self>> {
+        // SAFETY: the context is alive. A primary one is retained only if it is active, and released again.
+        let (device, is_primary) = unsafe {
+            let (_current, device) = (Current::enter(raw)?, cu_get!(cuCtxGetDevice())?);
+            let (mut flags, mut is_active, mut is_primary) = (0, 0, false);
+            cu!(cuDevicePrimaryCtxGetState(device, &mut flags, &mut is_active))?;
+            if is_active != 0 {
+                is_primary = cu_get!(cuDevicePrimaryCtxRetain(device))? == raw;
+                cu!(cuDevicePrimaryCtxRelease_v2(device))?;
             }
-            Ok(context)
-        }
+            (device as usize, is_primary)
+        };
+        if is_primary { primary(device) } else { Self::new(device, lender, |_| Ok(raw)).map(Arc::new) }
+    }
+
+    fn new(
+        ordinal: usize,
+        lender: Option<Arc<CudaStream>>,
+        open: impl FnOnce(CUdevice) -> Result<CUcontext>,
+    ) -> Result<Self> {
+        let (driver, (name, properties)) = (driver_of(ordinal)?, describe(ordinal)?);
+        let (cache, kernels) = (Cache::locate(), Kernels::default());
+        let compiler = Compiler::find(driver.version, properties.architecture, cache.as_ref())?;
+        event!(INFO, gpu = ordinal, name, nvrtc = %compiler, cache = ?cache.as_ref().map(|cache| &cache.folder), "opened a GPU");
+        // SAFETY: the driver is initialised, and the ordinal is in range.
+        let (device, has_pools) = unsafe {
+            let device = cu_get!(cuDeviceGet(ordinal as i32))?;
+            (device, cu_get!(cuDeviceGetAttribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, device))? != 0)
+        };
+        let raw = open(device)?;
+        let mut context =
+            Self { raw, driver, ordinal, name, properties, pool: None, compiler, cache, kernels, _lender: lender };
+        context.pool = has_pools.then(|| context.new_pool(device)).transpose()?;
+        Ok(context)
     }
 
     /// A pool of gpured's own, so that its settings leave other libraries alone.
@@ -83,28 +126,62 @@ impl Context {
 
     /// Makes this the thread's context for a while, without disturbing other users of CUDA on the thread.
     pub fn enter(&self) -> Result<Current> {
-        // SAFETY: the context is alive, and `Current` undoes the push on the same thread.
-        unsafe {
-            let pushed = cu_get!(cuCtxGetCurrent())? != self.raw;
-            if pushed {
-                cu!(cuCtxPushCurrent_v2(self.raw))?;
-            }
-            Ok(Current { pushed, on_this_thread: PhantomData })
-        }
+        // SAFETY: the context is alive.
+        unsafe { Current::enter(self.raw) }
     }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: the pool is this value's own. The driver keeps it until the frees that are queued have run.
+        let _ = self.pool.map(|pool| unsafe { cu!(cuMemPoolDestroy(pool)) });
+    }
+}
+
+/// The driver, if it has GPU `ordinal`.
+pub fn driver_of(ordinal: usize) -> Result<&'static Driver> {
+    let driver = driver()?;
+    driver.filter(|driver| ordinal < driver.gpus).ok_or_else(|| {
+        let found = driver.map_or("no CUDA GPU with a driver".into(), |driver| format!("{} of them", driver.gpus));
+        Error::Unavailable { reason: format!("GPU {ordinal} was asked for, but there is {found}") }
+    })
 }
 
 #[must_use]
 pub struct Current {
     pushed: bool,
+    capture_mode: CUstreamCaptureMode,
     on_this_thread: PhantomData<*const ()>,
+}
+
+impl Current {
+    /// It also relaxes the thread's capture mode, in which an allocation or a wait would break the capture of any
+    /// other stream.
+    ///
+    /// # Safety
+    /// The context is alive.
+    unsafe fn enter(context: CUcontext) -> Result<Self> {
+        let mut capture_mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+        // SAFETY: the caller's promise. `drop` undoes both changes on the same thread.
+        unsafe {
+            let pushed = cu_get!(cuCtxGetCurrent())? != context;
+            if pushed {
+                cu!(cuCtxPushCurrent_v2(context))?;
+            }
+            sys::cuThreadExchangeStreamCaptureMode(&mut capture_mode);
+            Ok(Self { pushed, capture_mode, on_this_thread: PhantomData })
+        }
+    }
 }
 
 impl Drop for Current {
     fn drop(&mut self) {
-        if self.pushed {
-            // SAFETY: this pops what `enter` pushed.
-            let _ = unsafe { cu_get!(cuCtxPopCurrent_v2()) };
+        // SAFETY: this restores what `enter` changed.
+        unsafe {
+            sys::cuThreadExchangeStreamCaptureMode(&mut self.capture_mode);
+            if self.pushed {
+                let _ = cu_get!(cuCtxPopCurrent_v2());
+            }
         }
     }
 }

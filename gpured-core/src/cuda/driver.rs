@@ -61,7 +61,22 @@ pub struct Driver {
     pub version: u32,
     pub gpus: usize,
     pub launch_kernel: LaunchKernel,
-    _library: Library,
+    library: Library,
+}
+
+impl Driver {
+    /// # Safety
+    /// `F` is the type of the driver's function `name`.
+    pub unsafe fn function<F: Copy>(&self, name: &'static str) -> Result<F> {
+        // SAFETY: the caller's promise. The driver is never unloaded.
+        let found = unsafe { self.library.get::<F>(name) };
+        found.map(|function| *function).map_err(|error| Error::Cuda { call: name, message: error.to_string() })
+    }
+}
+
+/// A CUDA version as people write it.
+pub fn dotted(version: u32) -> String {
+    format!("{}.{}", version / 1000, version % 1000 / 10)
 }
 
 /// The driver, or `None` on a machine without a CUDA GPU.
@@ -94,10 +109,10 @@ fn load() -> Result<Option<Driver>, Box<dyn std::error::Error>> {
         cu!(cuInit(0))?;
         let version = cu_get!(cuDriverGetVersion())? as u32;
         if version < OLDEST_DRIVER {
-            return Err(format!("it supports only CUDA {}.{}", version / 1000, version % 1000 / 10).into());
+            return Err(format!("it supports only CUDA {}", dotted(version)).into());
         }
         let (gpus, launch_kernel) = (cu_get!(cuDeviceGetCount())? as usize, *library.get("cuLaunchKernelEx")?);
-        Ok(Some(Driver { version, gpus, launch_kernel, _library: library }))
+        Ok(Some(Driver { version, gpus, launch_kernel, library }))
     }
 }
 

@@ -7,7 +7,8 @@ use super::kernels::Kernel;
 use super::outputs::Outputs;
 use super::plan::{Plan, Properties, Template, plan};
 use super::program::{Program, Recipe};
-use super::segments::Segments;
+use super::scratch::Scratch;
+use super::segments::{Segments, unsurveyed};
 use super::source::{self, Support};
 use crate::array::Array;
 use crate::job::{Groups, Job};
@@ -20,6 +21,23 @@ pub fn sources(job: &Job<'_>, recipe: &Recipe<'_>) -> Result<Vec<String>> {
     let program = Program::new(recipe)?;
     let plans = plan(job, program.workload, gpu.map_or(Properties::TYPICAL, |gpu| gpu.stream.context.properties))?;
     Ok(plans.iter().map(|plan| source::reduction(&program, &plan.variant).text).collect())
+}
+
+/// Loads the kernels that `job` would launch.
+pub fn prepare(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>) -> Result<()> {
+    let (context, queue) = (&gpu.stream.context, gpu.stream.enter()?);
+    let family = context.kernels.family(recipe, &job.bindings.captures.key)?;
+    for plan in plan(job, family.program.workload, context.properties)? {
+        family.kernel(&queue, &plan.variant)?;
+    }
+    let surveyed = match job.groups {
+        Groups::Ragged { cuts, .. } => unsurveyed(cuts),
+        Groups::Regular(_) => None,
+    };
+    let inputs = job.bindings.list().map_or(job.bindings.leaves.len(), <[_]>::len) + job.bindings.tables().count();
+    let first_failure = (inputs + usize::from(surveyed.is_some()) * 2 > UPSTREAMS).then_some(Support::FirstFailure);
+    let mut support = surveyed.map(|offsets| Support::Survey(offsets.integer)).into_iter().chain(first_failure);
+    support.try_for_each(|kernel| kernel.kernel(&queue).map(drop))
 }
 
 /// Queues `job`, which has at least one group. It waits only for results that go to the host.
@@ -67,7 +85,8 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
     let signals = job.groups.count() == 1 && plans[0].variant.template == Template::Rows;
     let mut outputs = Outputs::new(gpu, &queue, arrays, recipe.mode, signals)?;
 
-    let mut scratch = lock(&gpu.scratch);
+    let (mut in_turn, mut of_graph) = (lock(&gpu.scratch), Scratch::default());
+    let scratch = if queue.is_capturing { &mut of_graph } else { &mut *in_turn };
     let most = |need: fn(&Plan<'_>) -> usize| plans.iter().map(need).max().unwrap_or(0);
     let partials =
         scratch.partials(&queue, most(|plan| plan.partial_nodes).saturating_mul(program.workload.node_bytes))?;
@@ -81,14 +100,14 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
         inputs.upstream = SmallVec::from_slice(&[first]);
     }
     let (addresses, verdict) =
-        segments.as_ref().map(|them| them.reserve(&queue, &mut scratch, table)).transpose()?.unwrap_or_default();
+        segments.as_ref().map(|them| them.reserve(&queue, scratch, table)).transpose()?.unwrap_or_default();
     inputs.upstream.extend(verdict);
 
     let may_be_empty = program.filters || matches!(job.groups, Groups::Ragged { .. });
     let can_fail =
         !program.panic_sites.is_empty() || may_be_empty && program.refuses_empty || !inputs.upstream.is_empty();
-    let launched = outputs.begin(&queue, recipe.mode, can_fail).and_then(|()| {
-        segments.map_or(Ok(()), |segments| segments.survey(&queue, &mut scratch))?;
+    let launched = outputs.begin(gpu, &queue, recipe.mode, can_fail).and_then(|()| {
+        segments.map_or(Ok(()), |segments| segments.survey(&queue, scratch))?;
         let shared = Shared {
             leaves: &bindings.leaves,
             env: &bindings.captures.bytes,
@@ -103,6 +122,7 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
             env_in_memory: table,
         };
         plans.iter().zip(kernels).try_for_each(|(plan, kernel)| {
+            event!(TRACE, operator = program.name, plan.blocks, plan.threads, ?plan.variant, "launching");
             let addresses = match plan.variant.template {
                 Template::ShortSegments => &addresses[..1],
                 Template::LongSegments => &addresses[..],
@@ -113,7 +133,7 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
             unsafe { queue.launch(kernel, plan.blocks, plan.threads, &shared.arguments(plan, addresses)) }
         })
     });
-    drop(scratch);
+    drop(in_turn);
     launched.inspect_err(|_| outputs.abandon(&queue))?;
     // SAFETY: the kernels are launched, and the caller vouches for the arrays.
     unsafe { outputs.finish(gpu, &queue) }

@@ -1,9 +1,12 @@
-use super::context::Context;
+use super::context::{Context, driver_of};
 use super::host_slot::HostSlots;
+use super::loans::LoanStatus;
 use super::ring::RingParts;
 use super::scratch::Scratch;
 use super::stream::Stream;
 use crate::{Counters, Result};
+use cudarc::driver::CudaStream;
+use cudarc::driver::sys::CUstream;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -16,11 +19,17 @@ pub struct Gpu {
     pub(super) scratch: Mutex<Scratch>,
     pub(super) host_slots: HostSlots,
     pub(super) spare_ring: Mutex<Option<RingParts>>,
+    pub(super) loan_status: LoanStatus,
 }
 
 /// None of the back end's locks guards state that a panic can leave half changed.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn new_label() -> u64 {
+    static STREAMS: AtomicU64 = AtomicU64::new(1);
+    STREAMS.fetch_add(1, Relaxed)
 }
 
 impl Gpu {
@@ -37,21 +46,49 @@ impl Gpu {
     }
 
     pub fn with_new_stream(&self) -> Result<Arc<Self>> {
-        static STREAMS: AtomicU64 = AtomicU64::new(1);
-        Stream::new(self.stream.context.clone(), Some(STREAMS.fetch_add(1, Relaxed))).map(Self::on)
+        Stream::new(self.stream.context.clone(), Some(new_label())).map(Self::on)
+    }
+
+    /// A device on another library's stream. On a primary context it shares the kernels of [`Self::shared`].
+    ///
+    /// # Safety
+    /// `raw` is `cudarc`'s stream, or one that outlives the result, as does its context.
+    pub unsafe fn adopt(raw: CUstream, cudarc: Option<&Arc<CudaStream>>) -> Result<Arc<Self>> {
+        driver_of(0)?;
+        // SAFETY: the driver is loaded, and the caller vouches for the stream and its context.
+        unsafe {
+            let mut context = cudarc.map_or(std::ptr::null_mut(), |stream| stream.context().cu_ctx());
+            if context.is_null() {
+                cu!(cuStreamGetCtx(raw, &mut context))?;
+            }
+            let primary = |ordinal| Self::shared(ordinal).map(|shared| shared.stream.context.clone());
+            let context = Context::adopt(context, cudarc.cloned(), primary)?;
+            Ok(Self::on(Stream::adopt(raw, context, new_label(), cudarc.cloned())))
+        }
     }
 
     fn on(stream: Arc<Stream>) -> Arc<Self> {
-        Arc::new(Self {
-            stream,
-            scratch: Mutex::default(),
-            host_slots: HostSlots::default(),
-            spare_ring: Mutex::default(),
-        })
+        let (scratch, host_slots, spare_ring, loan_status) = Default::default();
+        Arc::new(Self { stream, scratch, host_slots, spare_ring, loan_status })
     }
 
     pub fn synchronize(&self) -> Result<()> {
-        self.stream.enter()?.synchronize()
+        let queue = self.stream.enter()?;
+        queue.synchronize()?;
+        queue.free_released();
+        let _no_launches = lock(&self.scratch);
+        self.loan_status.take(&queue)
+    }
+
+    /// As [`Self::synchronize`], but only if a call that could fail has had a borrowed output since the last time.
+    #[cfg(feature = "candle-0_11-cuda")]
+    pub fn take_new_loan_failure(&self) -> Result<()> {
+        if self.loan_status.is_new.swap(false, Relaxed) { self.synchronize() } else { Ok(()) }
+    }
+
+    #[cfg(feature = "cudarc-0_19")]
+    pub fn cudarc(&self) -> Option<&Arc<CudaStream>> {
+        self.stream.cudarc()
     }
 
     pub fn counters(&self) -> Counters {
@@ -60,6 +97,7 @@ impl Gpu {
             allocations: self.stream.allocations.load(Relaxed),
             compilations: self.stream.compilations.load(Relaxed),
             held_bytes: self.stream.held_bytes.load(Relaxed),
+            cache_hits: self.stream.cache_hits.load(Relaxed),
             scratch_bytes: lock(&self.scratch).bytes() as u64,
         }
     }

@@ -35,14 +35,14 @@ impl Inputs {
             };
             inputs.bases.push(base_of(leaf, address));
         }
-        bindings.tables().for_each(|table| inputs.depend_on(table.allocation.as_ref()));
+        bindings.tables().for_each(|table| inputs.depend_on(queue, table.allocation.as_ref()));
         Ok(inputs)
     }
 
     /// The address of `array` on the GPU, which for a host array is that of a copy.
     pub fn locate(&mut self, queue: &Queue<'_>, array: Array<'_>) -> Result<u64> {
         if array.is_on_gpu() {
-            self.depend_on(array.allocation());
+            self.depend_on(queue, array.allocation());
             return Ok(array.address);
         }
         let copy = Allocation::copy_of(queue, array)?;
@@ -51,8 +51,8 @@ impl Inputs {
         Ok(address)
     }
 
-    fn depend_on(&mut self, allocation: Option<&Allocation>) {
-        let status = allocation.and_then(Allocation::status);
+    fn depend_on(&mut self, queue: &Queue<'_>, allocation: Option<&Allocation>) {
+        let status = allocation.and_then(|allocation| allocation.status(queue));
         self.upstream.extend(status.filter(|status| self.upstream.last() != Some(status)));
     }
 }

@@ -15,6 +15,7 @@ use std::collections::HashMap;
 use std::ffi::CString;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 /// A loaded kernel. Its module stays loaded as long as its context.
 #[derive(Clone, Copy)]
@@ -96,11 +97,45 @@ impl<K: Clone + PartialEq> Shelf<K> {
     }
 }
 
+/// From the cache on disk, or else from the compiler.
 fn load(queue: &Queue<'_>, source: &Source) -> Result<Kernel> {
-    let image = queue.stream.context.compiler.compile(&source.text)?;
-    queue.stream.compilations.fetch_add(1, Relaxed);
+    let (stream, context) = (queue.stream, &queue.stream.context);
     let name = CString::new(&*source.name).map_err(|nul| Error::Unsupported { reason: nul.to_string() })?;
-    // SAFETY: the context is current, and the image is NVRTC's whole output for its GPU.
-    unsafe { cu_get!(cuModuleGetFunction(cu_get!(cuModuleLoadData(image.as_ptr().cast()))?, name.as_ptr())) }
-        .map(Kernel)
+    let load_image = |image: &[u8]| {
+        // SAFETY: the context is current, and the image is NVRTC's whole output for its GPU.
+        unsafe { cu_get!(cuModuleGetFunction(cu_get!(cuModuleLoadData(image.as_ptr().cast()))?, name.as_ptr())) }
+            .map(Kernel)
+            .inspect(|_| _ = stream.compilations.fetch_add(1, Relaxed))
+    };
+    let key = context.compiler.key(&source.text);
+    if let Some(Ok(kernel)) = context.cache.as_ref().and_then(|cache| cache.get(&key)).as_deref().map(load_image) {
+        event!(DEBUG, kernel = source.name, "loaded a kernel from the cache");
+        stream.cache_hits.fetch_add(1, Relaxed);
+        return Ok(kernel);
+    }
+    let _began = Instant::now();
+    let image = context.compiler.compile(&source.text)?;
+    event!(INFO, kernel = source.name, took = ?_began.elapsed(), "compiled a kernel");
+    load_image(&image).inspect(|_| context.cache.iter().for_each(|cache| cache.put(&key, &image)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Kernel, Shelf};
+    use std::sync::mpsc::channel;
+    use std::time::Duration;
+
+    #[test]
+    fn a_compilation_holds_up_no_other_kernel() {
+        let (shelf, kernel) = (&Shelf::default(), || Ok(Kernel(std::ptr::null_mut())));
+        let (done, other_is_done) = channel();
+        std::thread::scope(|scope| {
+            let slow = shelf.get(&"slow", || {
+                scope.spawn(move || done.send(shelf.get(&"other", kernel).is_ok()));
+                assert_eq!(other_is_done.recv_timeout(Duration::from_secs(60)), Ok(true));
+                kernel()
+            });
+            assert!(slow.is_ok());
+        });
+    }
 }

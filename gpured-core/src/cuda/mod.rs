@@ -8,12 +8,16 @@ mod driver;
 
 mod allocation;
 mod arguments;
+mod cache;
+mod capture;
 mod context;
+mod diagnosis;
 mod execute;
 mod gpu;
 mod host_slot;
 mod inputs;
 mod kernels;
+mod loans;
 mod nvrtc;
 mod outputs;
 mod pinned;
@@ -28,8 +32,9 @@ mod status;
 mod stream;
 
 pub use allocation::Allocation;
+pub use diagnosis::diagnose;
 pub use driver::gpu_count;
-pub use execute::{run, sources};
+pub use execute::{prepare, run, sources};
 pub use gpu::Gpu;
 pub use nvrtc::compile_with;
 pub use pinned::PinnedMemory;

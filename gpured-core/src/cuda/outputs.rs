@@ -27,6 +27,9 @@ pub struct Outputs<'a> {
 impl<'a> Outputs<'a> {
     /// `signals` tells whether the call's kernel signals once it has written its only result.
     pub fn new(gpu: &Gpu, queue: &Queue<'_>, arrays: &'a [Array<'a>], mode: Mode, signals: bool) -> Result<Self> {
+        if !arrays.iter().all(Array::is_on_gpu) {
+            queue.refuse_capture("wait for a result on the host")?;
+        }
         let (stand_ins, addresses, sinks) = Default::default();
         let mut outputs = Self { arrays, stand_ins, slot: None, addresses, sinks, signal: 0 };
         if let [only] = arrays
@@ -54,11 +57,14 @@ impl<'a> Outputs<'a> {
     }
 
     /// Readies the statuses. From here on the call must launch its kernels, or `abandon` the outputs.
-    pub fn begin(&mut self, queue: &Queue<'_>, mode: Mode, can_fail: bool) -> Result<()> {
+    pub fn begin(&mut self, gpu: &Gpu, queue: &Queue<'_>, mode: Mode, can_fail: bool) -> Result<()> {
         for (array, stand_in) in self.arrays.iter().zip(&self.stand_ins) {
             let overwritten = if mode == Mode::Overwrite { array.len * array.element.size } else { 0 };
-            let allocation = stand_in.as_ref().or(array.allocation()).expect("an output on a GPU is a buffer");
-            self.sinks.push(allocation.begin_write(queue, overwritten, can_fail)?.unwrap_or(0));
+            let sink = match stand_in.as_ref().or(array.allocation()) {
+                Some(allocation) => allocation.begin_write(queue, overwritten, can_fail)?,
+                None => can_fail.then(|| gpu.loan_status.sink(queue)).transpose()?,
+            };
+            self.sinks.push(sink.unwrap_or(0));
         }
         Ok(())
     }
@@ -66,7 +72,7 @@ impl<'a> Outputs<'a> {
     /// Marks the outputs as failed, since a cleared status would vouch for items that nothing has written.
     pub fn abandon(&self, queue: &Queue<'_>) {
         for &sink in self.sinks.iter().filter(|&&sink| sink != 0 && self.slot.is_none()) {
-            // SAFETY: a sink is the status of an allocation that is still alive.
+            // SAFETY: a sink is a status that is still alive.
             let _ = unsafe { queue.set_bytes(sink, ABANDONED, size_of::<Status>()) };
         }
     }

@@ -1,4 +1,5 @@
 //! The memory that a device's kernels work in. It grows to the largest call so far, and calls share it in stream order.
+//! A captured call takes a new one, which its graph keeps.
 
 use super::stream::{Memory, Queue};
 use crate::Result;
@@ -50,18 +51,19 @@ impl Scratch {
 
     /// A copy of `words` on the device.
     pub fn table(&mut self, queue: &Queue<'_>, words: Vec<u64>) -> Result<u64> {
+        if words.is_empty() || words == self.table_words {
+            return Ok(self.table.address());
+        }
         let bytes = size_of_val(&words[..]);
-        let is_new = bytes > 0 && words != self.table_words;
-        if is_new {
-            self.table_words.clear();
+        // SAFETY: the memory has room, and a `Vec` is pageable.
+        let copy = |queue: &Queue<'_>, to: &Memory| unsafe { queue.copy_in(to.address, words.as_ptr().cast(), bytes) };
+        self.table_words.clear();
+        match &self.table.0 {
+            Some(memory) if memory.bytes >= bytes => copy(queue, memory)?,
+            _ => self.table.replace(queue, bytes, copy)?,
         }
-        let address = self.table.reserve(queue, bytes, false)?;
-        if is_new {
-            // SAFETY: the region has room, and a `Vec` is pageable.
-            unsafe { queue.copy_in(address, words.as_ptr().cast(), bytes) }?;
-            self.table_words = words;
-        }
-        Ok(address)
+        self.table_words = words;
+        Ok(self.table.address())
     }
 }
 
@@ -73,17 +75,27 @@ impl Region {
         self.0.as_ref().map_or(0, |memory| memory.bytes)
     }
 
-    /// The address of at least `bytes` bytes; null if none were ever asked for.
+    /// Null if no bytes were ever asked for.
+    fn address(&self) -> u64 {
+        self.0.as_ref().map_or(0, |memory| memory.address)
+    }
+
+    /// The address of at least `bytes` bytes.
     fn reserve(&mut self, queue: &Queue<'_>, bytes: usize, zeroed: bool) -> Result<u64> {
         if bytes > self.bytes() {
-            self.0 = None;
-            let memory = queue.allocate((bytes as u128).next_multiple_of(4096))?;
-            if zeroed {
-                // SAFETY: this is the whole of the new memory.
-                unsafe { queue.set_bytes(memory.address, 0, memory.bytes) }?;
-            }
-            self.0 = Some(memory);
+            self.replace(queue, bytes, |queue, memory| if zeroed { Memory::clear(queue, memory) } else { Ok(()) })?;
         }
-        Ok(self.0.as_ref().map_or(0, |memory| memory.address))
+        Ok(self.address())
+    }
+
+    fn replace(
+        &mut self,
+        queue: &Queue<'_>,
+        bytes: usize,
+        prepare: impl FnOnce(&Queue<'_>, &Memory) -> Result<()>,
+    ) -> Result<()> {
+        self.0 = None;
+        self.0 = Some(queue.prepared((bytes as u128).next_multiple_of(4096), prepare)?);
+        Ok(())
     }
 }

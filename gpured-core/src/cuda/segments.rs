@@ -13,7 +13,7 @@ use crate::Result;
 use crate::array::Array;
 use crate::job::{Cuts, offsets_of};
 use crate::layout::MAX_ITEMS;
-use crate::offsets::{CheckedCopy, OffsetArray, OffsetType};
+use crate::offsets::{CheckedCopy, OffsetArray, OffsetType, Offsets};
 
 /// As in `layers/segment.cuh`.
 const CHUNK_BITS: usize = 16;
@@ -55,6 +55,17 @@ impl Survey {
     }
 }
 
+/// The offsets that a call must survey first, if it must.
+pub fn unsurveyed(cuts: Cuts<'_>) -> Option<OffsetArray<'_>> {
+    match cuts {
+        Cuts::Unchecked(offsets) => Some(offsets),
+        Cuts::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => {
+            Some(OffsetArray { array: Array::host(offsets), integer: OffsetType::U64 })
+        }
+        Cuts::Checked(_) | Cuts::Vectors | Cuts::Subtrees(_) => None,
+    }
+}
+
 /// How a call comes by its offsets and tasks.
 pub enum Segments {
     Survey(Survey),
@@ -72,19 +83,17 @@ impl Segments {
         inputs: &mut Inputs,
         table: &mut Vec<u64>,
     ) -> Result<Self> {
-        let unchecked = match cuts {
-            Cuts::Unchecked(offsets) => offsets,
-            Cuts::Checked(offsets) => match &offsets.copy {
-                CheckedCopy::Host(offsets) => OffsetArray { array: Array::host(offsets), integer: OffsetType::U64 },
-                CheckedCopy::Gpu(surveyed) => return Ok(Self::Known(surveyed.addresses())),
-            },
-            Cuts::Vectors => return Ok(Self::in_table(table, offsets_of(vectors), chunk_log2(items))),
+        if let Some(offsets) = unsurveyed(cuts) {
+            return Survey::new(queue, inputs, offsets, items).map(Self::Survey);
+        }
+        Ok(match cuts {
+            Cuts::Checked(Offsets { copy: CheckedCopy::Gpu(surveyed), .. }) => Self::Known(surveyed.addresses()),
             Cuts::Subtrees(subtrees) => {
                 let chunk_log2 = subtree_chunk_log2(items, queue.stream.context.properties);
-                return Ok(Self::in_table(table, subtrees.offsets.iter().copied(), chunk_log2));
+                Self::in_table(table, subtrees.offsets.iter().copied(), chunk_log2)
             }
-        };
-        Survey::new(queue, inputs, unchecked, items).map(Self::Survey)
+            _ => Self::in_table(table, offsets_of(vectors), chunk_log2(items)),
+        })
     }
 
     /// Makes every segment a task, however short.

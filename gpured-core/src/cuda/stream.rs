@@ -2,13 +2,22 @@
 
 use super::context::{Context, Current};
 use super::driver::{EARLY_START, LaunchConfig, check};
+use super::gpu::lock;
 use super::kernels::Kernel;
 use crate::{Error, Result};
-use cudarc::driver::sys::{self, CUresult, CUstream};
+use cudarc::driver::CudaStream;
+use cudarc::driver::sys::{self, CUresult, CUstream, CUstreamCaptureStatus};
 use std::ffi::c_void;
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
+
+/// The handle that stands, on each thread, for another stream.
+const PER_THREAD_HANDLE: usize = 2;
+
+/// The first driver whose graphs can record a kernel's early start.
+const EARLY_START_IN_GRAPHS: u32 = 12_030;
 
 pub struct Stream {
     pub raw: CUstream,
@@ -19,6 +28,17 @@ pub struct Stream {
     pub allocations: AtomicU64,
     pub compilations: AtomicU64,
     pub held_bytes: AtomicU64,
+    pub cache_hits: AtomicU64,
+    /// `None` for a stream of gpured's own, which nothing can capture.
+    foreign: Option<Foreign>,
+}
+
+/// What is particular to another library's stream.
+struct Foreign {
+    cudarc: Option<Arc<CudaStream>>,
+    /// For a per-thread stream, the only thread that can name it.
+    thread: Option<ThreadId>,
+    side_stream: Mutex<Option<Arc<Stream>>>,
 }
 
 // SAFETY: the driver lets any thread use a stream.
@@ -31,17 +51,67 @@ impl Stream {
         let _current = context.enter()?;
         // SAFETY: the context is current.
         let raw = unsafe { cu_get!(cuStreamCreate(sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
-        let [launches, allocations, compilations, held_bytes] = Default::default();
-        Ok(Arc::new(Self { raw, context, label, launches, allocations, compilations, held_bytes }))
+        Ok(Self::of(raw, context, label, None))
+    }
+
+    /// # Safety
+    /// `raw` is a stream of `context` that `cudarc` keeps alive, or that outlives the result.
+    pub unsafe fn adopt(
+        raw: CUstream,
+        context: Arc<Context>,
+        label: u64,
+        cudarc: Option<Arc<CudaStream>>,
+    ) -> Arc<Self> {
+        let thread = (raw.addr() == PER_THREAD_HANDLE).then(|| thread::current().id());
+        Self::of(raw, context, Some(label), Some(Foreign { cudarc, thread, side_stream: Mutex::default() }))
+    }
+
+    fn of(raw: CUstream, context: Arc<Context>, label: Option<u64>, foreign: Option<Foreign>) -> Arc<Self> {
+        let [launches, allocations, compilations, held_bytes, cache_hits] = Default::default();
+        Arc::new(Self { raw, context, label, launches, allocations, compilations, held_bytes, cache_hits, foreign })
+    }
+
+    pub fn can_be_captured(&self) -> bool {
+        self.foreign.is_some()
+    }
+
+    pub fn cudarc(&self) -> Option<&Arc<CudaStream>> {
+        self.foreign.as_ref()?.cudarc.as_ref()
+    }
+
+    /// A stream that runs work while this one is being captured.
+    pub fn side_stream(&self) -> Result<Arc<Self>> {
+        let mut side = lock(&self.foreign.as_ref().expect("only another library's stream is captured").side_stream);
+        match &*side {
+            Some(side) => Ok(side.clone()),
+            None => Ok(side.insert(Self::new(self.context.clone(), self.label)?).clone()),
+        }
+    }
+
+    fn is_out_of_reach(&self) -> bool {
+        self.foreign.as_ref().and_then(|foreign| foreign.thread).is_some_and(|home| home != thread::current().id())
     }
 
     pub fn enter(self: &Arc<Self>) -> Result<Queue<'_>> {
-        Ok(Queue { stream: self, _current: self.context.enter()? })
+        if self.is_out_of_reach() {
+            let reason = format!("{self} is on another thread's per-thread stream; make a device on each thread");
+            return Err(Error::Unsupported { reason });
+        }
+        let (current, idle) = (self.context.enter()?, CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE);
+        let mut status = idle;
+        if self.can_be_captured() {
+            // SAFETY: the stream is alive, and its context is current.
+            unsafe { cu!(cuStreamIsCapturing(self.raw, &mut status)) }?;
+        }
+        Ok(Queue { stream: self, is_capturing: status != idle, _current: current })
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        if self.foreign.is_some() {
+            return;
+        }
         // SAFETY: nothing refers to the stream any more. The driver keeps it until its work has run.
         let _ = self.context.enter().and_then(|_current| unsafe { cu!(cuStreamDestroy_v2(self.raw)) });
     }
@@ -58,12 +128,16 @@ impl fmt::Display for Stream {
 /// A stream whose context is current on this thread.
 pub struct Queue<'a> {
     pub stream: &'a Arc<Stream>,
+    /// Whether work goes into a graph. What a graph cannot record is then refused.
+    pub is_capturing: bool,
     _current: Current,
 }
 
 impl Queue<'_> {
     /// At least one byte, aligned to 256.
     pub fn allocate(&self, bytes: u128) -> Result<Memory> {
+        self.refuse_capture("allocate GPU memory")?;
+        self.free_released();
         let (stream, mut address) = (self.stream, 0);
         let size = usize::try_from(bytes).ok().filter(|&size| size <= isize::MAX as usize);
         let size = size.ok_or_else(|| self.out_of_memory(bytes))?.max(1);
@@ -98,6 +172,7 @@ impl Queue<'_> {
     }
 
     pub fn synchronize(&self) -> Result<()> {
+        self.refuse_capture("wait for the GPU")?;
         // SAFETY: the stream is alive.
         unsafe { cu!(cuStreamSynchronize(self.stream.raw)) }
     }
@@ -105,6 +180,7 @@ impl Queue<'_> {
     /// # Safety
     /// Both ranges are valid. `from` stays so until the copy has run, unless it is pageable: that is read at once.
     pub unsafe fn copy_in(&self, to: u64, from: *const u8, bytes: usize) -> Result<()> {
+        self.refuse_capture("copy from the host")?;
         // SAFETY: the caller's promise.
         if bytes == 0 { Ok(()) } else { unsafe { cu!(cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, self.stream.raw)) } }
     }
@@ -114,6 +190,7 @@ impl Queue<'_> {
     /// # Safety
     /// Both ranges are valid.
     pub unsafe fn copy_out(&self, to: *mut u8, from: u64, bytes: usize) -> Result<()> {
+        self.refuse_capture("wait for the GPU")?;
         if bytes > 0 {
             // SAFETY: the caller's promise, and the wait below.
             unsafe { cu!(cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, self.stream.raw)) }?;
@@ -149,13 +226,15 @@ impl Queue<'_> {
     /// `params` is the kernel's `Params` struct, and with it and this shape the kernel stays within valid memory.
     pub unsafe fn launch(&self, kernel: Kernel, blocks: usize, threads: usize, params: &[u64]) -> Result<()> {
         let context = &self.stream.context;
+        let starts_early = context.properties.architecture >= 90
+            && (!self.is_capturing || context.driver.version >= EARLY_START_IN_GRAPHS);
         let config = LaunchConfig {
             grid: [blocks as u32, 1, 1],
             block: [threads as u32, 1, 1],
             shared_bytes: 0,
             stream: self.stream.raw,
             attributes: &EARLY_START,
-            attribute_count: (context.properties.architecture >= 90).into(),
+            attribute_count: starts_early.into(),
         };
         let mut arguments = [params.as_ptr().cast::<c_void>().cast_mut()];
         // SAFETY: the caller's promise. The driver copies the arguments before it returns.
@@ -166,23 +245,44 @@ impl Queue<'_> {
     }
 }
 
-/// GPU memory, freed in its stream's order.
+/// GPU memory, freed in its stream's order. Dropped while the stream is being captured, it goes to the graph.
 pub struct Memory {
     pub stream: Arc<Stream>,
     pub address: u64,
     pub bytes: usize,
 }
 
+impl Memory {
+    pub fn clear(queue: &Queue<'_>, memory: &Self) -> Result<()> {
+        // SAFETY: this is the whole of the memory.
+        unsafe { queue.set_bytes(memory.address, 0, memory.bytes) }
+    }
+
+    fn free(&self) -> Result<()> {
+        let Self { ref stream, address, bytes } = *self;
+        if stream.is_out_of_reach() {
+            let _current = stream.context.enter()?;
+            // SAFETY: the memory is this value's own, and the wait outlasts the work of every stream.
+            return unsafe { cu!(cuCtxSynchronize()).and_then(|()| cu!(cuMemFree_v2(address))) };
+        }
+        let queue = stream.enter()?;
+        if queue.is_capturing {
+            stream.held_bytes.fetch_add(bytes as u64, Relaxed);
+            return queue.keep_with_graph(Self { stream: stream.clone(), address, bytes });
+        }
+        // SAFETY: the memory is this value's own, and all work on it is on this stream or in graphs that have run.
+        unsafe {
+            match stream.context.pool {
+                Some(_) => cu!(cuMemFreeAsync(address, stream.raw)),
+                None => queue.synchronize().and_then(|()| cu!(cuMemFree_v2(address))),
+            }
+        }
+    }
+}
+
 impl Drop for Memory {
     fn drop(&mut self) {
-        let stream = &self.stream;
-        stream.held_bytes.fetch_sub(self.bytes as u64, Relaxed);
-        // SAFETY: the memory is this value's own, and all work on it is on this stream.
-        let _ = stream.enter().and_then(|queue| unsafe {
-            match stream.context.pool {
-                Some(_) => cu!(cuMemFreeAsync(self.address, stream.raw)),
-                None => queue.synchronize().and_then(|()| cu!(cuMemFree_v2(self.address))),
-            }
-        });
+        self.stream.held_bytes.fetch_sub(self.bytes as u64, Relaxed);
+        let _ = self.free();
     }
 }

@@ -1,6 +1,5 @@
 use super::plumbing::{Body, Cursor, WithoutHoles};
-use super::view::stored_leaf;
-use super::{Input, IntoView, View};
+use super::{Input, IntoView, View, stored_leaf};
 use crate::array::{Array, Element};
 use crate::job::{Bindings, Origin};
 use crate::lang::{Cx, Value};

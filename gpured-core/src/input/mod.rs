@@ -33,6 +33,7 @@ pub use enumerate::Enumerate;
 pub use filter::{Filter, FilterMap};
 pub use list::{List, StackEntry};
 pub use map::Map;
+pub(crate) use view::stored_leaf;
 pub use view::{Counted, IntoView, Stored, View, view};
 pub use zip::Zip;
 

@@ -103,6 +103,10 @@ impl<'a, T: Value> View<'a, T> {
         }
     }
 
+    pub(crate) fn failed(misfit: Misfit) -> Self {
+        Self { layout: Err(misfit), ..view(&[]) }
+    }
+
     /// The items as an array, for a `verb` that needs them to be one.
     pub(crate) fn contiguous(self, verb: &'static str) -> Result<Array<'a>, Misfit> {
         let Origin::Array(array) = self.origin else { unreachable!("a stored view has an array") };
@@ -134,7 +138,7 @@ impl<'a, T: Value> View<'a, T> {
             let address = array.address.next_multiple_of(align_of::<U>() as u64);
             Ok(Array { address, len: bytes / U::SIZE, element: Element::of::<U>(), home: array.home })
         });
-        cast.map_or_else(|misfit| View { layout: Err(misfit), ..view(&[]) }, View::of)
+        cast.map_or_else(View::failed, View::of)
     }
 }
 
@@ -186,7 +190,7 @@ macro_rules! stored_leaf {
         }
     };
 }
-pub(super) use stored_leaf;
+pub(crate) use stored_leaf;
 
 impl<T, Kind> Sealed for View<'_, T, Kind> {}
 

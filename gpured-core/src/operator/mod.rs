@@ -15,6 +15,7 @@ pub use or::Or;
 pub use then::Then;
 
 use crate::call::Call;
+use crate::destination::Unsplit;
 use crate::grouping::{SizedSource, Source};
 use crate::job::Mode;
 use crate::lang::{Binder, Cx, Stages, Value};
@@ -115,6 +116,54 @@ pub trait Operator: Sized {
         Self: Reduction<P::Item> + Clone,
     {
         Partial::of(self.clone(), part, start)
+    }
+
+    /// Compiles the kernels that [`reduce`](Self::reduce) would launch, so that the first call need not. It runs nothing.
+    ///
+    /// Kernels depend on the types, shape, strides and alignment of `source`, and not on its items. Calls to other
+    /// kernels go on meanwhile, so another thread may do this.
+    ///
+    /// ```
+    /// # use gpured::{ops::Max, prelude::*};
+    /// let device = Device::auto()?.with_new_stream()?;
+    /// Max.prepare(&device.filled(3, 0i32)?)?;
+    /// let compiled = device.counters().compilations;
+    /// assert_eq!(Max.reduce(&device.upload(&[4i32, 9, 2])?)?, 9);
+    /// assert_eq!(device.counters().compilations, compiled);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a view or a grouping does not fit its input, or the data is on two devices or streamed.
+    fn prepare<S: SizedSource>(&self, source: S) -> Result<()>
+    where
+        Self: Reduction<S::Item>,
+    {
+        source.open(|input, grouping| Call::new(self, input, grouping)?.prepare::<Unsplit>(Mode::Overwrite))
+    }
+
+    /// As [`prepare`](Self::prepare), for [`reduce_into`](Self::reduce_into). It leaves `destination` alone.
+    ///
+    /// # Errors
+    /// As for `prepare`, and for a destination of the wrong length.
+    fn prepare_into<S: SizedSource, D>(&self, source: S, destination: D) -> Result<()>
+    where
+        Self: Reduction<S::Item>,
+        D: Destination<<Self as Reduction<S::Item>>::Out>,
+    {
+        source.open(|input, grouping| Call::prepare_for(self, input, grouping, destination, Mode::Overwrite))
+    }
+
+    /// As [`prepare`](Self::prepare), for [`accumulate_into`](Self::accumulate_into). It leaves `destination` alone.
+    ///
+    /// # Errors
+    /// As for `prepare`, and for a destination of the wrong length.
+    fn prepare_accumulate_into<S: SizedSource, D>(&self, source: S, destination: D) -> Result<()>
+    where
+        Self: Accumulate<S::Item>,
+        D: Destination<<Self as Reduction<S::Item>>::Out>,
+    {
+        source.open(|input, grouping| Call::prepare_for(self, input, grouping, destination, Mode::Accumulate))
     }
 
     /// The CUDA C++ of each kernel that would reduce `source`, for reading. It needs no GPU and runs nothing.

@@ -143,6 +143,14 @@ CUresult cuDevicePrimaryCtxRelease_v2(int device) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuDevicePrimaryCtxGetState(int device, unsigned* flags, int* active) {
+    ENTER();
+    TRY(check_device(device));
+    *flags = 0;
+    *active = contexts[device].holders > 0;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuCtxGetCurrent(Context** context) {
     *context = top_context();
     return CUDA_SUCCESS;
@@ -164,6 +172,19 @@ CUresult cuCtxPopCurrent_v2(Context** context) {
 CUresult cuCtxSetCurrent(Context* context) {
     if (context_depth) context_depth--;
     return context ? cuCtxPushCurrent_v2(context) : CUDA_SUCCESS;
+}
+
+CUresult cuCtxCreate_v2(Context** context, unsigned, int device) {
+    ENTER();
+    TRY(check_device(device));
+    return cuCtxPushCurrent_v2(*context = new Context{device, 0, 1});
+}
+
+// The context is leaked, so that later calls in it fail.
+CUresult cuCtxDestroy_v2(Context* context) {
+    ENTER();
+    context->holders = 0;
+    return context == top_context() ? cuCtxPopCurrent_v2(nullptr) : CUDA_SUCCESS;
 }
 
 CUresult cuCtxGetDevice(int* device) {

@@ -50,7 +50,6 @@ constexpr int POISON = 0xFB;
 
 inline std::mutex driver_lock;
 
-// A device's primary context, the only kind there is.
 struct Context {
     int device;
     size_t allocated_bytes = 0;

@@ -11,8 +11,15 @@ namespace emulator {
 enum CaptureMode { GLOBAL, THREAD_LOCAL, RELAXED };
 enum CaptureStatus { NOT_CAPTURING, ACTIVE, INVALIDATED };
 
+struct UserObject {
+    void* data;
+    void (*destroy)(void*);
+    ~UserObject() { destroy(data); }
+};
+
 struct Graph {
     std::vector<Work> nodes;
+    std::vector<std::shared_ptr<UserObject>> objects = {};
 };
 
 struct Capture {
@@ -118,6 +125,12 @@ CUresult cuStreamDestroy_v2(Stream* stream) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuStreamGetCtx(Stream* stream, Context** context) {
+    ENTER();
+    *context = resolve(stream).context ? resolve(stream).context : current_context();
+    return *context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
 CUresult cuStreamSynchronize(Stream* stream) {
     ENTER_CONTEXT();
     return spoil(if_open(resolve(stream).capture), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
@@ -165,6 +178,28 @@ CUresult cuStreamIsCapturing(Stream* stream, CaptureStatus* status) {
     ENTER_CONTEXT();
     const Capture* capture = resolve(stream).capture.get();
     *status = capture ? capture->status : NOT_CAPTURING;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCaptureInfo_v2(Stream* stream, CaptureStatus* status, void* id, Graph** graph, void* nodes, void*) {
+    if (id || nodes) return CUDA_ERROR_NOT_SUPPORTED;
+    TRY(cuStreamIsCapturing(stream, status));
+    ENTER();
+    if (graph && *status == ACTIVE) *graph = &resolve(stream).capture->graph;
+    return CUDA_SUCCESS;
+}
+
+// An object has one reference, which a graph then takes over.
+CUresult cuUserObjectCreate(UserObject** object, void* data, void (*destroy)(void*), unsigned count, unsigned flags) {
+    if (count != 1 || flags != 1) return CUDA_ERROR_NOT_SUPPORTED;
+    *object = new UserObject{data, destroy};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphRetainUserObject(Graph* graph, UserObject* object, unsigned count, unsigned flags) {
+    ENTER();
+    if (count != 1 || flags != 1) return CUDA_ERROR_NOT_SUPPORTED;
+    graph->objects.emplace_back(object);
     return CUDA_SUCCESS;
 }
 

@@ -8,6 +8,8 @@ const NAMES: [&str; 2] =
     if cfg!(windows) { ["nvrtc64_130_0.dll", "nvrtc64_120_0.dll"] } else { ["libnvrtc.so.13", "libnvrtc.so.12"] };
 const BUILTINS: &str = if cfg!(windows) { "nvrtc-builtins64_" } else { "libnvrtc-builtins.so." };
 
+const TOOLKIT_VARIABLES: [&str; 4] = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"];
+
 /// Where toolkits and conda environments keep libraries.
 const BELOW_A_PREFIX: [&str; 6] = ["lib64", "lib", "bin", "bin/x64", "Library/bin", "Library/bin/x64"];
 
@@ -18,6 +20,12 @@ const BELOW_SITE_PACKAGES: [&str; 4] =
 /// The file or folder that the user has named.
 pub fn setting() -> Option<PathBuf> {
     variable("GPURED_NVRTC")
+}
+
+/// The settings that steer the search.
+pub fn environment() -> Vec<Option<PathBuf>> {
+    let others = ["GPURED_NVRTC", "LD_LIBRARY_PATH", "PATH", "PYTHONPATH", "VIRTUAL_ENV"];
+    others.into_iter().chain(TOOLKIT_VARIABLES).map(variable).collect()
 }
 
 /// Libraries to try. A bare name is for the loader to find. The later ones are looked for only when they are needed.
@@ -42,7 +50,7 @@ pub fn builtins_beside(library: &Path) -> Vec<PathBuf> {
 }
 
 fn toolkit_folders() -> Vec<PathBuf> {
-    let named = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"].into_iter().filter_map(variable);
+    let named = TOOLKIT_VARIABLES.into_iter().filter_map(variable);
     let usual = ["/usr/local", "/opt"].into_iter().flat_map(|parent| entries(Path::new(parent), "cuda"));
     below(named.chain(usual), &BELOW_A_PREFIX)
 }

@@ -1,11 +1,17 @@
 //! NVRTC, loaded by hand: cudarc panics where the library is missing, and does not look where pip and conda put it.
 
 mod find;
+mod identity;
 
+use super::cache::{Cache, Key};
+use super::driver::dotted;
 use crate::{Error, Result};
+use identity::Identity;
 use libloading::Library;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::fmt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 /// Together with NVRTC's defaults (IEEE division and square root, subnormals kept), these give the CPU's bits.
 const OPTIONS: [&CStr; 5] = [c"-std=c++17", c"--fmad=false", c"-default-device", c"--device-int128", c"-w"];
@@ -30,7 +36,7 @@ struct Nvrtc {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Target {
+pub enum Target {
     /// Machine code, which any driver of the same major version loads.
     Cubin(u32),
     /// For a GPU that is newer than NVRTC. Only a driver at least as new as NVRTC loads it.
@@ -39,20 +45,43 @@ enum Target {
 
 /// An NVRTC, and what it must produce for one GPU.
 pub struct Compiler {
-    nvrtc: Nvrtc,
-    target: Target,
+    identity: Identity,
+    /// Where the cache knew the identity, it is loaded by the first compilation.
+    nvrtc: OnceLock<Result<Nvrtc>>,
 }
 
 impl Compiler {
+    /// What [`Self::search`] gives, or gave to an earlier process.
+    pub fn find(driver: u32, architecture: u32, cache: Option<&Cache>) -> Result<Self> {
+        let Some(cache) = cache else { return Self::search(driver, architecture) };
+        let search = Identity::search(driver, architecture);
+        match Identity::recall(cache, &search) {
+            Some(identity) => Ok(Self { identity, nvrtc: OnceLock::new() }),
+            None => Self::search(driver, architecture).inspect(|found| found.identity.remember(cache, &search)),
+        }
+    }
+
+    fn loaded(path: &Path, nvrtc: Nvrtc, target: Target) -> Self {
+        let identity = Identity::new(path, nvrtc.create as *const c_void, nvrtc.version, target);
+        Self { identity, nvrtc: Ok(nvrtc).into() }
+    }
+
+    /// Stands for all that decides what `source` compiles to.
+    pub fn key(&self, source: &str) -> Key {
+        let Identity { version, stamp, target, .. } = &self.identity;
+        Key::new([format!("{version} {stamp:?} {target:?} {OPTIONS:?}").as_bytes(), source.as_bytes()])
+    }
+
     /// The first NVRTC that makes machine code for this driver and GPU, else the first that makes PTX for them.
-    pub fn find(driver: u32, architecture: u32) -> Result<Self> {
+    pub fn search(driver: u32, architecture: u32) -> Result<Self> {
         let (mut fallback, mut rejected) = (None, Vec::new());
         for path in find::candidates() {
             let found = Nvrtc::load(&path).and_then(|nvrtc| {
-                target(nvrtc.version, &nvrtc.architectures, driver, architecture).map(|target| Self { nvrtc, target })
+                target(nvrtc.version, &nvrtc.architectures, driver, architecture)
+                    .map(|target| Self::loaded(&path, nvrtc, target))
             });
             match found {
-                Ok(compiler @ Self { target: Target::Cubin(_), .. }) => return Ok(compiler),
+                Ok(compiler) if matches!(compiler.identity.target, Target::Cubin(_)) => return Ok(compiler),
                 Ok(compiler) => fallback = fallback.or(Some(compiler)),
                 Err(why) if path.is_absolute() || find::setting().is_some() => {
                     rejected.push(format!("\n  {}: {why}", path.display()));
@@ -74,8 +103,9 @@ impl Compiler {
 
     pub fn compile(&self, source: &str) -> Result<Vec<u8>> {
         let failure = |message: String| Error::Cuda { call: "nvrtcCompileProgram", message };
-        let (nvrtc, mut program, nothing) = (&self.nvrtc, std::ptr::null_mut(), std::ptr::null_mut());
-        let (architecture, image) = match self.target {
+        let nvrtc = self.nvrtc.get_or_init(|| Nvrtc::require(&self.identity.path)).as_ref().map_err(Clone::clone)?;
+        let (mut program, nothing) = (std::ptr::null_mut(), std::ptr::null_mut());
+        let (architecture, image) = match self.identity.target {
             Target::Cubin(architecture) => (format!("-arch=sm_{architecture}\0"), nvrtc.cubin),
             Target::Ptx(architecture) => (format!("-arch=compute_{architecture}\0"), nvrtc.ptx),
         };
@@ -106,12 +136,21 @@ impl Compiler {
     }
 }
 
+impl fmt::Display for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at {}, making ", dotted(self.identity.version), self.identity.path.display())?;
+        match self.identity.target {
+            Target::Cubin(architecture) => write!(f, "machine code for sm_{architecture}"),
+            Target::Ptx(architecture) => write!(f, "PTX for compute_{architecture}; a newer one makes machine code"),
+        }
+    }
+}
+
 /// Compiles `source` to machine code with the NVRTC in `folder`. It needs no GPU, and is there for tests.
 pub fn compile_with(folder: &Path, architecture: u32, source: &str) -> Result<Vec<u8>> {
-    let loaded = find::libraries_in(folder).first().ok_or("it is not there".into()).and_then(|path| Nvrtc::load(path));
-    let nvrtc =
-        loaded.map_err(|why| Error::Unavailable { reason: format!("no NVRTC in {}: {why}", folder.display()) })?;
-    Compiler { nvrtc, target: Target::Cubin(architecture) }.compile(source)
+    let missing = || Error::Unavailable { reason: format!("there is no NVRTC in {}", folder.display()) };
+    let path = find::libraries_in(folder).into_iter().next().ok_or_else(missing)?;
+    Compiler::loaded(&path, Nvrtc::require(&path)?, Target::Cubin(architecture)).compile(source)
 }
 
 fn target(nvrtc: u32, supported: &[u32], driver: u32, gpu: u32) -> Result<Target, String> {
@@ -127,6 +166,12 @@ fn target(nvrtc: u32, supported: &[u32], driver: u32, gpu: u32) -> Result<Target
 }
 
 impl Nvrtc {
+    fn require(path: &Path) -> Result<Self> {
+        Self::load(path).map_err(|why| Error::Unavailable {
+            reason: format!("the NVRTC at {} does not load: {why}. Point GPURED_NVRTC at another", path.display()),
+        })
+    }
+
     fn load(path: &Path) -> Result<Self, String> {
         // SAFETY: the file is NVRTC, by its name or the user's word, and the fields have its functions' signatures.
         let load = || unsafe {

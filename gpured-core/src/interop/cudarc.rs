@@ -1,0 +1,201 @@
+//! cudarc's streams and slices.
+
+use crate::array::Array;
+use crate::cuda::Gpu;
+use crate::destination::{Destination, Outputs, Unsplit};
+use crate::input::plumbing::{Body, Cursor, WithoutHoles};
+use crate::input::{Input, IntoView, View, stored_leaf};
+use crate::job::{Bindings, Origin};
+use crate::lang::{Cx, Value};
+use crate::layout::{Layout, Shape};
+use crate::sealed::Sealed;
+use crate::{Buffer, Device, Error, Result};
+use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, SyncOnDrop};
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+/// These need the feature `cudarc-0_19`.
+impl Device {
+    /// A device on cudarc's `stream`. Its calls are ordered with that stream's other work, and can be captured into a
+    /// CUDA graph.
+    ///
+    /// Each call makes a new device with scratch memory of its own, so make one and clone it. A device on the
+    /// per-thread stream works only on the thread that made it.
+    ///
+    /// ```no_run
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let stream = cudarc::driver::CudaContext::new(0)?.default_stream();
+    /// let (x, mut sums) = (stream.clone_htod(&[1.0f32, 2.0, 3.0, 4.0])?, stream.alloc_zeros::<f32>(2)?);
+    ///
+    /// let device = Device::from_cudarc(&stream)?;
+    /// Sum.reduce_into(device.borrow(&x)?.chunks(2), device.borrow_mut(&mut sums)?)?;
+    /// assert_eq!(stream.clone_dtoh(&sums)?, [3.0, 7.0]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Unavailable`] without an NVRTC that suits the GPU.
+    pub fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self> {
+        // SAFETY: the device keeps the stream alive.
+        Ok(Self { gpu: Some(unsafe { Gpu::adopt(stream.cu_stream(), Some(stream)) }?) })
+    }
+
+    /// A `CudaSlice` or a view of one as an input, with no copy.
+    ///
+    /// # Errors
+    /// If the device is not [from cudarc](Self::from_cudarc), or the slice is of another `CudaContext`.
+    pub fn borrow<'a, T: Value>(&'a self, slice: &'a impl DevicePtr<T>) -> Result<Borrowed<'a, T>> {
+        let (address, order) = slice.device_ptr(self.stream_for(slice.stream())?);
+        Ok(Borrowed {
+            array: self.borrowed_array(address as *const T, slice.len())?,
+            _order: order,
+            items: PhantomData,
+        })
+    }
+
+    /// A `CudaSlice` or a mutable view of one as a [`Destination`], with no copy.
+    ///
+    /// If the GPU finds a failure, [`synchronize`](Self::synchronize) reports it. Until then each borrowed output of
+    /// this device holds, item by item, either its result or what it held before.
+    ///
+    /// # Errors
+    /// As for [`borrow`](Self::borrow).
+    pub fn borrow_mut<'a, T: Value>(&'a self, slice: &'a mut impl DevicePtrMut<T>) -> Result<BorrowedMut<'a, T>> {
+        let (len, stream) = (slice.len(), self.stream_for(slice.stream())?);
+        let (address, order) = slice.device_ptr_mut(stream);
+        Ok(BorrowedMut(Borrowed {
+            array: self.borrowed_array(address as *const T, len)?,
+            _order: order,
+            items: PhantomData,
+        }))
+    }
+
+    fn cudarc(&self) -> Result<&Arc<CudaStream>> {
+        self.gpu.as_ref().and_then(|gpu| gpu.cudarc()).ok_or_else(|| Error::Unsupported {
+            reason: format!("{self} cannot share memory with cudarc; make the device with `Device::from_cudarc`"),
+        })
+    }
+
+    /// This device's stream, if cudarc orders it with `other`. It does so only within one `CudaContext` value.
+    fn stream_for(&self, other: &CudaStream) -> Result<&CudaStream> {
+        let stream = self.cudarc()?;
+        if **stream == *other || Arc::ptr_eq(stream.context(), other.context()) {
+            return Ok(stream);
+        }
+        let second = format!("another `CudaContext` on cuda:{}", other.context().ordinal());
+        Err(Error::DeviceMismatch { first: self.to_string(), second })
+    }
+}
+
+/// cudarc's memory as an input: `&borrowed` stands wherever `&Buffer` does. See [`Device::borrow`].
+///
+/// Dropping it tells cudarc that the reads are queued, so that later work on other streams waits for them. It must not
+/// be leaked. Where cudarc tracks events, holding it across a loop saves a wait and an event on every call.
+#[must_use = "a borrowed slice does nothing until a verb reads it"]
+pub struct Borrowed<'a, T> {
+    array: Array<'a>,
+    _order: SyncOnDrop<'a>,
+    items: PhantomData<&'a [T]>,
+}
+
+impl<T: Value> Borrowed<'_, T> {
+    /// The items as a view, to slice, shape, stride or cast.
+    pub fn view(&self) -> View<'_, T> {
+        View::of(self.array)
+    }
+}
+
+impl<T> Sealed for &Borrowed<'_, T> {}
+
+impl<T: Value> Input for &Borrowed<'_, T> {
+    stored_leaf!();
+
+    fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
+        bindings.add_leaf(Origin::Array(self.array), Layout::flat(self.array.len)?, self.array.device())
+    }
+}
+
+impl<'a, T: Value> IntoView<'a> for &'a Borrowed<'_, T> {
+    type Item = T;
+
+    fn into_view(self) -> View<'a, T> {
+        self.view()
+    }
+}
+
+impl<T> fmt::Debug for Borrowed<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Borrowed").field("len", &self.array.len).field("device", &self.array.device()).finish()
+    }
+}
+
+/// cudarc's memory as a [`Destination`], by value or as `&mut borrowed`. See [`Device::borrow_mut`].
+///
+/// Dropping it tells cudarc that the writes are queued, as with [`Borrowed`].
+#[derive(Debug)]
+#[must_use = "a destination does nothing until a verb writes to it"]
+pub struct BorrowedMut<'a, T>(Borrowed<'a, T>);
+
+impl<T: Value> BorrowedMut<'_, T> {
+    /// The items as an input.
+    pub fn view(&self) -> View<'_, T> {
+        self.0.view()
+    }
+}
+
+single_destinations! {
+    impl[] BorrowedMut<'_, T>, |borrowed| borrowed.0.array;
+    impl[] &mut BorrowedMut<'_, T>, |borrowed| borrowed.0.array;
+}
+
+/// These need the feature `cudarc-0_19`, and a device [from cudarc](Device::from_cudarc).
+impl<T: Value> Buffer<T> {
+    /// Lends the items to cudarc, for kernels and copies on any stream of the device's context.
+    ///
+    /// ```no_run
+    /// # use gpured::{ops::Max, prelude::*};
+    /// let stream = cudarc::driver::CudaContext::new(0)?.default_stream();
+    /// let maxima = Max.reduce(Device::from_cudarc(&stream)?.upload(&[1i32, 5, 4, 2])?.chunks(2))?;
+    /// assert_eq!(maxima.with_cudarc(|view| stream.clone_dtoh(&view))??, [5, 4]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the device is not from cudarc, and as for [`as_ptr`](Self::as_ptr).
+    pub fn with_cudarc<R>(&self, then: impl FnOnce(CudaView<'_, T>) -> R) -> Result<R> {
+        Ok(then(Lent::new(self.device().cudarc()?, self.as_ptr()?, self.len()).slice().as_view()))
+    }
+
+    /// As [`with_cudarc`](Self::with_cudarc), for work that also writes the items.
+    ///
+    /// # Errors
+    /// As for `with_cudarc`.
+    pub fn with_cudarc_mut<R>(&mut self, then: impl FnOnce(CudaViewMut<'_, T>) -> R) -> Result<R> {
+        Ok(then(Lent::new(self.device().cudarc()?, self.as_ptr()?, self.len()).slice().as_view_mut()))
+    }
+}
+
+/// A buffer's memory as a slice that never frees it.
+struct Lent<T>(Option<CudaSlice<T>>);
+
+impl<T> Lent<T> {
+    fn new(stream: &Arc<CudaStream>, items: *const T, len: usize) -> Self {
+        // SAFETY: the buffer holds `len` valid items and outlives this, and `drop` gives them back.
+        let mut slice = unsafe { stream.upgrade_device_ptr(items as u64, len) };
+        // Counts as a write, so that other streams wait for what is queued so far.
+        drop(slice.device_ptr_mut(stream));
+        Self(Some(slice))
+    }
+
+    fn slice(&mut self) -> &mut CudaSlice<T> {
+        self.0.as_mut().expect("only `drop` takes the slice")
+    }
+}
+
+impl<T> Drop for Lent<T> {
+    /// `leak` also makes the device's stream wait for the work on the slice.
+    fn drop(&mut self) {
+        self.0.take().map(CudaSlice::leak);
+    }
+}
