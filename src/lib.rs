@@ -3,6 +3,8 @@
 // The macros name this crate by its path, also where it uses them itself.
 extern crate self as gpured;
 
+pub mod ops;
+
 pub use gpured_core::diagnose;
 pub use gpured_core::grouping::{SizedSource, Source, each, stack};
 pub use gpured_core::input::{Input, IntoInput, IntoView, View, view};
@@ -20,6 +22,7 @@ pub use gpured_core::operator::{Accumulate, Operator, Reduction};
 pub use gpured_core::partial::across;
 pub use gpured_core::partial::{Partial, Ungrouped, shards};
 pub use gpured_core::{Buffer, Chain, Counters, Destination, Device, Error, Offsets, Pinned, Result};
+pub use gpured_macros::{Value, device, lambda, reduction};
 
 /// The types that adaptors, groupings and combinators return, and the traits of their arguments.
 ///
@@ -36,7 +39,7 @@ pub mod adaptors {
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Buffer, Device, Input, Operator, Value, view};
+    pub use crate::{Buffer, Device, Input, Operator, Value, device, lambda, reduction, view};
 }
 
 #[doc(hidden)]

@@ -1,7 +1,10 @@
 //! One translation unit of CUDA C++.
 
+use std::{any::TypeId, collections::HashMap};
+
 use super::spelling::{Definitions, OWN_NAME, Types};
 use super::value::encoded;
+use super::writer::Function;
 use super::{Type, Value};
 
 /// Functions that cost more than this are not forced inline, which bounds the time to compile.
@@ -13,8 +16,10 @@ pub struct Cx {
     pub(super) types: Types,
     pub(super) functions: Definitions,
     arguments: Vec<String>,
+    /// The functions translated so far; `None` while one is being written.
+    pub(super) translated: HashMap<TypeId, Option<Function>>,
     panic_sites: Vec<PanicSite>,
-    refusal: Option<String>,
+    pub(super) refusal: Option<String>,
 }
 
 /// A place in the user's Rust that can panic.
@@ -92,6 +97,14 @@ impl Cx {
         let params: String = params.iter().map(|param| format!(", {param}")).collect();
         let definition = format!("{qualifier} {returns} {OWN_NAME}(u32& panic{params}) {{\n{body}}}\n");
         Call { cost, name: self.functions.define('f', hint, definition), extras: Vec::new() }
+    }
+
+    /// The value of `panic` that stands for `site`.
+    pub(super) fn panic_code(&mut self, site: PanicSite) -> usize {
+        if !self.panic_sites.contains(&site) {
+            self.panic_sites.push(site.clone());
+        }
+        self.panic_sites.iter().take_while(|known| **known != site).count() + 1
     }
 
     /// Where the unit can panic; empty if it cannot.

@@ -38,3 +38,23 @@ pub struct Stages {
     /// From nothing to the output of an empty group, if there is one.
     pub empty: Option<Call>,
 }
+
+impl Stages {
+    /// The `lift` of an operator whose items are its accumulators.
+    pub fn unlifted<T: Value>(cx: &mut Cx) -> Call {
+        let ty = cx.type_name::<T>();
+        cx.function("lift", &ty, &[(&format!("const {ty}&"), "item"), ("u64", "at")], "return item;", 0)
+    }
+
+    /// The `finish` of an operator whose accumulator is its output.
+    pub fn unfinished<T: Value>(cx: &mut Cx) -> Call {
+        let ty = cx.type_name::<T>();
+        cx.function("finish", &ty, &[(&format!("const {ty}&"), "acc")], "return acc;", 0)
+    }
+
+    /// The `empty` stage, from the C++ expression of the identity.
+    pub fn finished<Out: Value>(cx: &mut Cx, finish: &Call, identity: &str) -> Call {
+        let (ty, body) = (cx.type_name::<Out>(), format!("return {};", finish.apply(&[identity])));
+        cx.function("empty", &ty, &[], &body, finish.cost)
+    }
+}

@@ -13,19 +13,29 @@ macro_rules! for_each_tuple {
 }
 
 mod binder;
+mod builtins;
 mod cx;
 mod func;
+mod lambda;
 mod portable;
 mod spelling;
 mod std_values;
+mod step;
 mod table;
 mod types;
 mod value;
+mod witness;
+mod writer;
 
 pub use binder::Binder;
+pub use builtins::{Extremum, Gpu, Implements, Inherent, Method, standard, structural, traits};
 pub use cx::{Call, Cx, PanicSite};
 pub use func::{Func, Stages};
+pub use lambda::{Captured, Captures, Lambda, capture};
 pub(crate) use spelling::open_option;
+pub use step::{Closure, Part, Pattern, Source, Step};
 pub use table::{Table, gpu_table, host_table};
 pub use types::{Field, Type, Variant};
 pub use value::{Argument, Operand, Value};
+pub use witness::{Define, DeviceFn, Hole, Owner, Slot, Twin, Unmarked, never};
+pub use writer::{Emit, Flow, Function, Local, Use, Writer};

@@ -40,6 +40,7 @@ pub(super) fn signature(ty: &Type) -> String {
             format!("{name}{{{}}}", variants.iter().map(variant_signature).collect::<Vec<_>>().join(","))
         }
         Kind::Table(item) => format!("Table<{}>", signature(item)),
+        Kind::Iterator(item) => format!("Iterator<{}>", signature(item)),
     }
 }
 

@@ -62,7 +62,7 @@ fn members(ty: &Type) -> Vec<Member> {
         fields.extend(ty.parts(variant).into_iter().enumerate().map(|(field, part)| (variant, field, part)));
     }
     fields.sort_by_key(|(_, _, (offset, _))| *offset);
-    let mut members = if matches!(ty.kind, Kind::Enum(..)) { vec![Member::Tag] } else { Vec::new() };
+    let mut members = if ty.is_enum() { vec![Member::Tag] } else { Vec::new() };
     let mut end = members.len();
     for (variant, field, (offset, ty)) in fields {
         if end.next_multiple_of(ty.align) != offset {
@@ -93,6 +93,8 @@ impl Types {
             Kind::Scalar(scalar) => return scalar_name(*scalar).into(),
             Kind::Array(item, len) => format!("rs::Array<{}, {len}>", self.name(item)),
             Kind::Table(item) => format!("rs::Table<{}>", self.name(item)),
+            // Never compiled: the writer refuses to store an iterator.
+            Kind::Iterator(_) => "void".into(),
             Kind::Record(record) => self.define(ty, if record.name.is_empty() { "tuple" } else { record.name }),
             Kind::Enum(name, _) => self.define(ty, name),
         };

@@ -19,6 +19,8 @@ pub(super) enum Kind {
     /// A one-byte variant index, then the fields of all variants side by side: a union would not stay in registers.
     Enum(&'static str, &'static [Variant]),
     Table(&'static Type),
+    /// An iterator over these items. It exists only while C++ is written.
+    Iterator(&'static Type),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,6 +95,10 @@ impl Type {
         Self { size: 16, align: 8, mirrored: false, kind: Kind::Table(item) }
     }
 
+    pub(super) const fn iterator(item: &'static Type) -> Self {
+        Self { size: 1, align: 1, mirrored: false, kind: Kind::Iterator(item) }
+    }
+
     /// The struct or tuple `T`, in Rust's layout if C++ can copy that.
     pub const fn record<T>(name: &'static str, fields: &'static [Field]) -> Self {
         let (end, align) = extend((0, 1), fields);
@@ -125,6 +131,14 @@ impl Type {
         extend(start, fields.split_at(field).0).0.next_multiple_of(fields[field].ty.align)
     }
 
+    pub(super) fn as_scalar(&self) -> Option<Scalar> {
+        if let Kind::Scalar(scalar) = self.kind { Some(scalar) } else { None }
+    }
+
+    pub(super) fn is_enum(&self) -> bool {
+        matches!(self.kind, Kind::Enum(..))
+    }
+
     pub(super) fn variants(&self) -> &[Variant] {
         match &self.kind {
             Kind::Record(record) => std::slice::from_ref(record),
@@ -135,7 +149,7 @@ impl Type {
 
     /// Which variant the device bytes of a value hold.
     pub(super) fn variant_in(&self, bytes: &[u8]) -> usize {
-        if matches!(self.kind, Kind::Enum(..)) { bytes[0].into() } else { 0 }
+        if self.is_enum() { bytes[0].into() } else { 0 }
     }
 
     /// The offsets and types of an array's items or a variant's fields, in Rust's order.
@@ -170,6 +184,10 @@ impl Field {
 }
 
 impl Scalar {
+    pub fn is_half(self) -> bool {
+        self.class == Class::Float && self.bits == 16
+    }
+
     /// The bits of the value at the start of `bytes`.
     pub fn read(self, bytes: &[u8]) -> u128 {
         bytes[..self.bits as usize / 8].iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))

@@ -41,4 +41,34 @@ template <class To, class From> RS_FN To from_bits(From from) {
   return to;
 }
 
+template <class To, class From> RS_FN To from_reversed_bytes(From from) {
+  const auto bytes = from_bits<Array<u8, sizeof(From)>>(from);
+  Array<u8, sizeof(From)> reversed;
+  RS_UNROLL
+  for (u32 at = 0; at < sizeof(From); ++at) reversed.items[at] = bytes.items[sizeof(From) - 1 - at];
+  return from_bits<To>(reversed);
+}
+
+template <class A, class B> constexpr bool SAME = false;
+template <class A> constexpr bool SAME<A, A> = true;
+
+template <u64 BYTES> struct Integers;
+template <> struct Integers<1> { using Unsigned = u8; using Signed = i8; using Wide = u32; };
+template <> struct Integers<2> { using Unsigned = u16; using Signed = i16; using Wide = u32; };
+template <> struct Integers<4> { using Unsigned = u32; using Signed = i32; using Wide = u32; };
+template <> struct Integers<8> { using Unsigned = u64; using Signed = i64; using Wide = u64; };
+template <> struct Integers<16> { using Unsigned = u128; using Signed = i128; using Wide = u128; };
+
+// The integer types as large as T.
+template <class T> using Unsigned = typename Integers<sizeof(T)>::Unsigned;
+template <class T> using Signed = typename Integers<sizeof(T)>::Signed;
+// The type in which arithmetic on T wraps: C++ would promote a narrower one to `int`, which must not overflow.
+template <class T> using Wide = typename Integers<sizeof(T)>::Wide;
+
+template <class T> constexpr u32 BITS = sizeof(T) * 8;
+template <class T> constexpr bool IS_SIGNED = SAME<T, Signed<T>>;
+template <class T> constexpr Unsigned<T> TOP_BIT = Unsigned<T>(Wide<T>(1) << (BITS<T> - 1));
+template <class T> constexpr T MIN = IS_SIGNED<T> ? T(TOP_BIT<T>) : T(0);
+template <class T> constexpr T MAX = T(~MIN<T>);
+
 }  // namespace rs

@@ -1,0 +1,344 @@
+//! Translates a function body.
+//!
+//! One walk yields three things: *steps*, which say what to compute; *holes*, which give the steps their types,
+//! constants and callees; and the *witness*, a copy of the body that is type-checked but never run. In the witness,
+//! expressions pass through slots and constants are variables, so that rustc's inference fills the holes.
+
+mod calls;
+mod closures;
+mod control;
+mod expr;
+mod macros;
+mod operators;
+mod patterns;
+mod places;
+mod statements;
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Expr, Pat, Type, visit::Visit};
+
+pub use calls::is_constant_function;
+pub use operators::is_binary_trait;
+
+use crate::errors::Errors;
+use crate::signature::{check_type, is_unique_reference};
+use crate::tokens::{generated, hidden, plain, private, private_at, same_hygiene, silenced};
+
+/// The number of a register, a hole, a slot or a label.
+#[derive(Clone, Copy, PartialEq)]
+struct Id(usize);
+
+impl ToTokens for Id {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        Literal::usize_unsuffixed(self.0).to_tokens(tokens);
+    }
+}
+
+/// The register that holds `()`.
+const UNIT: Id = Id(0);
+
+/// A translated expression.
+struct Done {
+    register: Id,
+    /// Its copy, which binds as tightly as a path.
+    witness: TokenStream,
+    seen: Seen,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Seen {
+    Not,
+    By(Id),
+    /// A closure or a message, whose type is of no concern to the device.
+    Opaque,
+}
+
+impl Done {
+    fn new(register: Id, witness: TokenStream) -> Self {
+        Self { register, witness, seen: Seen::Not }
+    }
+}
+
+struct Variable {
+    name: Ident,
+    register: Id,
+    mutable: bool,
+    is_closure: bool,
+}
+
+/// How a function can name itself, which it must not.
+#[derive(Default)]
+pub enum OwnName {
+    #[default]
+    None,
+    Function(Ident),
+    Method(Ident),
+}
+
+pub struct Body<'a> {
+    errors: &'a mut Errors,
+    own_name: OwnName,
+    /// The items, slots and constants that precede the witness.
+    prelude: Vec<TokenStream>,
+    /// The statements with which the witness declares its parameters.
+    declarations: Vec<TokenStream>,
+    parameters: Vec<TokenStream>,
+    steps: Vec<TokenStream>,
+    holes: Vec<TokenStream>,
+    scope: Vec<Variable>,
+    /// What `break` and `continue` can name.
+    targets: Vec<control::Target>,
+    /// Where `return` goes inside a closure.
+    exit: Option<control::Target>,
+    /// In a lambda: what it takes from its surroundings.
+    captures: Option<Vec<(Expr, Id)>>,
+    ids: usize,
+}
+
+/// A function's device version.
+pub struct Definition {
+    /// A block that adds the function to `__cx`, and gives it.
+    pub block: TokenStream,
+    pub captures: Vec<Expr>,
+}
+
+/// The variable that a [`Definition`] expects to hold the `&mut Cx`.
+pub fn cx() -> Ident {
+    hidden("__cx")
+}
+
+/// What a witness makes of `self`.
+fn witness_name(name: &Ident) -> Ident {
+    if name == "self" { hidden("__self") } else { name.clone() }
+}
+
+fn slot_name(slot: Id, at: Span) -> Ident {
+    Ident::new(&format!("__slot{}", slot.0), generated(at))
+}
+
+/// The line that Rust would report for a panic at this token.
+fn line(at: Span) -> TokenStream {
+    quote_spanned!(at=> ::core::line!())
+}
+
+impl<'a> Body<'a> {
+    pub fn new(errors: &'a mut Errors, own_name: OwnName) -> Self {
+        Self {
+            errors,
+            own_name,
+            prelude: Vec::new(),
+            declarations: Vec::new(),
+            parameters: Vec::new(),
+            steps: Vec::new(),
+            holes: Vec::new(),
+            scope: Vec::new(),
+            targets: Vec::new(),
+            exit: None,
+            captures: None,
+            ids: 0,
+        }
+    }
+
+    /// A lambda's body, in which unknown variables are captures. They follow its parameter.
+    pub fn capturing(errors: &'a mut Errors) -> Self {
+        Self { captures: Some(Vec::new()), ..Self::new(errors, OwnName::None) }
+    }
+
+    /// Adds a parameter of a written type.
+    pub fn typed_parameter(&mut self, pattern: &Pat, ty: &Type) {
+        let private = private();
+        self.parameter(
+            pattern,
+            quote!(#private::Slot::<#ty>::NEW),
+            is_unique_reference(ty),
+            syn::spanned::Spanned::span(ty),
+        );
+    }
+
+    /// Adds a parameter whose type is that of the slot `from`.
+    pub fn parameter(&mut self, pattern: &Pat, from: TokenStream, unique: bool, at: Span) {
+        let name = if let Pat::Ident(binding) = pattern { plain(&binding.ident) } else { "parameter".into() };
+        let (register, slot) = self.declare_parameter(&name, from, unique, at);
+        let pattern = self.irrefutable(pattern, register);
+        self.declarations.push(quote!(let #pattern = #slot.make();));
+    }
+
+    fn declare_parameter(&mut self, name: &str, from: TokenStream, unique: bool, at: Span) -> (Id, Ident) {
+        let (to, slot, private) = (self.id(), self.id(), private());
+        let (ty, slot) = (self.type_hole(slot, at), slot_name(slot, at));
+        self.prelude.push(quote!(let #slot = #from;));
+        self.parameters.push(quote!(#private::Step::Parameter { to: #to, ty: #ty, name: #name, unique: #unique }));
+        (to, slot)
+    }
+
+    /// Translates the body. `returns` is the slot of its type, and `captured` that of a lambda's captures.
+    pub fn define(
+        mut self,
+        name: &str,
+        at: Span,
+        body: &Expr,
+        returns: (TokenStream, Span),
+        captured: Option<&Ident>,
+    ) -> Definition {
+        let (private, cx, silenced) = (private(), cx(), silenced());
+        Checker(self.errors).visit_expr(body);
+        let body = self.take_items(body);
+        let Done { register, witness, .. } = self.value(&body);
+        self.step(quote!(Return { value: #register }));
+
+        let captures: Vec<_> = self.captures.take().unwrap_or_default();
+        if self.errors.count() > 0 {
+            return Definition { block: quote!({ #private::never() }), captures: Vec::new() };
+        }
+        if let Some(captured) = captured {
+            let names: Vec<_> = captures.iter().map(|(_, register)| places::capture_name(*register)).collect();
+            let list = crate::tokens::captured_list(&names);
+            self.declarations.insert(0, quote!(let #list = #captured.make();));
+        }
+        let (slot, (returns, returns_at)) = (self.id(), returns);
+        let (returned, slot) = (self.type_hole(slot, returns_at), slot_name(slot, returns_at));
+        let Self { prelude, declarations, parameters, steps, holes, .. } = self;
+        let (file, line) = (quote_spanned!(at=> ::core::file!()), line(at));
+        let (key, source, function) = (hidden("__key"), hidden("__source"), hidden("__function"));
+        let block = quote!({
+            #silenced
+            let #function = {
+                use #private::Owner as _;
+                let #slot = #returns;
+                #(#prelude)*
+                let #key = #slot.witness(|| { #private::never(); #(#declarations)* #witness });
+                let #source = &#private::Source {
+                    name: #name,
+                    file: #file,
+                    line: #line,
+                    checked: ::core::cfg!(debug_assertions),
+                    returns: #returned,
+                    steps: &[#(#parameters,)* #(#steps),*],
+                };
+                #cx.translate(#key, #source, &[#(#holes),*])
+            };
+            #function
+        });
+        Definition { block, captures: captures.into_iter().map(|(expr, _)| expr).collect() }
+    }
+
+    fn id(&mut self) -> Id {
+        self.ids += 1;
+        Id(self.ids)
+    }
+
+    fn step(&mut self, step: TokenStream) {
+        let private = private();
+        self.steps.push(quote!(#private::Step::#step));
+    }
+
+    /// Adds a step that has a result, and gives its register.
+    fn compute(&mut self, kind: &str, fields: TokenStream) -> Id {
+        let (kind, to) = (Ident::new(kind, Span::call_site()), self.id());
+        self.step(quote!(#kind { to: #to, #fields }));
+        to
+    }
+
+    /// Gives the steps that `inside` adds as a slice of their own. Variables that it binds end with it.
+    fn nested<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> (TokenStream, T) {
+        let (outer, variables) = (std::mem::take(&mut self.steps), self.scope.len());
+        let outcome = inside(self);
+        self.scope.truncate(variables);
+        let steps = std::mem::replace(&mut self.steps, outer);
+        (quote!(&[#(#steps),*]), outcome)
+    }
+
+    /// Adds `Hole::#call`. An unmet bound in it is reported at `at`.
+    fn hole(&mut self, at: Span, call: TokenStream) -> Id {
+        let private = private_at(generated(at));
+        self.holes.push(quote_spanned!(generated(at)=> #private::Hole::#call));
+        Id(self.holes.len() - 1)
+    }
+
+    fn type_hole(&mut self, slot: Id, at: Span) -> Id {
+        let slot = slot_name(slot, at);
+        self.hole(at, quote_spanned!(generated(at)=> ty(#slot)))
+    }
+
+    fn slot(&mut self) -> Id {
+        let (slot, private) = (self.id(), private());
+        let name = slot_name(slot, Span::call_site());
+        self.prelude.push(quote!(let #name = #private::Slot::NEW;));
+        slot
+    }
+
+    /// The expression's slot, for use in a hole at `at`. Its witness passes through the slot from now on.
+    fn see(&mut self, done: &mut Done, at: Span) -> TokenStream {
+        let slot = match done.seen {
+            Seen::Opaque => {
+                let private = private();
+                return quote!(#private::Slot::<()>::NEW);
+            }
+            Seen::By(slot) => slot,
+            Seen::Not => {
+                let slot = self.slot();
+                *done = seen_by(slot, done.register, &done.witness, at);
+                slot
+            }
+        };
+        slot_name(slot, at).into_token_stream()
+    }
+
+    /// Evaluates an expression on the host, before the witness, and gives its hole and its variable.
+    fn hoist(&mut self, expr: impl ToTokens, at: Span) -> (Id, Ident) {
+        let name = Ident::new(&format!("__constant{}", self.id().0), generated(at));
+        self.prelude.push(quote!(let #name = #expr;));
+        (self.hole(at, quote_spanned!(generated(at)=> constant(&#name))), name)
+    }
+
+    fn constant(&mut self, expr: impl ToTokens, at: Span) -> Done {
+        let (value, name) = self.hoist(expr, at);
+        Done::new(self.compute("Constant", quote!(value: #value)), name.into_token_stream())
+    }
+
+    /// Reports a construct. No witness is printed after that, so any result will do.
+    fn refuse(&mut self, at: impl ToTokens, what: &str, instead: &str) -> Done {
+        self.errors.unsupported(at, what, instead);
+        Done::new(UNIT, quote!(()))
+    }
+
+    fn variable(&self, path: &syn::ExprPath) -> Option<&Variable> {
+        let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
+        let candidates = || self.scope.iter().rev();
+        // Code from another procedural macro may mix contexts for one variable; in a lambda that means a capture.
+        let by_name = || {
+            candidates().find(|it| self.captures.is_none() && it.name == *name && !crate::tokens::is_capitalized(name))
+        };
+        candidates().find(|it| same_hygiene(&it.name, name)).or_else(by_name)
+    }
+}
+
+fn seen_by(slot: Id, register: Id, witness: &TokenStream, at: Span) -> Done {
+    let name = slot_name(slot, at);
+    Done { register, witness: quote_spanned!(generated(at)=> #name.see(#witness)), seen: Seen::By(slot) }
+}
+
+/// Checks what the walk passes over: attributes and written types.
+struct Checker<'a>(&'a mut Errors);
+
+impl Visit<'_> for Checker<'_> {
+    fn visit_item(&mut self, _: &syn::Item) {}
+
+    fn visit_expr_const(&mut self, _: &syn::ExprConst) {}
+
+    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+        let first = attribute.path().segments.first().map(|segment| plain(&segment.ident)).unwrap_or_default();
+        if !["allow", "expect", "warn", "deny", "forbid", "doc", "rustfmt", "inline"].contains(&first.as_str()) {
+            self.0.unsupported(
+                attribute,
+                "code with this attribute",
+                "use `if cfg!(..)`, or put it on a whole function",
+            );
+        }
+    }
+
+    fn visit_type(&mut self, ty: &Type) {
+        check_type(ty, true, self.0);
+    }
+}

@@ -1,0 +1,112 @@
+//! Unary and binary operators, which are calls of their traits' methods.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{BinOp, UnOp, spanned::Spanned};
+
+use super::{Body, Done, Id, line, seen_by, slot_name};
+use crate::tokens::{generated, private_at};
+
+/// Each operator with its trait and method.
+const OPERATORS: [(&str, &str, &str); 26] = [
+    ("+", "Add", "add"),
+    ("-", "Sub", "sub"),
+    ("*", "Mul", "mul"),
+    ("/", "Div", "div"),
+    ("%", "Rem", "rem"),
+    ("&", "BitAnd", "bitand"),
+    ("|", "BitOr", "bitor"),
+    ("^", "BitXor", "bitxor"),
+    ("<<", "Shl", "shl"),
+    (">>", "Shr", "shr"),
+    ("+=", "AddAssign", "add_assign"),
+    ("-=", "SubAssign", "sub_assign"),
+    ("*=", "MulAssign", "mul_assign"),
+    ("/=", "DivAssign", "div_assign"),
+    ("%=", "RemAssign", "rem_assign"),
+    ("&=", "BitAndAssign", "bitand_assign"),
+    ("|=", "BitOrAssign", "bitor_assign"),
+    ("^=", "BitXorAssign", "bitxor_assign"),
+    ("<<=", "ShlAssign", "shl_assign"),
+    (">>=", "ShrAssign", "shr_assign"),
+    ("==", "PartialEq", "eq"),
+    ("!=", "PartialEq", "ne"),
+    ("<", "PartialOrd", "lt"),
+    ("<=", "PartialOrd", "le"),
+    (">", "PartialOrd", "gt"),
+    (">=", "PartialOrd", "ge"),
+];
+
+/// Whether the trait is that of a binary operator, whose type argument is its right-hand side.
+pub fn is_binary_trait(name: &str) -> bool {
+    OPERATORS.iter().any(|(_, known, _)| *known == name)
+}
+
+impl Body<'_> {
+    pub(super) fn unary(&mut self, unary: &syn::ExprUnary) -> Done {
+        let (op, at) = (&unary.op, unary.op.span());
+        let mut operand = self.value(&unary.expr);
+        let slot = self.see(&mut operand, at);
+        let names = if matches!(op, UnOp::Neg(_)) { ("Neg", "neg") } else { ("Not", "not") };
+        let Done { register, witness, .. } = operand;
+        self.operate(names, [&slot, &slot], &[register], register, quote!(#op #witness), at)
+    }
+
+    pub(super) fn binary(&mut self, binary: &syn::ExprBinary) -> Done {
+        let (op, at) = (&binary.op, binary.op.span());
+        if matches!(op, BinOp::And(_) | BinOp::Or(_)) {
+            return self.short_circuit(binary);
+        }
+        let symbol = op.to_token_stream().to_string();
+        let Some(&(_, name, method)) = OPERATORS.iter().find(|(known, ..)| *known == symbol) else {
+            return self.refuse(op, "this operator", "docs/language.md lists those that can");
+        };
+        if !name.ends_with("Assign") {
+            let (mut left, mut right) = (self.value(&binary.left), self.value(&binary.right));
+            let slots = [&self.see(&mut left, at), &self.see(&mut right, at)];
+            let (operands, left, right) = ([left.register, right.register], left.witness, right.witness);
+            return self.operate((name, method), slots, &operands, operands[0], quote!(#left #op #right), at);
+        }
+        // Rust evaluates the right side of a compound assignment first.
+        let (mut right, Done { register: place, witness: left, .. }) =
+            (self.value(&binary.right), self.place(&binary.left));
+        let left_slot = slot_name(self.slot(), at);
+        let slots = [&left_slot.to_token_stream(), &self.see(&mut right, at)];
+        let (operands, right) = ([self.read_through(place), right.register], right.witness);
+        self.operate((name, method), slots, &operands, place, quote!(*#left_slot.place(#left) #op #right), at)
+    }
+
+    fn operate(
+        &mut self,
+        (name, method): (&str, &str),
+        [left, right]: [&TokenStream; 2],
+        operands: &[Id],
+        receiver: Id,
+        witness: TokenStream,
+        at: Span,
+    ) -> Done {
+        let (result, private, name) = (self.slot(), private_at(generated(at)), Ident::new(name, generated(at)));
+        let out = slot_name(result, at);
+        let call = quote_spanned!(generated(at)=> operator::<#private::traits::#name, _, _, _>(#left, #right, #out));
+        let callee = self.hole(at, call);
+        seen_by(result, self.call_step(callee, method, operands, receiver, at), &witness, at)
+    }
+
+    pub(super) fn call_step(&mut self, callee: Id, name: &str, operands: &[Id], receiver: Id, at: Span) -> Id {
+        let line = line(at);
+        self.compute(
+            "Call",
+            quote!(callee: #callee, name: #name, operands: &[#(#operands),*], receiver: #receiver, line: #line),
+        )
+    }
+
+    fn short_circuit(&mut self, binary: &syn::ExprBinary) -> Done {
+        let Done { register: test, witness: left, .. } = self.value(&binary.left);
+        let (result, op) = (self.result(), &binary.op);
+        let (decides, right) = self.nested(|body| body.assign_value(result, &binary.right));
+        let (settled, ()) = self.nested(|body| body.step(quote!(Assign { place: #result, value: #test })));
+        let (then, otherwise) = if matches!(op, BinOp::And(_)) { (decides, settled) } else { (settled, decides) };
+        self.step(quote!(If { test: #test, then: #then, otherwise: #otherwise }));
+        Done::new(result, quote!((#left #op #right)))
+    }
+}

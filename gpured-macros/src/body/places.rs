@@ -1,0 +1,175 @@
+//! Variables, fields and items: reading, borrowing and assigning them.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Expr, UnOp, spanned::Spanned};
+
+use super::expr::part;
+use super::patterns::positions;
+use super::{Body, Done, Id, Seen, UNIT, line, witness_name};
+use crate::tokens::{bare, generated, hidden, is_capitalized, last_name, private, private_at, same_hygiene};
+
+pub(super) fn capture_name(register: Id) -> Ident {
+    hidden(&format!("__capture{}", register.0))
+}
+
+/// The variable at the start of `variable.field.field`.
+fn root(expr: &Expr) -> Option<&syn::ExprPath> {
+    match bare(expr) {
+        Expr::Path(path) => Some(path),
+        Expr::Field(field) => root(&field.base),
+        _ => None,
+    }
+}
+
+fn root_name(expr: &Expr) -> Option<&Ident> {
+    root(expr).filter(|path| path.qself.is_none())?.path.get_ident()
+}
+
+fn is_rest(expr: &Expr) -> bool {
+    matches!(expr, Expr::Range(syn::ExprRange { start: None, end: None, .. }))
+}
+
+impl Body<'_> {
+    /// Translates an expression without reading it. The witness of a place is a place too.
+    pub(super) fn place(&mut self, expr: &Expr) -> Done {
+        let expr = bare(expr);
+        if let Some(capture) = self.capture(expr) {
+            return capture;
+        }
+        match expr {
+            Expr::Path(path) => match self.variable(path) {
+                Some(variable) => {
+                    let name = path.path.get_ident().map(witness_name);
+                    let seen = if variable.is_closure { Seen::Opaque } else { Seen::Not };
+                    Done { register: variable.register, witness: quote!(#name), seen }
+                }
+                None => self.constant(path, path.span()),
+            },
+            Expr::Field(syn::ExprField { base, member, .. }) => {
+                let (Done { register, witness, .. }, part) = (self.place(base), part(member));
+                Done::new(self.compute("Field", quote!(of: #register, part: #part)), quote!(#witness.#member))
+            }
+            Expr::Index(index) => self.index(index),
+            Expr::Unary(syn::ExprUnary { op: UnOp::Deref(star), expr, .. }) => {
+                let mut reference = self.place(expr);
+                let slot = self.see(&mut reference, star.span);
+                self.hole(star.span, quote_spanned!(generated(star.span)=> reference(#slot)));
+                let Done { register, witness, .. } = reference;
+                Done::new(self.compute("Deref", quote!(from: #register)), quote!((*#witness)))
+            }
+            _ => self.value(expr),
+        }
+    }
+
+    /// In a lambda, makes a parameter of `variable.field.field` if the variable is not its own.
+    fn capture(&mut self, expr: &Expr) -> Option<Done> {
+        let name = root_name(expr).filter(|name| !is_capitalized(name))?;
+        let earlier =
+            self.captures.as_ref().filter(|_| root(expr).is_some_and(|path| self.variable(path).is_none()))?;
+        let text = expr.to_token_stream().to_string();
+        let is_same = |other: &Expr| {
+            other.to_token_stream().to_string() == text
+                && root_name(other).is_some_and(|other| same_hygiene(other, name))
+        };
+        let known = earlier.iter().find(|(other, _)| is_same(other)).map(|(_, register)| *register);
+        let register = known.unwrap_or_else(|| {
+            let private = private();
+            let (register, slot) =
+                self.declare_parameter(&name.to_string(), quote!(#private::Slot::NEW), false, name.span());
+            let variable = capture_name(register);
+            self.declarations.push(quote!(#slot.see(#variable);));
+            self.captures.get_or_insert_default().push((expr.clone(), register));
+            register
+        });
+        Some(Done::new(register, capture_name(register).into_token_stream()))
+    }
+
+    fn index(&mut self, index: &syn::ExprIndex) -> Done {
+        if matches!(bare(&index.index), Expr::Range(_)) {
+            return self.refuse(&index.index, "slicing", "loop over the indices, or use `iter().skip(..).take(..)`");
+        }
+        let (mut base, at) = (self.place(&index.expr), index.bracket_token.span.join());
+        let (slot, private) = (self.see(&mut base, at), private_at(generated(at)));
+        self.hole(at, quote_spanned!(generated(at)=> supports::<#private::traits::Sequence, _>(#slot)));
+        let (Done { register: of, witness: base, .. }, line) = (base, line(at));
+        let Done { register, witness, .. } = self.value(&index.index);
+        Done::new(self.compute("Index", quote!(of: #of, index: #register, line: #line)), quote!(#base[#witness]))
+    }
+
+    pub(super) fn read(&mut self, place: Done) -> Done {
+        let from = place.register;
+        if self.scope.iter().any(|variable| variable.register == from && !variable.mutable) {
+            return place;
+        }
+        Done { register: self.compute("Read", quote!(from: #from)), ..place }
+    }
+
+    /// The value at a place, or behind it if it is a `&mut`.
+    pub(super) fn read_through(&mut self, from: Id) -> Id {
+        let from = self.compute("Deref", quote!(from: #from));
+        self.compute("Read", quote!(from: #from))
+    }
+
+    pub(super) fn reference(&mut self, reference: &syn::ExprReference) -> Done {
+        let Done { register: from, witness, seen } = self.place(&reference.expr);
+        let (register, witness) = match reference.mutability {
+            _ if seen == Seen::Opaque => {
+                return self.refuse(reference, "a reference to a closure", "pass the closure itself");
+            }
+            Some(_) => (self.compute("Borrow", quote!(from: #from)), quote!((&mut #witness))),
+            None => (self.read_through(from), quote!((&#witness))),
+        };
+        Done::new(register, witness)
+    }
+
+    pub(super) fn assignment(&mut self, assign: &syn::ExprAssign) -> Done {
+        let Done { register, witness: right, .. } = self.stored(&assign.right);
+        let left = self.assign_to(&assign.left, register);
+        Done::new(UNIT, quote!((#left = #right)))
+    }
+
+    /// Assigns to a place, or to each place of a destructuring assignment, and gives the left side's witness.
+    fn assign_to(&mut self, left: &Expr, value: Id) -> TokenStream {
+        let mut each = |variant: &str, parts: &syn::punctuated::Punctuated<Expr, syn::Token![,]>| -> Vec<_> {
+            let positions = positions(&parts.iter().map(is_rest).collect::<Vec<_>>());
+            let assign = |(left, position)| match position {
+                Some(part) => self.assign_part(left, value, variant, &part),
+                None => quote!(..),
+            };
+            parts.iter().zip(positions).map(assign).collect()
+        };
+        match bare(left) {
+            Expr::Infer(_) => quote!(_),
+            Expr::Tuple(tuple) => {
+                let parts = each("", &tuple.elems);
+                quote!((#(#parts,)*))
+            }
+            Expr::Array(array) => {
+                let parts = each("", &array.elems);
+                quote!([#(#parts),*])
+            }
+            Expr::Call(syn::ExprCall { func, args, .. }) => {
+                let parts = each(&root(func).map(|func| last_name(&func.path)).unwrap_or_default(), args);
+                quote!(#func(#(#parts),*))
+            }
+            Expr::Struct(syn::ExprStruct { path, fields, dot2_token, .. }) => {
+                let fields = fields.iter().map(|syn::FieldValue { member, expr, .. }| {
+                    let left = self.assign_part(expr, value, &last_name(path), &part(member));
+                    quote!(#member: #left,)
+                });
+                quote!(#path { #(#fields)* #dot2_token })
+            }
+            left => {
+                let Done { register, witness, .. } = self.place(left);
+                self.step(quote!(Assign { place: #register, value: #value }));
+                witness
+            }
+        }
+    }
+
+    fn assign_part(&mut self, left: &Expr, of: Id, variant: &str, part: &TokenStream) -> TokenStream {
+        let value = self.compute("Part", quote!(of: #of, variant: #variant, part: #part));
+        self.assign_to(left, value)
+    }
+}

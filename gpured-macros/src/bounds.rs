@@ -1,0 +1,191 @@
+//! Gives generic code the bounds that its device version needs: `T: Add` there is `T: Implements<traits::Add>`.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::visit::{self, Visit};
+use syn::{
+    GenericArgument, GenericParam, Generics, PathArguments, Type, TypeParamBound, WherePredicate, spanned::Spanned,
+};
+
+use crate::body::is_binary_trait;
+use crate::errors::Errors;
+use crate::signature::plain_type;
+use crate::tokens::{generated, last_name, private_at};
+
+/// For the traits of `std` and num-traits: the groups of `gpured_core::lang::traits` that each grants, and the traits
+/// that it implies. The traits of binary operators also grant the group of their own name.
+const TRAITS: &[(&[&str], &[&str], &[&str])] = &[
+    (&["Neg"], &["Neg"], &[]),
+    (&["Not"], &["Not"], &[]),
+    (&["Eq", "PartialOrd"], &[], &["PartialEq"]),
+    (&["Ord"], &["Ord"], &["PartialOrd"]),
+    (&["Zero", "ConstZero"], &["Zero"], &["Add"]),
+    (&["One", "ConstOne"], &[], &["Mul"]),
+    (&["NumOps"], &[], &["Add", "Sub", "Mul", "Div", "Rem"]),
+    (&["NumAssignOps"], &[], &["AddAssign", "SubAssign", "MulAssign", "DivAssign", "RemAssign"]),
+    (&["Num", "Unsigned"], &[], &["NumOps", "Zero", "PartialEq"]),
+    (&["NumAssign"], &[], &["Num", "NumAssignOps"]),
+    (&["Signed"], &["Signed", "Number"], &["Num", "Neg"]),
+    (&["Float", "FloatCore", "Real"], &["Float"], &["Signed", "PartialOrd"]),
+    (&["PrimInt"], &["Integer", "Number"], &["Num", "Ord", "Not", "BitAnd", "BitOr", "BitXor"]),
+    (&["ToPrimitive", "FromPrimitive", "NumCast", "AsPrimitive", "Sum", "Product"], &["Number"], &[]),
+    (&["Euclid"], &["Number"], &["Div", "Rem"]),
+    (&["TotalOrder"], &["Float"], &[]),
+    (&["WrappingAdd", "CheckedAdd", "SaturatingAdd", "OverflowingAdd"], &["Integer"], &["Add"]),
+    (&["WrappingSub", "CheckedSub", "SaturatingSub", "OverflowingSub"], &["Integer"], &["Sub"]),
+    (&["WrappingMul", "CheckedMul", "SaturatingMul", "OverflowingMul"], &["Integer"], &["Mul"]),
+    (&["CheckedDiv"], &["Integer"], &["Div"]),
+    (&["CheckedRem"], &["Integer"], &["Rem"]),
+    (
+        &["WrappingNeg", "CheckedNeg", "WrappingShl", "WrappingShr", "CheckedShl", "CheckedShr", "Saturating"],
+        &["Integer"],
+        &[],
+    ),
+    (&["From", "Into", "Default", "Bounded", "Clone", "Copy"], &[], &[]),
+];
+
+pub fn is_known_trait(name: &str) -> bool {
+    is_binary_trait(name) || TRAITS.iter().any(|(names, ..)| names.contains(&name))
+}
+
+/// The type in `Trait<Type>`.
+pub fn type_argument(path: &syn::Path) -> Option<&Type> {
+    let PathArguments::AngleBracketed(arguments) = &path.segments.last()?.arguments else { return None };
+    arguments.args.iter().find_map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None })
+}
+
+/// Adds each group that a trait grants, and whether the trait's type argument is its right-hand side.
+fn groups<'a>(name: &'a str, takes_argument: bool, found: &mut Vec<(&'a str, bool)>) {
+    if is_binary_trait(name) || name == "From" {
+        found.push((name, takes_argument));
+    }
+    for (_, granted, implied) in TRAITS.iter().filter(|(names, ..)| names.contains(&name)) {
+        found.extend(granted.iter().map(|&group| (group, false)));
+        implied.iter().for_each(|implied| {
+            groups(implied, takes_argument && (name == "PartialOrd" || name.ends_with("Ops")), found)
+        });
+    }
+}
+
+/// The device bounds that go with these.
+pub fn device_bounds<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Vec<TokenStream> {
+    let mut device = Vec::new();
+    for bound in bounds {
+        let TypeParamBound::Trait(syn::TraitBound { path, .. }) = bound else { continue };
+        let (name, at, mut found) = (last_name(path), generated(path.span()), Vec::new());
+        let (private, argument) = (private_at(at), type_argument(path).map(|ty| plain_type(ty, None)));
+        groups(&name, argument.is_some(), &mut found);
+        for (group, takes_argument) in found {
+            let (group, argument) = (Ident::new(group, at), argument.as_ref().filter(|_| takes_argument));
+            device.push(quote_spanned!(at=> #private::Implements<#private::traits::#group, #argument>));
+        }
+        if name == "PrimInt" {
+            device.push(quote_spanned!(at=> #private::Implements<#private::traits::Shl, usize>));
+            device.push(quote_spanned!(at=> #private::Implements<#private::traits::Shr, usize>));
+        }
+    }
+    device
+}
+
+/// Each type of the generics with its bounds, from the list and from the `where` clause.
+fn bounded(generics: &Generics) -> Vec<(Type, Vec<&TypeParamBound>)> {
+    let named = |name: &Ident| Type::Path(syn::TypePath { attrs: Vec::new(), qself: None, path: name.clone().into() });
+    let listed = generics.type_params().map(|parameter| (named(&parameter.ident), parameter.bounds.iter().collect()));
+    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let trailing = predicates.filter_map(|predicate| match predicate {
+        WherePredicate::Type(predicate) => {
+            Some((plain_type(&predicate.bounded_ty, None), predicate.bounds.iter().collect()))
+        }
+        _ => None,
+    });
+    listed.chain(trailing).collect()
+}
+
+pub fn check(generics: &Generics, errors: &mut Errors) {
+    for bound in bounded(generics).into_iter().flat_map(|(_, bounds)| bounds) {
+        if matches!(bound, TypeParamBound::Trait(bound) if ["Fn", "FnMut", "FnOnce"].contains(&last_name(&bound.path).as_str()))
+        {
+            errors.unsupported(bound, "a function as a parameter", "pass a value of a `#[device]` trait");
+        }
+    }
+}
+
+/// The generics with device bounds added, also for the associated types that `types` name.
+pub fn for_device<'a>(generics: &Generics, types: impl IntoIterator<Item = &'a Type>) -> Generics {
+    let mut projections = Projections { generics, found: Vec::new() };
+    types.into_iter().for_each(|ty| projections.visit_type(ty));
+    let parameters = generics.type_params().map(|parameter| parameter.ident.to_token_stream());
+    let mut predicates: Vec<_> = parameters.chain(projections.found).map(is_value).collect();
+    for (ty, bounds) in bounded(generics) {
+        let device = device_bounds(bounds.iter().copied());
+        if !device.is_empty() {
+            predicates.push(quote!(#ty: #(#device)+*));
+        }
+        for bound in bounds {
+            if let TypeParamBound::Trait(syn::TraitBound { path, .. }) = bound
+                && let Some(target) = type_argument(path).filter(|_| last_name(path) == "Into")
+            {
+                let private = private_at(generated(path.span()));
+                predicates.push(quote!(#target: #private::Implements<#private::traits::From, #ty>));
+            }
+        }
+    }
+    with_predicates(generics, predicates)
+}
+
+/// The predicate `ty: Value`, whose failure is reported on the type.
+pub fn is_value(ty: impl ToTokens) -> TokenStream {
+    let private = private_at(ty.span());
+    quote_spanned!(ty.span()=> #ty: #private::Value)
+}
+
+pub fn with_predicates(generics: &Generics, predicates: impl IntoIterator<Item = TokenStream>) -> Generics {
+    let mut generics = generics.clone();
+    let parsed = predicates.into_iter().filter_map(|predicate| syn::parse2::<WherePredicate>(predicate).ok());
+    generics.make_where_clause().predicates.extend(parsed);
+    generics
+}
+
+/// The generics of an `impl` or a trait, followed by those of one of its methods.
+pub fn joined(outer: &Generics, inner: &Generics) -> Generics {
+    let mut generics = outer.clone();
+    generics.params.extend(inner.params.iter().cloned());
+    with_predicates(&generics, inner.where_clause.iter().flat_map(|it| &it.predicates).map(ToTokens::to_token_stream))
+}
+
+pub fn generic_name(parameter: &GenericParam) -> &Ident {
+    match parameter {
+        GenericParam::Lifetime(parameter) => &parameter.lifetime.ident,
+        GenericParam::Type(parameter) => &parameter.ident,
+        GenericParam::Const(parameter) => &parameter.ident,
+    }
+}
+
+/// The type and const parameters, in order.
+pub fn turbofish_names(generics: &Generics) -> Vec<&Ident> {
+    generics.params.iter().filter(|it| !matches!(it, GenericParam::Lifetime(_))).map(generic_name).collect()
+}
+
+/// Finds types such as `T::Wide`.
+struct Projections<'a> {
+    generics: &'a Generics,
+    found: Vec<TokenStream>,
+}
+
+/// Whether the type is an associated type of a type parameter.
+pub fn is_projection(path: &syn::TypePath, generics: &Generics) -> bool {
+    generics.type_params().any(|parameter| match &path.qself {
+        Some(qself) => crate::tokens::mentions(&qself.ty, &parameter.ident),
+        None => path.path.segments.len() > 1 && path.path.segments[0].ident == parameter.ident,
+    })
+}
+
+impl Visit<'_> for Projections<'_> {
+    fn visit_type_path(&mut self, path: &syn::TypePath) {
+        if is_projection(path, self.generics) {
+            self.found.push(path.to_token_stream());
+        } else {
+            visit::visit_type_path(self, path);
+        }
+    }
+}

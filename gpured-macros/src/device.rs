@@ -1,0 +1,90 @@
+//! `#[device]`, and its work on a free function.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Item, ItemFn};
+
+use crate::body::{OwnName, cx};
+use crate::errors::Errors;
+use crate::signature::Shape;
+use crate::tokens::{parenthesized, private, silenced};
+use crate::{bounds, impls, traits, value};
+
+pub struct Expansion {
+    pub tokens: TokenStream,
+    /// Whether the tokens hold the item, with additions. If not, it goes before them untouched.
+    pub replaces_item: bool,
+}
+
+pub fn expand(options: TokenStream, item: TokenStream) -> Expansion {
+    let mut errors = Errors::default();
+    if !options.is_empty() {
+        errors.add(options, "`#[device]` takes no options");
+    }
+    let (tokens, replaces_item) = match errors.keep(syn::parse2(parenthesized(item))) {
+        Some(Item::Fn(function)) => (twin(&function, &mut errors).0, false),
+        Some(Item::Impl(block)) if traits::is_implemented_by(&block) => (traits::expand_impl(block, &mut errors), true),
+        Some(Item::Impl(block)) => (impls::expand(&block, &mut errors), false),
+        Some(Item::Trait(definition)) => (traits::expand(definition, &mut errors), true),
+        Some(_) => {
+            let message = "`#[device]` goes on a function, an `impl` block or a trait; for a type, derive `Value`";
+            errors.add(quote!(#[device]), message);
+            Default::default()
+        }
+        None => Default::default(),
+    };
+    Expansion { tokens: quote!(#tokens #errors), replaces_item }
+}
+
+pub fn expand_foreign(items: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let items = errors.keep(syn::parse2::<syn::File>(parenthesized(items))).map(|file| file.items).unwrap_or_default();
+    let twins: Vec<_> = items
+        .iter()
+        .map(|item| match item {
+            Item::Impl(block) if !traits::is_implemented_by(block) => impls::expand(block, &mut errors),
+            _ => value::expand(quote!(#item), &[]),
+        })
+        .collect();
+    quote!(#(#twins)* #errors)
+}
+
+/// A type of the function's name whose method `device` gives the device version, and the signature if that is sound.
+pub fn twin(function: &ItemFn, errors: &mut Errors) -> (TokenStream, Option<Shape>) {
+    let (private, silenced, cx) = (private(), silenced(), cx());
+    let (visibility, name) = (&function.vis, &function.sig.ident);
+    if let Some(receiver) = function.sig.receiver() {
+        errors.add(receiver, "this is a method; put `#[device]` on its whole `impl` block");
+        return (quote!(), None);
+    }
+    let shape = Shape::of(&function.sig, errors);
+    let method = match &shape {
+        Some(shape) => {
+            let definition = shape.define(name, &function.block, OwnName::Function(name.clone()), errors);
+            let generics = bounds::for_device(&function.sig.generics, shape.types());
+            let ((parameters, _, predicates), key) = (generics.split_for_impl(), shape.key(None));
+            quote!(pub fn device #parameters(self) -> #private::Twin<#key> #predicates { #private::Twin::new(|#cx| #definition) })
+        }
+        // Any signature, so that calls of the function add no errors.
+        None => quote!(pub fn device<Args, Out>(self) -> #private::Twin<Args, Out> { #private::never() }),
+    };
+    let tokens = quote! {
+        #[doc(hidden)]
+        #silenced
+        #visibility struct #name {}
+
+        #[diagnostic::do_not_recommend]
+        impl #private::DeviceFn for #name {
+            type Found = Self;
+
+            fn find<Function>(_: #private::Slot<Function>) -> Self {
+                Self {}
+            }
+        }
+
+        #[doc(hidden)]
+        #silenced
+        impl #name { #method }
+    };
+    (tokens, shape)
+}

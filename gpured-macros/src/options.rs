@@ -1,0 +1,100 @@
+//! The options of `#[reduction]`.
+
+use proc_macro2::{Ident, TokenStream};
+use syn::parse::{ParseStream, Parser};
+use syn::{Expr, ExprClosure, Pat, ReturnType, Token, Type};
+
+use crate::errors::Errors;
+use crate::signature::{bare_type, check_type};
+use crate::tokens::{bare, parenthesized};
+
+#[derive(Default)]
+pub struct Options {
+    pub identity: Option<Expr>,
+    pub lift: Option<Stage>,
+    pub finish: Option<Stage>,
+    pub name: Option<Ident>,
+}
+
+/// The closure of `lift` or `finish`.
+pub struct Stage {
+    pub keyword: Ident,
+    /// At least one.
+    pub parameters: Vec<(Pat, Type)>,
+    pub returns: Option<Type>,
+    pub body: Expr,
+}
+
+impl Options {
+    pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Self {
+        fn pair(input: ParseStream) -> syn::Result<(Ident, Expr)> {
+            let key: Ident = input.parse()?;
+            if !input.peek(Token![=]) {
+                return Err(syn::Error::new(
+                    key.span(),
+                    "an option has the form `key = value`, such as `identity = 0`",
+                ));
+            }
+            input.parse::<Token![=]>()?;
+            Ok((key, input.parse()?))
+        }
+        let list = |input: ParseStream| input.parse_terminated(pair, Token![,]);
+        let (mut options, mut seen) = (Self::default(), Vec::new());
+        for (key, value) in errors.keep(list.parse2(parenthesized(tokens))).unwrap_or_default() {
+            match key.to_string().as_str() {
+                _ if seen.contains(&key) => errors.add(&key, format_args!("`{key}` is given twice")),
+                "identity" => options.identity = Some(value),
+                "lift" => {
+                    options.lift = Stage::parse(&key, &value, 2, "`|x: Item| ..` or `|x: Item, at: u64| ..`", errors)
+                }
+                "finish" => options.finish = Stage::parse(&key, &value, 1, "`|acc: Acc| -> Out { .. }`", errors),
+                "name" => match bare(&value) {
+                    Expr::Path(path) if path.path.get_ident().is_some() => {
+                        options.name = path.path.get_ident().cloned()
+                    }
+                    _ => errors.add(value, "`name` takes the name of the operator's struct, such as `name = MaxAbs`"),
+                },
+                _ => errors
+                    .add(&key, format_args!("`{key}` is no option; they are `identity`, `lift`, `finish` and `name`")),
+            }
+            seen.push(key);
+        }
+        options
+    }
+}
+
+impl Stage {
+    fn parse(keyword: &Ident, value: &Expr, most_parameters: usize, form: &str, errors: &mut Errors) -> Option<Self> {
+        let typed = |input: &Pat| match input {
+            Pat::Type(typed) if !matches!(bare_type(&typed.ty), Type::Infer(_) | Type::Reference(_)) => {
+                Some(((*typed.pat).clone(), (*typed.ty).clone()))
+            }
+            _ => None,
+        };
+        let stage = match bare(value) {
+            Expr::Closure(ExprClosure { inputs, output, body, asyncness: None, .. }) => {
+                let returns = if let ReturnType::Type(_, ty) = output { Some((**ty).clone()) } else { None };
+                let is_complete =
+                    (1..=most_parameters).contains(&inputs.len()) && (returns.is_some() || keyword == "lift");
+                let parameters = inputs.iter().map(typed).collect::<Option<_>>().filter(|_| is_complete);
+                parameters.map(|parameters| Self {
+                    keyword: keyword.clone(),
+                    parameters,
+                    returns,
+                    body: (**body).clone(),
+                })
+            }
+            _ => None,
+        };
+        match &stage {
+            Some(stage) => stage
+                .parameters
+                .iter()
+                .map(|(_, ty)| ty)
+                .chain(&stage.returns)
+                .for_each(|ty| check_type(ty, false, errors)),
+            None => errors.add(value, format_args!("`{keyword}` takes a closure with its types written out: {form}")),
+        }
+        stage
+    }
+}

@@ -1,0 +1,371 @@
+//! `#[reduction]`.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::visit::{self, Visit};
+use syn::{Expr, GenericParam, Generics, ItemFn, Pat, Type, parse_quote, spanned::Spanned};
+
+use crate::body::{OwnName, cx};
+use crate::errors::Errors;
+use crate::options::{Options, Stage};
+use crate::signature::{NameLifetimes, Shape, bare_type, is_unique_reference};
+use crate::tokens::{captured_list, generated, hidden, mentions, parenthesized, plain, private, silenced};
+use crate::{bounds, device};
+
+pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let Ok(function) = syn::parse2::<ItemFn>(parenthesized(item)) else {
+        errors.add(quote!(#[reduction]), "`#[reduction]` goes on a function of two operands");
+        return quote!(#errors);
+    };
+    let options = Options::parse(options, &mut errors);
+    let has_options = errors.count() == 0;
+    let (twin, shape) = device::twin(&function, &mut errors);
+    let name = options.name.clone().unwrap_or_else(|| camel_case(&function.sig.ident));
+    let operator = shape.and_then(|shape| Operator::new(&function, shape, options, name.clone(), &mut errors));
+    let operator = match operator.filter(|_| has_options) {
+        Some(operator) => operator.expand(&mut errors),
+        None => stand_in(&function, &name),
+    };
+    quote!(#twin #operator #errors)
+}
+
+fn camel_case(name: &Ident) -> Ident {
+    let capitalize = |word: &str| {
+        let mut letters = word.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
+    };
+    let camel: String = plain(name).split('_').map(capitalize).collect();
+    // Some names have no such form, as `_1` and `self_` do not, and one that is already in it belongs to the twin.
+    let camel = syn::parse_str::<Ident>(&camel).map_or_else(|_| format!("Op{camel}"), |_| camel.clone());
+    Ident::new(&if camel == plain(name) { camel + "Op" } else { camel }, name.span())
+}
+
+/// Takes the operator's place after an error, so that its uses add no more.
+fn stand_in(function: &ItemFn, name: &Ident) -> TokenStream {
+    let (private, silenced, visibility) = (private(), silenced(), &function.vis);
+    quote! {
+        #silenced
+        #[derive(Clone, Copy)]
+        #visibility struct #name;
+
+        impl #private::Operator for #name {}
+    }
+}
+
+struct Operator<'a> {
+    function: &'a ItemFn,
+    options: Options,
+    name: Ident,
+    operands: [Type; 2],
+    returns: Type,
+    acc: Type,
+    /// The run-time parameters, with every lifetime named.
+    parameters: Vec<(Ident, Type)>,
+}
+
+impl<'a> Operator<'a> {
+    fn new(function: &'a ItemFn, shape: Shape, options: Options, name: Ident, errors: &mut Errors) -> Option<Self> {
+        let (before, signature) = (errors.count(), &function.sig);
+        let [(_, left), (_, right), rest @ ..] = &shape.parameters[..] else {
+            let form = "a reduction takes two operands and returns their type: `fn(a: T, b: T) -> T`";
+            errors.add(&signature.ident, form);
+            return None;
+        };
+        if matches!(signature.output, syn::ReturnType::Default)
+            || is_unique_reference(left)
+            || is_unique_reference(right)
+        {
+            errors
+                .add(&signature.ident, "a reduction returns its result, and changes no operand: `fn(a: T, b: T) -> T`");
+            return None;
+        }
+        let mut parameters = Vec::new();
+        for (pattern, ty) in rest {
+            match pattern {
+                _ if is_unique_reference(ty) => {
+                    errors.add(ty, "an operator cannot change its parameters; take this one by value")
+                }
+                Pat::Ident(binding) => parameters.push((binding.ident.clone(), ty.clone())),
+                _ => errors.add(pattern, "an operator's parameter needs a plain name, by which `new` takes it"),
+            }
+        }
+        parameters.iter_mut().for_each(|(_, ty)| NameLifetimes::apply(ty));
+        let acc = if let Type::Reference(reference) = bare_type(left) { &*reference.elem } else { left }.clone();
+        let operands = [left.clone(), right.clone()];
+        (errors.count() == before).then_some(Self {
+            function,
+            options,
+            name,
+            operands,
+            returns: shape.returns,
+            acc,
+            parameters,
+        })
+    }
+
+    fn item(&self) -> &Type {
+        self.options.lift.as_ref().map_or(&self.acc, |lift| &lift.parameters[0].1)
+    }
+
+    fn out(&self) -> &Type {
+        self.options.finish.as_ref().and_then(|finish| finish.returns.as_ref()).unwrap_or(&self.acc)
+    }
+
+    fn parameters_mention(&self, name: &Ident) -> bool {
+        self.parameters.iter().any(|(_, ty)| mentions(ty, name))
+    }
+
+    /// The function's generics, with the lifetime of borrowed parameters.
+    fn generics(&self) -> Generics {
+        let (mut generics, borrowed) = (self.function.sig.generics.clone(), NameLifetimes::name());
+        if self.parameters_mention(&borrowed.ident) && !generics.lifetimes().any(|it| it.lifetime == borrowed) {
+            generics.params.insert(0, parse_quote!(#borrowed));
+        }
+        generics
+    }
+
+    /// The struct's generics: those of its parameters, and those that the item type does not fix.
+    fn struct_generics(&self) -> Generics {
+        let all = self.generics();
+        let mut fixed = Fixed { generics: &all, names: Vec::new() };
+        fixed.visit_type(self.item());
+        let is_kept = |parameter: &&GenericParam| {
+            let name = bounds::generic_name(parameter);
+            self.parameters_mention(name)
+                || !(matches!(parameter, GenericParam::Lifetime(_)) || fixed.names.contains(name))
+        };
+        let (kept, dropped): (Vec<_>, Vec<_>) = all.params.iter().partition(is_kept);
+        let mut generics = Generics { params: kept.into_iter().cloned().collect(), ..Generics::default() };
+        // A field's type may need its bounds, unless they name what the struct lacks.
+        let fits = |tokens: TokenStream| !dropped.iter().any(|it| mentions(&tokens, bounds::generic_name(it)));
+        for parameter in generics.type_params_mut() {
+            parameter.bounds = parameter.bounds.iter().filter(|it| fits(it.to_token_stream())).cloned().collect();
+        }
+        let predicates = all.where_clause.iter().flat_map(|clause| &clause.predicates).map(ToTokens::to_token_stream);
+        bounds::with_predicates(&generics, predicates.filter(|predicate| fits(predicate.clone())))
+    }
+
+    /// The struct, its constructor and the traits that do not depend on the item.
+    fn declaration(&self) -> TokenStream {
+        let (private, silenced, generics) = (private(), silenced(), self.struct_generics());
+        let (visibility, name, (declared, arguments, predicates)) =
+            (&self.function.vis, &self.name, generics.split_for_impl());
+        let docs: Vec<_> = self.function.attrs.iter().filter(|attribute| attribute.path().is_ident("doc")).collect();
+        let summary =
+            docs.is_empty().then(|| format!("The reduction by `{}`.", plain(&self.function.sig.ident))).into_iter();
+        let (names, types): (Vec<_>, Vec<_>) = self.parameters.iter().cloned().unzip();
+        let phantoms: Vec<_> = generics.type_params().map(|parameter| &parameter.ident).collect();
+        let (fields, constructor) = if names.is_empty() && phantoms.is_empty() {
+            (quote!(#predicates;), quote!())
+        } else {
+            let list_type = types.iter().rev().fold(quote!(()), |rest, ty| quote!(#private::Captured<#ty, #rest>));
+            let list = captured_list(&names);
+            let fields =
+                quote!(#predicates { parameters: #list_type, types: ::core::marker::PhantomData<fn(#(#phantoms),*)> });
+            let constructor = quote! {
+                #silenced
+                impl #declared #name #arguments #predicates {
+                    /// The operator with these parameters.
+                    pub const fn new(#(#names: #types),*) -> Self {
+                        Self { parameters: #list, types: ::core::marker::PhantomData }
+                    }
+                }
+            };
+            (fields, constructor)
+        };
+        let (default, text) = (names.is_empty().then(|| quote!(Default)), plain(name));
+        quote! {
+            #(#docs)* #(#[doc = #summary])*
+            #[derive(Clone, Copy, #default)]
+            #[allow(dead_code, clippy::type_complexity)]
+            #visibility struct #name #declared #fields
+
+            #constructor
+
+            #silenced
+            impl #declared ::core::fmt::Debug for #name #arguments #predicates {
+                fn fmt(&self, __formatter: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    __formatter.write_str(#text)
+                }
+            }
+
+            #silenced
+            impl #declared #private::Operator for #name #arguments #predicates {}
+        }
+    }
+
+    /// Brings the parameters into scope in a method.
+    fn unpack(&self) -> TokenStream {
+        let list = captured_list(&self.parameters.iter().map(|(name, _)| name).collect::<Vec<_>>());
+        if self.parameters.is_empty() {
+            quote!()
+        } else {
+            quote!(#[allow(unused_variables)] let #list = self.parameters;)
+        }
+    }
+
+    /// The statements of `lift` or `finish` on the host, whose arguments are in `inputs`.
+    fn on_host(&self, stage: Option<&Stage>, inputs: &[Ident]) -> TokenStream {
+        let Some(Stage { parameters, body, returns, .. }) = stage else { return inputs[0].to_token_stream() };
+        let (unpack, (patterns, types)): (_, (Vec<_>, Vec<_>)) = (self.unpack(), parameters.iter().cloned().unzip());
+        let inputs = inputs.iter().zip(&types).map(|(input, ty)| Ident::new(&input.to_string(), generated(ty.span())));
+        let returns = returns.as_ref().unwrap_or(&self.acc);
+        let body =
+            if matches!(body, Expr::Block(block) if block.label.is_none()) { quote!(#body) } else { quote!({ #body }) };
+        quote!(#unpack (|#(#patterns: #types),*| -> #returns #body)(#(#inputs),*))
+    }
+
+    /// The `Call` of `lift` or `finish`, of `arity` operands.
+    fn on_device(&self, stage: &Stage, arity: usize, returns: &Type, errors: &mut Errors) -> TokenStream {
+        let mut parameters = stage.parameters.clone();
+        parameters.resize(arity, (parse_quote!(_), parse_quote!(u64)));
+        for (name, ty) in &self.parameters {
+            // The closure's own names hide the operator's.
+            let is_hidden = stage.parameters.iter().any(|(pattern, _)| binds(pattern, name));
+            parameters.push((if is_hidden { parse_quote!(_) } else { parse_quote!(#name) }, ty.clone()));
+        }
+        let name = format!("{}_{}", plain(&self.function.sig.ident), stage.keyword);
+        let (shape, arguments) = (Shape { parameters, returns: returns.clone() }, hidden("__arguments"));
+        let (definition, private) =
+            (shape.define_as(&name, stage.keyword.span(), &stage.body, OwnName::None, errors), private());
+        quote!(#private::Function::with(#definition, &#arguments))
+    }
+
+    fn combine(&self, turbofish: &TokenStream) -> TokenStream {
+        let (name, unpack, names) =
+            (&self.function.sig.ident, self.unpack(), self.parameters.iter().map(|(name, _)| name));
+        // Spanned so that a type that differs from the first operand's is reported where it is written.
+        let operands = self.operands.iter().zip(["__a", "__b"]).map(|(ty, operand)| {
+            let (operand, borrow) =
+                (Ident::new(operand, generated(ty.span())), matches!(bare_type(ty), Type::Reference(_)));
+            if borrow { quote!(&#operand) } else { quote!(#operand) }
+        });
+        let result = Ident::new("__combined", generated(self.returns.span()));
+        quote!(#unpack let #result = #name #turbofish(#(#operands,)* #(#names),*); #result)
+    }
+
+    fn expand(&self, errors: &mut Errors) -> TokenStream {
+        let (private, cx, name, twin) = (private(), cx(), &self.name, &self.function.sig.ident);
+        let (item, acc, out, Options { identity, lift, finish, .. }) =
+            (self.item(), &self.acc, self.out(), &self.options);
+        let types = [item, acc, out].into_iter().chain(self.parameters.iter().map(|(_, ty)| ty));
+        let (generics, struct_generics) = (bounds::for_device(&self.generics(), types), self.struct_generics());
+        let ((declared, _, predicates), arguments) = (generics.split_for_impl(), struct_generics.split_for_impl().1);
+        let names = bounds::turbofish_names(&generics);
+        let turbofish = quote!(::<#(#names),*>);
+
+        let [a, b, input, at, binder, list, value] =
+            ["__a", "__b", "__input", "__at", "__binder", "__arguments", "__identity"].map(hidden);
+        let host_lift = self.on_host(lift.as_ref(), &[input.clone(), at.clone()]);
+        let (host_combine, host_finish) =
+            (self.combine(&turbofish), self.on_host(finish.as_ref(), std::slice::from_ref(&input)));
+        let host_identity = identity.as_ref().map_or(quote!(::core::option::Option::None), |identity: &Expr| {
+            let unpack = self.unpack();
+            quote_spanned!(generated(identity.span())=> #unpack let #value: #acc = #identity; ::core::option::Option::Some(#value))
+        });
+        let device_lift = lift
+            .as_ref()
+            .map_or(quote!(#private::Stages::unlifted::<#acc>(#cx)), |it| self.on_device(it, 2, acc, errors));
+        let device_finish = finish
+            .as_ref()
+            .map_or(quote!(#private::Stages::unfinished::<#acc>(#cx)), |it| self.on_device(it, 1, out, errors));
+        let own_identity = quote!(#private::Reduction::<#item>::identity(self));
+        // An identity that may depend on the parameters is an argument like them.
+        let (declare, identity, bind) = if self.parameters.is_empty() {
+            (quote!(::std::vec::Vec::new()), quote!(#cx.literal(&#value)), quote!())
+        } else {
+            let bind = quote! {
+                #private::Captures::bind(&self.parameters, #binder);
+                if let ::core::option::Option::Some(#value) = #own_identity { #binder.push(&#value); }
+            };
+            (quote!(#private::Captures::arguments(&self.parameters, #cx)), quote!(#cx.argument::<#acc>()), bind)
+        };
+        let (declaration, silenced, text) = (self.declaration(), silenced(), plain(twin));
+        let accumulates = finish.is_none() && lift.as_ref().is_none_or(|lift| lift.parameters.len() == 1);
+        let accumulate = accumulates
+            .then(|| quote!(#silenced impl #declared #private::Accumulate<#item> for #name #arguments #predicates {}));
+        let [lifted, combined, finished] = ["__lift", "__combine", "__finish"].map(hidden);
+        quote! {
+            #declaration
+
+            #[allow(private_bounds, private_interfaces, deprecated, clippy::multiple_bound_locations)]
+            impl #declared #private::Reduction<#item> for #name #arguments #predicates {
+                type Acc = #acc;
+                type Out = #out;
+
+                #[inline]
+                #[allow(clippy::redundant_closure_call)]
+                fn lift(&self, #input: #item, #at: ::core::primitive::u64) -> #acc { #host_lift }
+
+                #[inline]
+                #silenced
+                fn combine(&self, #a: #acc, #b: #acc) -> #acc { #host_combine }
+
+                #[inline]
+                #[allow(clippy::redundant_closure_call)]
+                fn finish(&self, #input: #acc) -> #out { #host_finish }
+
+                #[inline]
+                fn identity(&self) -> ::core::option::Option<#acc> { #host_identity }
+
+                #silenced
+                fn emit(&self, #cx: &mut #private::Cx) -> #private::Stages {
+                    let #list = #declare;
+                    let #lifted = #device_lift;
+                    let #combined = (#twin {}).device #turbofish().define(#cx).with(&#list);
+                    let #finished = #device_finish;
+                    #private::Stages {
+                        name: ::std::string::String::from(#text),
+                        empty: #own_identity.map(|#value| {
+                            let #value = #identity;
+                            #private::Stages::finished::<#out>(#cx, &#finished, &#value)
+                        }),
+                        lift: #lifted,
+                        combine: #combined,
+                        finish: #finished,
+                    }
+                }
+
+                #[inline]
+                #silenced
+                fn bind<'__call>(&'__call self, #binder: &mut #private::Binder<'__call>) { #bind }
+            }
+
+            #accumulate
+        }
+    }
+}
+
+fn binds(pattern: &Pat, name: &Ident) -> bool {
+    struct Search<'a>(&'a Ident, bool);
+
+    impl Visit<'_> for Search<'_> {
+        fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
+            self.1 |= crate::tokens::same_hygiene(&binding.ident, self.0);
+            visit::visit_pat_ident(self, binding);
+        }
+    }
+
+    let mut search = Search(name, false);
+    search.visit_pat(pattern);
+    search.1
+}
+
+/// Finds the names that a type fixes: all but those in associated types.
+struct Fixed<'a> {
+    generics: &'a Generics,
+    names: Vec<Ident>,
+}
+
+impl Visit<'_> for Fixed<'_> {
+    fn visit_type_path(&mut self, path: &syn::TypePath) {
+        if !bounds::is_projection(path, self.generics) {
+            visit::visit_type_path(self, path);
+        }
+    }
+
+    fn visit_ident(&mut self, name: &Ident) {
+        self.names.push(name.clone());
+    }
+}

@@ -1,0 +1,196 @@
+//! `#[derive(Value)]`.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{Data, DeriveInput, Fields, Member, Token, Type, punctuated::Punctuated, spanned::Spanned};
+
+use crate::bounds;
+use crate::errors::Errors;
+use crate::signature::{bare_type, check_type};
+use crate::tokens::{hidden, last_name, parenthesized, plain, private, silenced};
+
+/// The device keeps a variant's index in one byte.
+const MOST_VARIANTS: usize = 256;
+
+/// A struct, or one variant of an enum.
+struct Case<'a> {
+    name: &'a Ident,
+    path: TokenStream,
+    fields: &'a Fields,
+}
+
+/// `derived` lists the traits in the same `derive`; those in later ones are still among the attributes.
+pub fn expand(item: TokenStream, derived: &[String]) -> TokenStream {
+    let mut errors = Errors::default();
+    let Some(input) = errors.keep(syn::parse2::<DeriveInput>(parenthesized(item))) else { return quote!(#errors) };
+    let cases = cases(&input, &mut errors);
+    if errors.count() > 0 {
+        return quote!(#errors);
+    }
+    let types: Vec<_> = cases.iter().flat_map(|case| case.fields).map(|field| &field.ty).collect();
+    let parameters = input.generics.type_params().map(|parameter| bounds::is_value(&parameter.ident));
+    let generics = bounds::with_predicates(&input.generics, parameters.chain(types.iter().map(bounds::is_value)));
+    let (declared, arguments, predicates) = generics.split_for_impl();
+    let (private, silenced, name, bytes, binder) =
+        (private(), silenced(), &input.ident, hidden("__bytes"), hidden("__binder"));
+    let is_enum = matches!(input.data, Data::Enum(_));
+    let (description, (encode, decode)) = (description(&input, &cases), conversions(&cases, is_enum, &bytes));
+    let comparisons = comparisons(&input, &types, derived);
+    quote! {
+        #silenced
+        const _: () = {
+            #[automatically_derived]
+            unsafe impl #declared #private::Operand for #name #arguments #predicates {
+                type Plain = Self;
+                const TYPE: &'static #private::Type = &#description;
+            }
+
+            #[automatically_derived]
+            impl #declared #private::Argument for #name #arguments #predicates {
+                #[inline]
+                fn bind_argument<'__call>(&'__call self, #binder: &mut #private::Binder<'__call>) {
+                    #binder.push(self);
+                }
+            }
+
+            #[automatically_derived]
+            unsafe impl #declared #private::Value for #name #arguments #predicates {
+                #[inline]
+                fn encode(&self, #bytes: &mut [::core::primitive::u8]) {
+                    #encode
+                }
+
+                #[inline]
+                unsafe fn decode(#bytes: *const ::core::primitive::u8) -> Self {
+                    unsafe { #decode }
+                }
+            }
+
+            #comparisons
+        };
+    }
+}
+
+fn cases<'a>(input: &'a DeriveInput, errors: &mut Errors) -> Vec<Case<'a>> {
+    let name = &input.ident;
+    let cases: Vec<_> = match &input.data {
+        Data::Struct(record) => vec![Case { name, path: quote!(Self), fields: &record.fields }],
+        Data::Enum(choice) => {
+            let case = |syn::Variant { ident, fields, .. }: &'a syn::Variant| Case {
+                name: ident,
+                path: quote!(Self::#ident),
+                fields,
+            };
+            choice.variants.iter().map(case).collect()
+        }
+        Data::Union(union) => {
+            errors.unsupported(union.union_token, "a union", "use an enum");
+            return Vec::new();
+        }
+    };
+    if !(1..=MOST_VARIANTS).contains(&cases.len()) {
+        errors.add(
+            name,
+            format_args!("an enum on the GPU has 1 to {MOST_VARIANTS} variants, and this has {}", cases.len()),
+        );
+    }
+    if let Some(lifetime) = input.generics.lifetimes().next() {
+        errors.unsupported(lifetime, "a type that borrows", "hold values, and pass a `Table` on its own");
+        return cases;
+    }
+    for field in cases.iter().flat_map(|case| case.fields) {
+        match bare_type(&field.ty) {
+            Type::Reference(_) => errors.unsupported(&field.ty, "a type that borrows", "hold the value itself"),
+            ty => check_type(ty, false, errors),
+        }
+    }
+    cases
+}
+
+/// The type's `Type`.
+fn description(input: &DeriveInput, cases: &[Case]) -> TokenStream {
+    let (private, name) = (private(), plain(&input.ident));
+    let fields = |case: &Case| {
+        let fields = case.fields.iter().zip(case.fields.members()).map(|(syn::Field { ty, .. }, member)| {
+            let name = match &member {
+                Member::Named(name) => plain(name),
+                Member::Unnamed(position) => position.index.to_string(),
+            };
+            let offset =
+                if let Data::Enum(_) = input.data { quote!(0) } else { quote!(::core::mem::offset_of!(Self, #member)) };
+            quote!(#private::Field { name: #name, ty: <#ty as #private::Operand>::TYPE, host_offset: #offset })
+        });
+        quote!(&[#(#fields),*])
+    };
+    let Data::Enum(choice) = &input.data else {
+        let fields = fields(&cases[0]);
+        return quote!(#private::Type::record::<Self>(#name, const { #fields }));
+    };
+    let (representation, mut start, mut steps) = (representation(input), quote!(0), -1i128);
+    let variants = cases.iter().zip(&choice.variants).map(|(case, variant)| {
+        steps += 1;
+        if let Some((_, explicit)) = &variant.discriminant {
+            (start, steps) =
+                (quote!(::core::convert::identity::<#representation>(#explicit) as ::core::primitive::i128), 0);
+        }
+        let (name, fields) = (plain(case.name), fields(case));
+        quote!(#private::Variant { name: #name, discriminant: #start + #steps, fields: #fields })
+    });
+    quote!(#private::Type::enumeration(#name, const { &[#(#variants),*] }))
+}
+
+/// The names in the item's attributes of the form `#[attribute(a, b)]`.
+fn listed(input: &DeriveInput, attribute: &str) -> Vec<String> {
+    let lists = input.attrs.iter().filter(|it| it.path().is_ident(attribute));
+    let lists = lists.filter_map(|it| it.parse_args_with(Punctuated::<syn::Meta, Token![,]>::parse_terminated).ok());
+    lists.flatten().map(|entry| last_name(entry.path())).collect()
+}
+
+/// The type of an enum's discriminants.
+fn representation(input: &DeriveInput) -> Ident {
+    let integer = listed(input, "repr").into_iter().find(|name| name.starts_with(['i', 'u']));
+    Ident::new(integer.as_deref().unwrap_or("isize"), Span::call_site())
+}
+
+/// The bodies of `encode` and `decode`.
+fn conversions(cases: &[Case], is_enum: bool, bytes: &Ident) -> (TokenStream, TokenStream) {
+    let (private, mut encodes, mut decodes) = (private(), Vec::new(), Vec::new());
+    for (variant, Case { path, fields, .. }) in cases.iter().enumerate() {
+        let members: Vec<_> = fields.members().collect();
+        let names: Vec<_> = (0..members.len()).map(|field| hidden(&format!("__field{field}"))).collect();
+        let offset = |field| quote!(const { <Self as #private::Operand>::TYPE.offset(#variant, #field) });
+        let (offsets, tag): (Vec<_>, _) = ((0..members.len()).map(offset).collect(), variant as u8);
+        let write_tag = is_enum.then(|| quote!(#bytes[0] = #tag;));
+        encodes.push(quote! {
+            #path { #(#members: #names),* } => { #write_tag #(#private::Value::encode(&#names, &mut #bytes[#offsets..]);)* }
+        });
+        let pattern = if variant + 1 == cases.len() { quote!(_) } else { quote!(#tag) };
+        decodes.push(quote!(#pattern => #path { #(#members: #private::Value::decode(#bytes.add(#offsets))),* },));
+    }
+    let tag = if is_enum { quote!(*#bytes) } else { quote!(()) };
+    (quote!(match *self { #(#encodes)* }), quote!(match #tag { #(#decodes)* }))
+}
+
+/// The device versions of the derived comparisons.
+fn comparisons(input: &DeriveInput, types: &[&Type], derived: &[String]) -> TokenStream {
+    let (private, name, later) = (private(), &input.ident, listed(input, "derive"));
+    let groups =
+        ["PartialEq", "PartialOrd", "Ord"].into_iter().filter(|it| derived.iter().chain(&later).any(|name| name == it));
+    let impls = groups.map(|group| {
+        let group = Ident::new(group, Span::call_site());
+        let bound = quote!(#private::Implements<#private::traits::#group>);
+        // With `for`, a field that the device cannot compare is an error only where the comparison is used.
+        let predicates = types.iter().map(|ty| quote_spanned!(ty.span()=> for<'__any> #ty: #bound));
+        let generics = bounds::with_predicates(&input.generics, predicates);
+        let (declared, arguments, predicates) = generics.split_for_impl();
+        quote! {
+            #[diagnostic::do_not_recommend]
+            impl #declared #bound for #name #arguments #predicates {
+                fn emit(__writer: &mut #private::Writer<'_>, __call: &#private::Use) -> #private::Flow {
+                    #private::structural(__writer, __call, &[#(<#types as #bound>::emit),*])
+                }
+            }
+        }
+    });
+    quote!(#(#impls)*)
+}
