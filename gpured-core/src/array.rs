@@ -77,6 +77,7 @@ impl<'a> Array<'a> {
         Self { address: items.expose_provenance() as u64, len, element: Element::of::<T>(), home }
     }
 
+    #[inline]
     pub fn device(&self) -> Option<&'a Device> {
         match self.home {
             Home::Host => None,
@@ -87,6 +88,7 @@ impl<'a> Array<'a> {
     }
 
     /// The GPU memory of gpured's own that this is part of.
+    #[inline]
     pub fn allocation(&self) -> Option<&'a Allocation> {
         match self.home {
             Home::Host | Home::Streamed(..) | Home::Borrowed(_) => None,
@@ -94,16 +96,19 @@ impl<'a> Array<'a> {
         }
     }
 
+    #[inline]
     pub fn is_on_gpu(&self) -> bool {
         self.allocation().is_some() || matches!(self.home, Home::Borrowed(_))
     }
 
     /// The bytes an item takes where the array is.
+    #[inline]
     pub fn item_size(&self) -> usize {
         if self.is_on_gpu() { self.element.size } else { self.element.host_size }
     }
 
     /// The items of `range`, which lies within `0..len`.
+    #[inline]
     pub fn part(self, range: Range<usize>) -> Self {
         debug_assert!(range.end <= self.len);
         Self { address: self.address + (range.start * self.item_size()) as u64, len: range.len(), ..self }

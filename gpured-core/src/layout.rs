@@ -26,6 +26,7 @@ impl<T: Copy + Default> PerAxis<T> {
         Ok(Self { rank: values.len(), values: all })
     }
 
+    #[inline]
     pub fn one(value: T) -> Self {
         let mut values = [T::default(); MAX_RANK];
         values[0] = value;
@@ -60,6 +61,7 @@ impl Shape {
         if product.is_some_and(|product| product <= MAX_ITEMS) { Ok(shape) } else { Err(Misfit::Huge(shape)) }
     }
 
+    #[inline]
     pub fn items(&self) -> usize {
         self.iter().product()
     }
@@ -155,6 +157,7 @@ impl From<Misfit> for Error {
 }
 
 /// `range` as indices within `0..len`.
+#[inline]
 pub fn within(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>, Misfit> {
     let start = match range.start_bound() {
         Bound::Included(&start) => start as i128,
@@ -183,15 +186,14 @@ pub struct Layout {
 }
 
 impl Layout {
+    #[inline]
     pub fn flat(len: usize) -> Result<Self, Misfit> {
-        Ok(Self { offset: 0, shape: Shape::checked(&[len])?, strides: Strides::one(1) })
+        let shape = Shape::one(len);
+        if len > MAX_ITEMS { Err(Misfit::Huge(shape)) } else { Ok(Self { offset: 0, shape, strides: Strides::one(1) }) }
     }
 
     /// The distance between neighbouring items, if it is the same throughout.
     pub fn step(&self, verb: &'static str) -> Result<isize, Misfit> {
-        if self.shape.len() == 1 && self.shape[0] > 1 {
-            return Ok(self.strides[0]);
-        }
         let moving = || self.shape.iter().zip(self.strides.iter()).enumerate().filter(|(_, (extent, _))| **extent > 1);
         let Some((_, (_, &step))) = moving().next_back().filter(|_| self.shape.items() > 0) else { return Ok(1) };
         let even = self.shape.row_major(step);
@@ -199,8 +201,9 @@ impl Layout {
     }
 
     /// The items as a range of the array, if they are one.
+    #[inline]
     pub fn contiguous(&self, verb: &'static str) -> Result<Range<usize>, Misfit> {
-        if self.step(verb)? == 1 {
+        if self.strides[..] == [1] || self.step(verb)? == 1 {
             Ok(self.offset..self.offset + self.shape.items())
         } else {
             Err(self.scattered(verb))
@@ -217,6 +220,7 @@ impl Layout {
         start as usize..end as usize
     }
 
+    #[inline]
     pub fn slice(mut self, range: impl RangeBounds<usize>) -> Result<Self, Misfit> {
         let range = within(range, *self.shape.first().ok_or(Misfit::NoAxis)?)?;
         self.shape[0] = range.len();

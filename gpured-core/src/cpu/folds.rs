@@ -2,11 +2,12 @@
 //!
 //! It goes level by level in plain loops over arrays, which the compiler turns into vector instructions.
 
-use super::route::{Line, Place};
+use super::route::{Line, Route};
 use crate::Reduction;
 use crate::input::Input;
 use crate::input::plumbing::{Cursor, Presence};
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 /// The nodes that one step joins: two levels of the tree.
 pub const RADIX: usize = 4;
@@ -15,13 +16,14 @@ pub trait Folds<N>: Sync {
     /// The tree over `count` >= 1 items on a line from `first`. `scratch` is room to work in.
     fn along(&self, first: &[u64], line: &Line, count: usize, position: u64, scratch: &mut Vec<N>) -> N;
 
-    /// Sets `roots` to the trees of `width` groups on a line. `rows` has the first group's 1 to `RADIX` items.
-    fn across(&self, rows: &[Place], line: &Line, width: usize, position: u64, roots: &mut Vec<N>);
+    /// Sets `roots` to the trees of `width` neighbouring groups over their `rows`, which lie on a line from `first`.
+    fn across(&self, first: &[u64], route: &Route<'_>, rows: Range<usize>, width: usize, roots: &mut Vec<N>);
 
     /// Makes each of `left` the parent of itself and its counterpart in `right`.
     fn join(&self, left: &mut [N], right: &[N]);
 }
 
+/// Some items on from a place, where items are adjacent.
 #[derive(Clone, Copy)]
 struct Dense<'a>(&'a [u64], usize);
 
@@ -33,15 +35,16 @@ impl Cursor for Dense<'_> {
     }
 }
 
+/// Some steps along a line from where another cursor stands.
 #[derive(Clone, Copy)]
-struct Strided<'a>(&'a [u64], &'a [isize], usize);
+struct Moved<'a, C>(C, &'a [isize], usize);
 
-impl Cursor for Strided<'_> {
+impl<C: Cursor> Cursor for Moved<'_, C> {
     #[inline(always)]
-    unsafe fn place(self, leaf: usize, _: usize) -> u64 {
+    unsafe fn place(self, leaf: usize, size: usize) -> u64 {
         // SAFETY: the caller's promise.
-        let (first, stride) = unsafe { (self.0.get_unchecked(leaf), self.1.get_unchecked(leaf)) };
-        first.wrapping_add(stride.wrapping_mul(self.2 as isize) as u64)
+        let (from, stride) = unsafe { (self.0.place(leaf, size), self.1.get_unchecked(leaf)) };
+        from.wrapping_add(stride.wrapping_mul(self.2 as isize) as u64)
     }
 }
 
@@ -101,6 +104,24 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Typed<'a, Op, I> {
             rest[0].write(self.few(count % RADIX, |k| node(count / RADIX * RADIX + k)));
         }
     }
+
+    /// The same for `width` groups side by side, where `node` takes a row and a column.
+    #[inline(always)]
+    fn level_across(
+        &self,
+        rows: usize,
+        width: usize,
+        node: impl Fn(usize, usize) -> Node<Op, I>,
+        above: &mut [MaybeUninit<Node<Op, I>>],
+    ) {
+        for row in 0..rows.div_ceil(RADIX) {
+            let (slots, top) = (&mut above[row * width..][..width], row * RADIX);
+            match rows - top {
+                RADIX.. => fill(slots, |i| self.four(|k| node(top.wrapping_add(k), i))),
+                rest => fill(slots, |i| self.few(rest, |k| node(top.wrapping_add(k), i))),
+            }
+        }
+    }
 }
 
 #[inline(always)]
@@ -129,7 +150,7 @@ impl<I: Input, Op: Reduction<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> {
         if line.dense {
             self.level(count, |i| self.leaf(Dense(first, i), at(i)), nodes);
         } else {
-            self.level(count, |i| self.leaf(Strided(first, strides, i), at(i)), nodes);
+            self.level(count, |i| self.leaf(Moved(Dense(first, 0), strides, i), at(i)), nodes);
         }
         while filled > 1 {
             // SAFETY: the level before wrote the first `filled` nodes, and `level` asks for no others.
@@ -140,19 +161,29 @@ impl<I: Input, Op: Reduction<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> {
         unsafe { nodes[0].assume_init() }
     }
 
-    fn across(&self, rows: &[Place], line: &Line, width: usize, position: u64, roots: &mut Vec<Node<Op, I>>) {
+    fn across(&self, first: &[u64], route: &Route<'_>, rows: Range<usize>, width: usize, roots: &mut Vec<Node<Op, I>>) {
+        let (down, across) = (&route.along.strides[..], &route.across.strides[..]);
+        let mut filled = rows.len().div_ceil(RADIX);
         roots.clear();
-        roots.reserve(width);
-        let (slots, strides) = (&mut roots.spare_capacity_mut()[..width], &line.strides[..]);
-        let (count, at) = (rows.len(), |row: usize| position.wrapping_add(row as u64));
-        let rows: [&[u64]; RADIX] = [0, 1, 2, 3].map(|row: usize| &rows[row.min(count - 1)][..]);
-        let strided = |row: usize, i| self.leaf(Strided(rows[row], strides, i), at(row));
-        match (count, line.dense) {
-            (RADIX, true) => fill(slots, |i| self.four(|row| self.leaf(Dense(rows[row], i), at(row)))),
-            (RADIX, false) => fill(slots, |i| self.four(|row| strided(row, i))),
-            _ => fill(slots, |i| self.few(count, |row| strided(row, i))),
+        roots.reserve(2 * filled * width);
+        let (nodes, above) = roots.spare_capacity_mut().split_at_mut(filled * width);
+        let at = |row: usize| rows.start.wrapping_add(row) as u64;
+        if route.across.dense {
+            self.level_across(rows.len(), width, |row, i| self.leaf(Moved(Dense(first, i), down, row), at(row)), nodes);
+        } else {
+            let cursor = |row, i| Moved(Moved(Dense(first, 0), across, i), down, row);
+            self.level_across(rows.len(), width, |row, i| self.leaf(cursor(row, i), at(row)), nodes);
         }
-        // SAFETY: `fill` wrote that many.
+        while filled > 1 {
+            // SAFETY: the level before wrote the first `filled` rows, and `level_across` asks for no others.
+            let node = |row: usize, i: usize| unsafe {
+                nodes.get_unchecked(row.wrapping_mul(width).wrapping_add(i)).assume_init()
+            };
+            self.level_across(filled, width, node, above);
+            filled = filled.div_ceil(RADIX);
+            nodes[..filled * width].copy_from_slice(&above[..filled * width]);
+        }
+        // SAFETY: there is at least one row, so the last level wrote that many.
         unsafe { roots.set_len(width) };
     }
 

@@ -1,9 +1,10 @@
 //! Reports the progress of streamed data, which the CPU reads in place.
 
 use super::folds::Folds;
-use super::route::{Line, Place};
+use super::route::{Line, Route};
 use crate::job::Bindings;
 use crate::streamed::Meter;
+use std::ops::Range;
 
 /// Hands `work`, which reads `total` items, folds that report on them if an input asks for that.
 pub fn metered<N, R>(
@@ -28,8 +29,8 @@ impl<N> Folds<N> for Metered<'_, N> {
         root
     }
 
-    fn across(&self, rows: &[Place], line: &Line, width: usize, position: u64, roots: &mut Vec<N>) {
-        self.folds.across(rows, line, width, position, roots);
+    fn across(&self, first: &[u64], route: &Route<'_>, rows: Range<usize>, width: usize, roots: &mut Vec<N>) {
+        self.folds.across(first, route, rows.clone(), width, roots);
         self.meter.advance(rows.len() * width);
     }
 

@@ -19,8 +19,8 @@ use tree::Tree;
 /// The items that are worth a task of their own.
 const GRAIN: usize = 1 << 15;
 
-/// Takes a group's number and the root of its tree, or `None` if it has no items.
-type Deliver<'a, N> = &'a (dyn Fn(usize, Option<N>) -> Result<()> + Sync);
+/// Takes the roots of groups whose outputs start at one place and lie a stride apart, or `None` for one empty group.
+type Deliver<'a, N> = &'a (dyn Fn(usize, usize, Option<&[N]>) -> Result<()> + Sync);
 
 /// Reduces each group of `job`, and delivers it once.
 ///
@@ -34,7 +34,15 @@ pub unsafe fn run<I: Input, Op: Reduction<I::Item>>(
 ) -> Result<()> {
     // SAFETY: the caller's promise. `run_groups` walks no further than the job's checked layouts and offsets allow.
     let folds = unsafe { Typed::new(op, input) };
-    run_groups(&folds, job, &|group, root| deliver(group, root.and_then(I::Presence::acc)))
+    run_groups(&folds, job, &|first, stride, roots| {
+        let Some(roots) = roots else { return deliver(first, None) };
+        let mut output = first;
+        for &root in roots {
+            deliver(output, I::Presence::acc(root))?;
+            output += stride;
+        }
+        Ok(())
+    })
 }
 
 fn run_groups<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deliver<'_, N>) -> Result<()> {
@@ -44,7 +52,9 @@ fn run_groups<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deli
             return metered(folds, &job.bindings, items, |folds| {
                 walks.iter().try_for_each(|walk| {
                     let route = Route::new(&job.bindings, walk, job.bindings.list());
-                    regular(&Tree::new(folds, &route), &|group, root| deliver(walk.first_output + group, root))
+                    regular(&Tree::new(folds, &route), &|first, stride, roots| {
+                        deliver(walk.first_output + first, stride, roots)
+                    })
                 })
             });
         }
@@ -81,7 +91,8 @@ fn run_groups<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deli
                 if let Some(vectors) = vectors {
                     (start[0], first) = (vectors[group].address, 0);
                 }
-                deliver(group, (length > 0).then(|| tree.along(&start, first, length, position(group), &mut scratch)))
+                let root = (length > 0).then(|| [tree.along(&start, first, length, position(group), &mut scratch)]);
+                deliver(group, 1, root.as_ref().map(|root| &root[..]))
             })
         })
     })
@@ -91,7 +102,7 @@ fn regular<N: Copy + Send>(tree: &Tree<'_, N>, deliver: Deliver<'_, N>) -> Resul
     let route = tree.route;
     let (groups, length) = (route.walk.groups, route.walk.length);
     if length == 0 {
-        return (0..groups).try_for_each(|group| deliver(group, None));
+        return (0..groups).try_for_each(|group| deliver(group, 1, None));
     }
     if !route.reads_across {
         return share_out(0..groups, &|groups| groups.len() * length, &|groups| {
@@ -99,7 +110,7 @@ fn regular<N: Copy + Send>(tree: &Tree<'_, N>, deliver: Deliver<'_, N>) -> Resul
             groups.into_iter().try_for_each(|group| {
                 let (start, output) = route.group(group);
                 let first = route.walk.first + group * route.walk.step;
-                deliver(output, Some(tree.along(&start, first, length, 0, &mut scratch)))
+                deliver(output, 1, Some(&[tree.along(&start, first, length, 0, &mut scratch)]))
             })
         });
     }
@@ -111,8 +122,7 @@ fn regular<N: Copy + Send>(tree: &Tree<'_, N>, deliver: Deliver<'_, N>) -> Resul
             let column = strip % row_strips * width;
             let (start, output) = route.group(strip / row_strips * columns + column);
             let roots = tree.across(&start, width.min(columns - column), 0..length, &mut spare);
-            let outcome =
-                roots.iter().zip(0..).try_for_each(|(&root, i)| deliver(output + i * output_stride, Some(root)));
+            let outcome = deliver(output, output_stride, Some(&roots));
             spare.push(roots);
             outcome
         })

@@ -7,7 +7,7 @@ use crate::job::{Bindings, Dimension, Dimensions, Origin, PerLeaf, Walk};
 pub type Place = PerLeaf<u64>;
 
 /// Groups this short are cheaper to reduce side by side, whatever their strides.
-const SHORT_GROUP: usize = 8;
+const SHORT_GROUP: usize = 64;
 
 /// The distance between neighbouring items in each leaf, in bytes.
 pub struct Line {

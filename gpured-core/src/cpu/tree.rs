@@ -3,14 +3,10 @@
 use super::GRAIN;
 use super::folds::{Folds, RADIX};
 use super::route::{Place, Route};
-use smallvec::SmallVec;
 use std::ops::Range;
 
 /// The nodes of a piece should stay in the first-level cache.
 const PIECE_BYTES: usize = 16 << 10;
-
-/// Fewer groups than this, side by side, do not fill a vector register; a piece of each is reduced in turn.
-const NARROW: usize = 16;
 
 pub struct Tree<'a, N> {
     folds: &'a dyn Folds<N>,
@@ -22,14 +18,20 @@ impl<'a, N: Copy + Send> Tree<'a, N> {
         Self { folds, route }
     }
 
-    /// The most groups to reduce side by side, and the most items to reduce as one piece.
-    pub fn strip_width(&self) -> usize {
+    /// The most items to reduce as one piece.
+    fn piece(&self) -> usize {
         (PIECE_BYTES / size_of::<N>().max(4)).max(RADIX)
+    }
+
+    /// The most groups to reduce side by side. Where they are not adjacent, all their items should stay in the cache.
+    pub fn strip_width(&self) -> usize {
+        if self.route.across.dense { self.piece() } else { self.piece() / self.route.walk.length.min(64) + 1 }
+            .min(self.piece())
     }
 
     /// The tree over `count` >= 1 items of the group at `group`, from `index` on.
     pub fn along(&self, group: &Place, index: usize, count: usize, position: usize, scratch: &mut Vec<N>) -> N {
-        if count <= self.strip_width() && self.route.is_straight(index, count) {
+        if count <= self.piece() && self.route.is_straight(index, count) {
             return self.folds.along(
                 &self.route.item(group, index),
                 &self.route.along,
@@ -54,23 +56,9 @@ impl<'a, N: Copy + Send> Tree<'a, N> {
     /// The trees over `rows` of `width` neighbouring groups, from the one at `group` on. `spare` recycles vectors.
     pub fn across(&self, group: &Place, width: usize, rows: Range<usize>, spare: &mut Vec<Vec<N>>) -> Vec<N> {
         let (route, count) = (self.route, rows.len());
-        if count <= RADIX {
+        if count * width <= RADIX * self.piece() && route.is_straight(rows.start, count) {
             let mut roots = spare.pop().unwrap_or_default();
-            let places: SmallVec<[Place; RADIX]> = rows.clone().map(|row| route.item(group, row)).collect();
-            self.folds.across(&places, &route.across, width, rows.start as u64, &mut roots);
-            return roots;
-        }
-        if width < NARROW && count * width <= self.strip_width() {
-            let (mut roots, mut scratch) = (spare.pop().unwrap_or_default(), spare.pop().unwrap_or_default());
-            let mut column = Place::from_slice(group);
-            roots.clear();
-            for _ in 0..width {
-                roots.push(self.along(&column, rows.start, count, rows.start, &mut scratch));
-                for (at, &stride) in column.iter_mut().zip(&route.across.strides) {
-                    *at = at.wrapping_add_signed(stride as i64);
-                }
-            }
-            spare.push(scratch);
+            self.folds.across(&route.item(group, rows.start), route, rows, width, &mut roots);
             return roots;
         }
         let middle = rows.start + count.next_power_of_two() / 2;

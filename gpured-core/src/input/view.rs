@@ -59,11 +59,13 @@ impl Device {
 }
 
 impl<T, Kind> View<'_, T, Kind> {
+    #[inline]
     fn change(self, change: impl FnOnce(Layout) -> Result<Layout, Misfit>) -> Self {
         Self { layout: self.layout.and_then(change), ..self }
     }
 
     /// The part `range` of the first axis.
+    #[inline]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
         self.change(|layout| layout.slice(range))
     }
@@ -94,6 +96,7 @@ impl<T, Kind> View<'_, T, Kind> {
 }
 
 impl<'a, T: Value> View<'a, T> {
+    #[inline]
     pub(crate) fn of(array: Array<'a>) -> Self {
         Self {
             origin: Origin::Array(array),
@@ -108,6 +111,7 @@ impl<'a, T: Value> View<'a, T> {
     }
 
     /// The items as an array, for a `verb` that needs them to be one.
+    #[inline]
     pub(crate) fn contiguous(self, verb: &'static str) -> Result<Array<'a>, Misfit> {
         let Origin::Array(array) = self.origin else { unreachable!("a stored view has an array") };
         Ok(array.part(self.layout?.contiguous(verb)?))
@@ -144,6 +148,7 @@ impl<'a, T: Value> View<'a, T> {
 
 impl<T: Value> Buffer<T> {
     /// The items of `range`.
+    #[inline]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> View<'_, T> {
         self.into_view().slice(range)
     }
