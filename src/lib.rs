@@ -3,6 +3,8 @@
 // The macros name this crate by its path, also where it uses them itself.
 extern crate self as gpured;
 
+pub mod laws;
+pub mod math;
 pub mod ops;
 
 pub use gpured_core::diagnose;

@@ -1,9 +1,47 @@
-//! The built-in operators, all written with the public macro.
+//! The built-in operators, all written with the public macro. None of them can panic.
+//!
+//! | Operators | Items | An empty group gives |
+//! |---|---|---|
+//! | [`Sum`], [`Product`] | numbers; for `Sum` also arrays | 0, 1 |
+//! | [`Count`] | any | 0 |
+//! | [`Min`], [`Max`], [`MinMax`], [`ArgMin`], [`ArgMax`] | numbers | an error |
+//! | [`TopK`] | numbers | `None`s |
+//! | [`First`], [`Last`] | any | an error |
+//! | [`All`], [`Any`] | `bool` | `true`, `false` |
+//! | [`BitAnd`], [`BitOr`], [`BitXor`] | integers | `!0`, 0, 0 |
+//! | [`Mean`], [`Variance`], [`Std`] | numbers | an error |
+//! | [`Norm2`], [`CompensatedSum`], [`LogSumExp`] | numbers | 0, 0, minus infinity |
+//!
+//! A `bool` counts as the number 0 or 1. [`or`](crate::Operator::or) gives any operator a result for empty groups.
+//!
+//! # Statistics
+//!
+//! The operators of the last two rows give an `f32` for `f16`, `bf16` and `f32` items, and an `f64` for `f64` and
+//! integers, which they round to that type first. Their counts are 64-bit integers. They do not skip NaN:
+//! [`filter`](crate::Input::filter) does.
 
+mod compensated;
 mod count;
+mod ends;
 mod extrema;
+mod log_sum_exp;
+mod logic;
+mod mean;
+mod norm;
+mod numeric;
+mod squares;
+mod top_k;
 mod totals;
+mod variance;
 
+pub use compensated::CompensatedSum;
 pub use count::Count;
-pub use extrema::{ArgMax, ArgMin, Max, Min};
+pub use ends::{First, Last};
+pub use extrema::{ArgMax, ArgMin, Max, Min, MinMax};
+pub use log_sum_exp::LogSumExp;
+pub use logic::{All, Any, BitAnd, BitOr, BitXor};
+pub use mean::Mean;
+pub use norm::Norm2;
+pub use top_k::TopK;
 pub use totals::{Product, Sum};
+pub use variance::{Std, Variance};

@@ -1,0 +1,24 @@
+use super::numeric::Numeric;
+use crate::math::Format;
+use crate::reduction;
+
+/// The arithmetic mean: the sum of the items over their count.
+///
+/// It gives an [`f32` or an `f64`](crate::ops#statistics), which is infinite if the sum overflows that type. An empty
+/// group is [`Error::Empty`](crate::Error::Empty).
+///
+/// ```
+/// use gpured::{ops::Mean, prelude::*};
+///
+/// assert_eq!(Mean.reduce(&[1u8, 2])?, 1.5);
+/// assert!(Mean.or(f32::NAN).reduce(&[0f32; 0])?.is_nan());
+/// # Ok::<(), gpured::Error>(())
+/// ```
+#[reduction(
+    lift = |x: T| (x.real(), 1),
+    finish = |(sum, count): (T::Statistic, u64)| -> T::Statistic { sum / T::Statistic::of_count(count) },
+)]
+#[inline]
+pub fn mean<T: Numeric>(a: (T::Statistic, u64), b: (T::Statistic, u64)) -> (T::Statistic, u64) {
+    (a.0 + b.0, a.1.wrapping_add(b.1))
+}

@@ -1,0 +1,10 @@
+//! The built-in operators against values found another way, and against the CPU's bits.
+
+mod laws;
+mod logic;
+mod math;
+mod norm;
+mod selection;
+mod statistics;
+mod sums;
+mod support;
