@@ -1,0 +1,18 @@
+//! The back ends against the reference tree: every size, layout, grouping and destination, and their failures.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod axes;
+mod bad_input;
+mod costs;
+mod destinations;
+mod failures;
+mod flat;
+mod fusion;
+mod huge;
+mod lists;
+mod operands;
+mod probe;
+mod ragged;
+mod threads;
