@@ -122,6 +122,7 @@ impl<Op: Reduction<T>, T> Partial<Op, T> {
 
 /// The result for a forest that should cover the whole.
 fn conclude<Op: Reduction<T>, T>(op: &Op, forest: &Forest<Op::Acc>) -> Result<Op::Out> {
+    part::expect_to_run_on_host(op)?;
     match forest.root(&|a, b| op.combine(a, b))? {
         Some(root) => Ok(op.finish(root)),
         None => op.empty().ok_or(Error::Empty { group: 0 }),

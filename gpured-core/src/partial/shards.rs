@@ -42,7 +42,6 @@ impl<I: Input> Source for Shards<I> {
     type Output<R: Value> = R;
 
     fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<Op::Out> {
-        super::part::expect_to_run_on_host(op)?;
         conclude(op, &self.forest(op, 0)?)
     }
 }
