@@ -5,6 +5,7 @@
 #define RS_LARGE_FN __device__ inline
 #define RS_CONSTANT static __device__ const
 #define RS_UNROLL _Pragma("unroll")
+#define RS_ROLLED _Pragma("unroll 1")
 #else
 #include <math.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 #define RS_LARGE_FN inline
 #define RS_CONSTANT static const
 #define RS_UNROLL
+#define RS_ROLLED
 #endif
 
 using u8 = unsigned char;
@@ -31,7 +33,23 @@ struct bf16 { u16 bits; };
 
 namespace rs {
 
-template <class T, u64 N> struct Array { T items[N ? N : 1]; };
+template <class T, u64 N, bool LARGE = (sizeof(T) * N > 256)> struct Array { T items[N ? N : 1]; };
+
+// NVRTC spells out a plain struct's copy word by word, which for 4 KiB takes it minutes.
+template <class T, u64 N> struct Array<T, N, true> {
+  T items[N];
+
+  Array() = default;
+  RS_FN Array(const T (&given)[N]) { copy(given); }
+  RS_FN Array(const Array& other) { copy(other.items); }
+  RS_FN Array& operator=(const Array& other) { return copy(other.items), *this; }
+
+  RS_FN void copy(const T* from) {
+    RS_ROLLED
+    for (u32 at = 0; at < N; ++at) items[at] = from[at];
+  }
+};
+
 template <class T> struct Table { const T* items; u64 len; };
 
 template <class To, class From> RS_FN To from_bits(From from) {

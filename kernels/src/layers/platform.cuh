@@ -10,6 +10,9 @@ namespace gpured {
 
 constexpr u32 ALL_LANES = ~0u;
 
+// A larger value lives in memory, so unrolling a loop over it would only slow the compiler.
+constexpr int REGISTER_BYTES = 256;
+
 template <class T> GPURED_INLINE constexpr T lesser(T a, T b) { return b < a ? b : a; }
 template <class T> GPURED_INLINE constexpr T ceil_div(T a, T b) { return (a + b - 1) / b; }
 GPURED_INLINE u32 lane_index() { return threadIdx.x % 32; }
@@ -55,7 +58,7 @@ template <> struct WordOf<16> { using Type = uint4; };
 // BYTES bytes, as the widest words that an address aligned to ALIGN allows.
 template <int BYTES, int ALIGN> struct Words {
   static constexpr int WIDTH = lesser(lesser(ALIGN, 16), BYTES & -BYTES), COUNT = BYTES / WIDTH;
-  static constexpr int UNROLL = lesser(COUNT, 64);
+  static constexpr int UNROLL = BYTES <= REGISTER_BYTES ? COUNT : 1;
   using Word = typename WordOf<WIDTH>::Type;
   Word words[COUNT];
 
@@ -101,7 +104,7 @@ template <int START, int BYTES, class T> GPURED_INLINE void clear_bytes(T& value
 
 // `value` with `change` applied to each of its 32-bit words.
 template <class T, class Change> GPURED_INLINE T map_words(const T& value, Change change) {
-  constexpr int COUNT = ceil_div<int>(sizeof(T), 4), UNROLL = COUNT <= 64 ? COUNT : 4;
+  constexpr int COUNT = ceil_div<int>(sizeof(T), 4), UNROLL = sizeof(T) <= REGISTER_BYTES ? COUNT : 1;
   u32 words[COUNT];
   words[COUNT - 1] = 0;
   memcpy(words, &value, sizeof(T));

@@ -15,7 +15,8 @@ pub const REGISTER_BYTES: usize = 256;
 
 impl Workload {
     fn cost(&self) -> usize {
-        (self.lift_cost + self.combine_cost).max(1)
+        // Each join also moves its nodes.
+        self.lift_cost + self.combine_cost + self.node_bytes.div_ceil(4)
     }
 
     /// Whether the operator is called rather than inlined.
@@ -36,7 +37,7 @@ impl Workload {
     /// The most rows of `width` items that a thread's tree may span.
     pub fn unroll_limit(&self, width: usize) -> usize {
         floor_power(if self.is_heavy() {
-            (4096 / self.node_bytes).min(8)
+            (2048 / self.node_bytes).min(8)
         } else {
             UNROLL_BUDGET / (self.cost() * width)
         })
@@ -87,6 +88,7 @@ impl Problem<'_> {
         let wanted = lines.vector_pack(width).map_or(8, |pack| (pack * vectors).min(four_loads));
         let filling =
             floor_power(THREAD_BYTES / Some(lines.item_bytes() * width).filter(|&bytes| bytes > 0).unwrap_or(4));
+        let filling = if node_bytes > 8 { filling.min(64) } else { filling };
         let items = filling.max(wanted).min(self.workload.unroll_limit(width));
         let pack = wanted.min(items).min(longest_pack);
         let packs = (items / pack).min(if pack == 1 { 16 } else { 8 }).min(floor_power(REGISTER_BYTES / node_bytes));

@@ -1,0 +1,71 @@
+//! Real NVRTCs compile every kernel template, for the oldest and the newest GPUs. `scripts/test` provides them.
+
+use gpured::__private::testing::{compile_with, support_sources};
+use gpured::ops::{ArgMin, Count, LogSumExp, Max, Min, Sum, TopK, Variance};
+use gpured::{Error, each, prelude::*, stack};
+use half::{bf16, f16};
+
+#[reduction(identity = 1)]
+fn lcm(a: u128, b: u128) -> u128 {
+    let (mut x, mut y) = (a, b);
+    while y != 0 {
+        (x, y) = (y, x % y);
+    }
+    a / x * b
+}
+
+#[reduction(lift = |x: u8| { let mut bins = [0; 1024]; bins[x as usize] = 1; bins })]
+fn histogram(mut a: [u32; 1024], b: [u32; 1024]) -> [u32; 1024] {
+    for i in 0..1024 {
+        a[i] += b[i];
+    }
+    a
+}
+
+fn sources() -> Result<Vec<String>, Error> {
+    let (floats, bytes, offsets) = (vec![0f32; 1 << 16], [0u8; 4096], [0i32, 3, 40_000]);
+    let (x, weights) = (view(&floats), [1f32; 600]);
+    let positive = x.zip(x.strided(0, [256, 256], [1, 256])).filter(lambda!(|(p, q)| p > q));
+    Ok([
+        Sum.cuda_sources(x.slice(1..))?,
+        Sum.cuda_sources(view(&bytes).slice(1..))?,
+        (Min, Max).cuda_sources(x.chunks(16))?,
+        ArgMin.cuda_sources(x.shape([256, 256]).axis(0))?,
+        Variance::sample().cuda_sources(x.shape([1 << 15, 2]).axis(0))?,
+        LogSumExp.cuda_sources(x.segments(&[0usize; 1000]))?,
+        TopK::<3>.cuda_sources(x.segments(&offsets))?,
+        Sum.cuda_sources(stack([&[f16::ONE; 64]; 40]))?,
+        Max.cuda_sources(each([&[bf16::ONE; 64]; 2]))?,
+        Count.cuda_sources(positive)?,
+        Sum.cuda_sources(view(&bytes).enumerate().map(lambda!(|(i, _)| weights[i as usize])))?,
+        Lcm.cuda_sources(&[1u128, 2])?,
+        Histogram.cuda_sources(&bytes)?,
+        support_sources(),
+    ]
+    .concat())
+}
+
+fn compile_all(variable: &str, architecture: u32) -> Result<(), Error> {
+    let folder = std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set: run scripts/test"));
+    for source in sources()? {
+        assert!(compile_with(folder.as_ref(), architecture, &source)?.starts_with(b"\x7fELF"));
+    }
+    Ok(())
+}
+
+macro_rules! architectures {
+    ($($test:ident: $variable:literal $architecture:literal,)*) => {$(
+        #[test]
+        #[ignore = "needs the NVRTC that scripts/test fetches"]
+        fn $test() -> Result<(), Error> {
+            compile_all($variable, $architecture)
+        }
+    )*};
+}
+
+architectures! {
+    nvrtc_12_for_sm_50: "GPURED_TEST_NVRTC_12" 50,
+    nvrtc_13_for_sm_75: "GPURED_TEST_NVRTC_13" 75,
+    nvrtc_13_for_sm_90: "GPURED_TEST_NVRTC_13" 90,
+    nvrtc_13_for_sm_120: "GPURED_TEST_NVRTC_13" 120,
+}
