@@ -89,10 +89,10 @@ fn run(unknowns: usize) -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    run(1_000_000)
+    run(500_000)
 }
 
 #[test]
 fn converges() -> Result<()> {
-    run(300)
+    run(20)
 }

@@ -24,7 +24,11 @@ fn bounding_box(mut a: Bounds, b: Bounds) -> Bounds {
 fn scan(points: usize) -> Vec<f32> {
     let point = |number: usize| {
         let (angle, height) = (number as f32 * 0.01, number as f32 / points as f32);
-        if number % 97 == 0 { [f32::NAN; 3] } else { [10.0 + height * angle.cos(), angle.sin() - 4.0, 3.0 * height] }
+        if number.is_multiple_of(97) {
+            [f32::NAN; 3]
+        } else {
+            [10.0 + height * angle.cos(), angle.sin() - 4.0, 3.0 * height]
+        }
     };
     (0..points).flat_map(point).collect()
 }

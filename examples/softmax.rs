@@ -5,7 +5,11 @@ use gpured::{math, prelude::*};
 
 /// Logits far too large for `exp`, with some classes masked out.
 fn logit(row: usize, class: usize) -> f32 {
-    if (row + class) % 11 == 0 { f32::NEG_INFINITY } else { 100.0 + 8.0 * ((row * 131 + class * 17) as f32).sin() }
+    if (row + class).is_multiple_of(11) {
+        f32::NEG_INFINITY
+    } else {
+        100.0 + 8.0 * ((row * 131 + class * 17) as f32).sin()
+    }
 }
 
 fn run(rows: usize, classes: usize) -> gpured::Result<()> {
@@ -16,7 +20,7 @@ fn run(rows: usize, classes: usize) -> gpured::Result<()> {
 
     // A tuple of operators reads the logits once, and a tuple of destinations keeps their results apart.
     let (mut normalisers, mut likeliest) = (device.filled(rows, 0.0f32)?, device.filled(rows, (0u64, 0.0f32))?);
-    (LogSumExp, ArgMax).reduce_into(logits.clone().axis(1), (&mut normalisers, &mut likeliest))?;
+    (LogSumExp, ArgMax).reduce_into(logits.axis(1), (&mut normalisers, &mut likeliest))?;
 
     // Unlike `f32::exp`, `math::exp` gives the same bits on every device.
     let beside_normaliser = logits.zip(normalisers.shape([rows, 1]).broadcast([rows, classes]));
