@@ -1,10 +1,34 @@
 use super::extrema::stays_ahead;
 use crate::__private::Extremum;
-use crate::reduction;
+use crate::{Value, device, reduction};
 use std::array;
 
-/// Up to `K` items with their positions, from the best down, and then `None`s.
-type Ranking<T, const K: usize> = [Option<(u64, T)>; K];
+/// The best `len` items, from the best down. Unlike an array of `Option`s it is compact, and sorts without branches.
+#[derive(Clone, Copy, Value)]
+pub struct Ranking<T, const K: usize> {
+    places: [u64; K],
+    values: [T; K],
+    len: u32,
+}
+
+#[device]
+impl<T: Extremum, const K: usize> Ranking<T, K> {
+    /// Inserts an item if it is `real`. It comes after those that are here, and ranks no higher than `highest`.
+    #[inline]
+    fn with(mut self, mut place: u64, mut value: T, real: bool, highest: usize) -> Self {
+        let mut placed = false;
+        // Indices that depend on no item keep the arrays in registers.
+        for rank in 0..K {
+            if rank >= highest {
+                let (held_place, held) = (self.places[rank], self.values[rank]);
+                placed |= real & ((rank as u32 >= self.len) | !stays_ahead(held, value));
+                (self.places[rank], place) = if placed { (place, held_place) } else { (held_place, place) };
+                (self.values[rank], value) = if placed { (value, held) } else { (held, value) };
+            }
+        }
+        Self { len: self.len.wrapping_add(real as u32).min(K as u32), ..self }
+    }
+}
 
 /// The `K` largest items as `(index, value)`, from the largest down. With fewer items the last entries are `None`.
 ///
@@ -19,23 +43,17 @@ type Ranking<T, const K: usize> = [Option<(u64, T)>; K];
 /// assert_eq!(TopK::<2>.reduce(&[5i32])?, [Some((0, 5)), None]);
 /// # Ok::<(), gpured::Error>(())
 /// ```
-#[reduction(identity = [None; K], lift = |x: T, at: u64| array::from_fn(|rank| if rank == 0 { Some((at, x)) } else { None }))]
+#[reduction(
+    identity = Ranking { places: [0; K], values: [T::default(); K], len: 0 },
+    lift = |x: T, at: u64| Ranking { places: [at; K], values: [x; K], len: 1 },
+    finish = |best: Ranking<T, K>| -> [Option<(u64, T)>; K] {
+        array::from_fn(|rank| if (rank as u32) < best.len { Some((best.places[rank], best.values[rank])) } else { None })
+    },
+)]
 #[inline]
-pub fn top_k<T: Extremum, const K: usize>(mut a: Ranking<T, K>, b: Ranking<T, K>) -> Ranking<T, K> {
-    // An insertion sort whose indices depend on no item, so that both rankings stay in registers.
+pub fn top_k<T: Extremum + Default, const K: usize>(mut a: Ranking<T, K>, b: Ranking<T, K>) -> Ranking<T, K> {
     for rank in 0..K {
-        if let Some(entry) = b[rank] {
-            let (mut carried, mut placed) = (Some(entry), false);
-            for slot in rank..K {
-                placed |= match a[slot] {
-                    Some(held) => !stays_ahead(held.1, entry.1),
-                    None => true,
-                };
-                if placed {
-                    (a[slot], carried) = (carried, a[slot]);
-                }
-            }
-        }
+        a = a.with(b.places[rank], b.values[rank], (rank as u32) < b.len, rank);
     }
     a
 }

@@ -1,5 +1,6 @@
 //! The built-in operators against values found another way, and against the CPU's bits.
 
+mod kernels;
 mod laws;
 mod logic;
 mod math;
