@@ -92,8 +92,8 @@ fn glue(pipeline: &Pipeline, mode: Mode, panics: bool) -> String {
     };
     format!(
         "namespace pipeline {{
-using Acc = ::{acc_type};
-using Out = ::{out_type};
+using Acc = {acc_type};
+using Out = {out_type};
 constexpr bool FILTERS = {filters}, PANICS = {panics}, ACCUMULATES = {accumulates}, SPLITS = {splits};
 constexpr int OUTPUTS = {outputs};
 GPURED_INLINE bool lift(u32& panic, const Env& env, Acc& acc, u64 position{leaves}) {{

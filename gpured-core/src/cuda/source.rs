@@ -41,7 +41,7 @@ fn configuration(program: &Program, variant: &Variant) -> String {
     let Variant { width, lanes, pack, packs, partial_packs, depth, passes, fixed_length, .. } = variant;
     let leaves =
         variant.leaves.iter().zip(&program.leaf_types).enumerate().map(|(index, (access, item))| match access {
-            Access::Array { spacing, align } => format!("Array<{index}, ::{item}, Spacing::{spacing:?}, {align}>"),
+            Access::Array { spacing, align } => format!("Array<{index}, {item}, Spacing::{spacing:?}, {align}>"),
             Access::Counter { spacing } => format!("Counter<{index}, Spacing::{spacing:?}>"),
         });
     format!(

@@ -8,8 +8,8 @@ use smallvec::smallvec;
 /// A block keeps at least one node a thread in shared memory, of which every GPU has 48 KiB.
 const MAX_NODE_BYTES: usize = 160;
 
-/// The bytes of nodes a thread that go to shared memory. More would shrink the cache that loads wait in.
-const SLOT_BYTES: usize = 64;
+/// The bytes of nodes that a thread holds side by side.
+const BUNDLE_BYTES: usize = 32;
 
 /// The most rows in a run. With 32, an argmin over a middle axis took 356 us on an H200, against 278.
 const MAX_DEPTH: usize = 16;
@@ -34,7 +34,9 @@ pub fn plan<'a>(problem: &Problem<'a>, nearest: usize) -> Option<Plan<'a>> {
     let filling = floor_power(THREAD_BYTES / (width * lines.item_bytes()).max(4));
     let depth = filling.min(MAX_DEPTH).min(workload.unroll_limit(width)).min(length.next_power_of_two());
     let runs = length.div_ceil(depth);
-    let most_passes = if runs == 1 { 1 } else { floor_power(SLOT_BYTES / (width * workload.node_bytes)).min(8) };
+    // The bytes of nodes a thread that go to shared memory. More would shrink the cache that loads wait in.
+    let slot_bytes = if problem.properties.architecture >= 80 { 128 } else { 64 };
+    let most_passes = if runs == 1 { 1 } else { floor_power(slot_bytes / (width * workload.node_bytes)).min(8) };
     let row_bundles = columns.div_ceil(width);
     let bundles = row_bundles * (walk.groups / columns);
 
@@ -84,7 +86,7 @@ fn bundle_width(problem: &Problem<'_>, lines: &Lines, columns: usize) -> usize {
     let by_loads = lines.vector_pack(1).unwrap_or(1).min(lines.items_in(loads));
     // Wide nodes would spill: 261 against 453 us for an argmin there.
     let by_registers =
-        if workload.node_bytes <= 8 { SLOT_BYTES / 2 / workload.node_bytes } else { 4 / lines.item_bytes().max(1) };
+        if workload.node_bytes <= 8 { BUNDLE_BYTES / workload.node_bytes } else { 4 / lines.item_bytes().max(1) };
     floor_power(
         by_loads.min(columns).min(by_registers).min(MAX_NODE_BYTES / workload.node_bytes).min(workload.unroll_limit(4)),
     )

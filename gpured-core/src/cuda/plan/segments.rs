@@ -11,9 +11,6 @@ const LONGEST_SHORT_SEGMENT: usize = 256;
 /// The batches of 32 short segments that a warp takes in turn, once the GPU is full.
 const BATCHES_A_WARP: usize = 4;
 
-/// Warps a block for tasks. Tasks differ in length, and a block holds its place until its last warp ends.
-const TASK_WARPS: usize = 2;
-
 /// Long segments that lie within `items` items are cut into chunks of 2^this items. One warp joins a segment's chunks,
 /// so there are never more than 2^14.
 pub fn chunk_log2(items: usize) -> usize {
@@ -114,14 +111,16 @@ fn long<'a>(problem: &Problem<'a>, outlook: &Outlook) -> Plan<'a> {
     let mut plan = problem.blank(Template::LongSegments, walk.outer.clone());
     let variant = &mut plan.variant;
     (variant.leaves, variant.pack, variant.packs) = (tile.lines.accesses(tile.pack), tile.pack, tile.packs);
-    // Among short segments most long ones are barely so, and more warps with smaller tiles suit them: for a length of
-    // 257, 107 against 160 us on an H200.
-    if outlook.has_short && tile.packs == 8 && problem.workload.node_bytes <= 4 {
+    // Ragged ends favour more warps with smaller tiles. On an H200: 107 against 160 us for a length of 257, and 71
+    // against 77 for lengths up to 20,000.
+    let is_ragged = outlook.has_short || starts % 4 != 0 && !counts_through;
+    if is_ragged && tile.packs == 8 && problem.workload.node_bytes <= 4 {
         (variant.packs, variant.resident_blocks) = (4, 6);
     }
     variant.partial_packs = problem.workload.partial_packs(1);
     plan.work = smallvec![chunk_log2, counts_through.into(), outlook.first_position.unwrap_or(0) as usize];
-    let warps = TASK_WARPS;
+    // A block holds its place until its last warp ends, but small blocks of small tasks start too slowly.
+    let warps = if outlook.has_short || outlook.items < 2048 * outlook.tasks { WARPS } else { 2 };
     (plan.blocks, plan.threads) = (outlook.tasks.div_ceil(warps), 32 * warps);
     if outlook.items > 1 << chunk_log2 {
         plan.tickets = (outlook.items >> chunk_log2) + 1;

@@ -29,7 +29,8 @@ impl Workload {
         match self.node_bytes * width {
             _ if self.is_heavy() => 1,
             ..=28 => 4,
-            29..=128 => 2,
+            29..=64 => 3,
+            65..=128 => 2,
             _ => 1,
         }
     }
@@ -86,6 +87,8 @@ impl Problem<'_> {
         };
         let four_loads = floor_power(lines.items_in(4) / width);
         let wanted = lines.vector_pack(width).map_or(8, |pack| (pack * vectors).min(four_loads));
+        // A large node's exchanges cost more than its loads: 116 against 164 us for sums of 108 bytes on an H200.
+        let wanted = if (65..=128).contains(&node_bytes) { wanted.max(2) } else { wanted };
         let filling =
             floor_power(THREAD_BYTES / Some(lines.item_bytes() * width).filter(|&bytes| bytes > 0).unwrap_or(4));
         let filling = if node_bytes > 8 { filling.min(64) } else { filling };
