@@ -71,7 +71,7 @@ template <class T> T download(u64 index) {
     return value;
 }
 
-// The operators: the same arithmetic as in benches/gpured/operators.rs and in gpured's `Variance`.
+// The operators of benches/gpured/operators.rs. With a 64-bit count, `Moments` is gpured's `Variance`.
 
 struct Affine {
     u32 mul, add;

@@ -1,0 +1,66 @@
+//! Times gpured, through its public API, beside its peers. Run it with `--help` for the options.
+
+mod check;
+mod data;
+mod operators;
+mod options;
+mod peer;
+mod race;
+mod report;
+mod suites;
+mod trial;
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use gpured::Device;
+
+use crate::data::Data;
+use crate::options::Options;
+use crate::peer::Peers;
+use crate::report::Report;
+use crate::suites::SUITES;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+fn main() -> ExitCode {
+    // SAFETY: no other thread exists yet.
+    unsafe {
+        // A first call must really compile.
+        std::env::set_var("GPURED_CACHE", "off");
+        std::env::set_var("CUDA_CACHE_DISABLE", "1");
+    }
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> Result {
+    let Some(options) = Options::parse()? else { return Ok(()) };
+    // Held to the end, so that the context outlives each suite's stream.
+    let device = Device::auto()?;
+    println!("gpured on {device}");
+    let peers = Peers::open(&options)?;
+    let mut report = Report::new(options.csv.as_deref())?;
+    for suite in SUITES {
+        let start = Instant::now();
+        let data = Data::new(options.quick)?;
+        let mut cases = (suite.cases)(&data);
+        cases.retain(|case| options.selects(suite.name, &case.name));
+        if cases.is_empty() {
+            continue;
+        }
+        report.begin(suite.name, suite.worst_only);
+        for wave in cases.chunks(options.jobs) {
+            for row in trial::run_wave(suite.name, wave, &data, &peers) {
+                report.add(row)?;
+            }
+        }
+        report.end(start.elapsed());
+    }
+    report.finish()
+}

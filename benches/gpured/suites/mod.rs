@@ -1,0 +1,41 @@
+//! The cases, one file a suite.
+
+mod accumulators;
+mod axis;
+mod compile;
+mod cpu;
+mod flat;
+mod fused;
+mod lists;
+mod ragged;
+mod scaling;
+mod widths;
+
+use crate::data::Data;
+use crate::trial::Case;
+
+pub struct Suite {
+    pub name: &'static str,
+    pub cases: fn(&Data) -> Vec<Case<'_>>,
+    /// Whether the table shows only the worst of its many rows.
+    pub worst_only: bool,
+}
+
+pub const SUITES: &[Suite] = &[
+    // First, while nothing is compiled.
+    Suite { name: "compile", cases: compile::cases, worst_only: false },
+    Suite { name: "flat", cases: flat::cases, worst_only: false },
+    Suite { name: "accumulators", cases: accumulators::cases, worst_only: false },
+    Suite { name: "fused", cases: fused::cases, worst_only: false },
+    Suite { name: "axis", cases: axis::cases, worst_only: false },
+    Suite { name: "widths", cases: widths::cases, worst_only: true },
+    Suite { name: "ragged", cases: ragged::cases, worst_only: false },
+    Suite { name: "lists", cases: lists::cases, worst_only: false },
+    Suite { name: "scaling", cases: scaling::cases, worst_only: false },
+    Suite { name: "cpu", cases: cpu::cases, worst_only: false },
+];
+
+/// The most scratch that f32 sums over an input of this size may take.
+fn scratch_limit(input_bytes: usize) -> usize {
+    (input_bytes / 50).max(crate::data::MIB)
+}
