@@ -21,6 +21,8 @@
 //! [`filter`](crate::Input::filter) does.
 
 mod compensated;
+#[cfg(feature = "num-complex-0_4")]
+mod complex;
 mod count;
 mod ends;
 mod extrema;

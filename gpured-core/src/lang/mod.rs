@@ -12,6 +12,9 @@ macro_rules! for_each_tuple {
     };
 }
 
+#[macro_use]
+mod std_values;
+
 mod binder;
 mod builtins;
 mod cx;
@@ -19,7 +22,6 @@ mod func;
 mod lambda;
 mod portable;
 mod spelling;
-mod std_values;
 mod step;
 mod table;
 mod types;

@@ -1,5 +1,6 @@
 // Devices, their contexts, and the names of results.
 #include <cstdio>
+#include <cstdlib>
 #include <iterator>
 
 #include "driver.h"
@@ -79,6 +80,8 @@ extern "C" {
 
 CUresult cuInit(unsigned) {
     ENTER();
+    const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    if (visible && *visible == '-') return CUDA_ERROR_NO_DEVICE;
     initialised = true;
     return CUDA_SUCCESS;
 }

@@ -14,6 +14,7 @@
     X(CUDA_ERROR_INVALID_VALUE, 1, "invalid argument")                                                       \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2, "out of memory")                                                          \
     X(CUDA_ERROR_NOT_INITIALIZED, 3, "initialization error")                                                 \
+    X(CUDA_ERROR_NO_DEVICE, 100, "no CUDA-capable device is detected")                                       \
     X(CUDA_ERROR_INVALID_DEVICE, 101, "invalid device ordinal")                                              \
     X(CUDA_ERROR_INVALID_IMAGE, 200, "device kernel image is invalid")                                       \
     X(CUDA_ERROR_INVALID_CONTEXT, 201, "invalid device context")                                             \

@@ -30,9 +30,13 @@ macro_rules! implements {
 
 mod array;
 mod compare;
+#[cfg(feature = "num-complex-0_4")]
+mod complex;
 mod convert;
 mod extremum;
 mod float;
+#[cfg(feature = "glam-0_34")]
+mod glam;
 mod integer;
 mod iterator;
 mod option;

@@ -1,0 +1,69 @@
+use crate::Outcome;
+use crate::common::noise;
+use arrow_arith::aggregate::{max, min, sum};
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Float32Type, Int64Type};
+use arrow_array::{Array, Float32Array, Int64Array, LargeListArray, ListArray};
+use gpured::ops::{ArgMin, Max, Min, Sum};
+use gpured::{ArrowColumn, Error, prelude::*};
+
+/// The slots under the nulls hold numbers too.
+fn with_nulls(len: usize) -> Int64Array {
+    let values: Vec<i64> = noise(len).into_iter().map(|v| (v * 1000.0) as i64).collect();
+    let is_valid: Vec<bool> = values.iter().map(|v| v % 3 != 0).collect();
+    Int64Array::new(values.into(), Some(is_valid.into()))
+}
+
+#[test]
+fn sums_and_extremes_agree_with_arrow_on_slices_with_nulls() -> Outcome {
+    let whole = with_nulls(40_000);
+    let without_nulls = Int64Array::new(whole.values().clone(), None);
+    for array in [whole.slice(0, 40_000), whole.slice(13, 39_000), whole.slice(7, 20), without_nulls.slice(5, 999)] {
+        let expected = (sum(&array), min(&array), max(&array));
+        for device in [Device::cpu(), Device::auto()?] {
+            let (total, least, most) = (Sum, Min, Max).reduce(&ArrowColumn::new(&array).upload(&device)?)?;
+            assert_eq!((Some(total), Some(least), Some(most)), expected);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_null_is_a_hole_that_keeps_its_position() -> Outcome {
+    let device = Device::auto()?;
+    let array = Float32Array::from_iter(noise(5000).into_iter().map(|v| (v > -1.0).then_some(v)));
+    let (column, holes) = (ArrowColumn::new(&array).upload(&device)?, noise(5000));
+    let holes = view(&holes).filter(lambda!(|v| v > -1.0));
+    assert_eq!((Sum, ArgMin).reduce(&column)?, (Sum, ArgMin).reduce(holes)?);
+    let nothing = Float32Array::new_null(9);
+    assert!(matches!(Min.reduce(&ArrowColumn::new(&nothing).upload(&device)?), Err(Error::Empty { .. })));
+    Ok(())
+}
+
+#[test]
+fn lists_are_segments_and_a_null_one_is_empty() -> Outcome {
+    let (device, items) = (Device::auto()?, with_nulls(3003).slice(3, 3000));
+    let lengths = [5, 0, 1000, 17, 1, 1977].map(|len| Some(vec![Some(0i64); len]));
+    let (field, offsets, ..) = ListArray::from_iter_primitive::<Int64Type, _, _>(lengths).into_parts();
+    for items in [Int64Array::new(items.values().clone(), None), items] {
+        let nulls = vec![true, true, true, false, true, true];
+        let lists = ListArray::new(field.clone(), offsets.clone(), std::sync::Arc::new(items), Some(nulls.into()));
+        let lists = lists.slice(1, 5);
+        let sum_of = |list: Option<arrow_array::ArrayRef>| sum(list?.as_primitive::<Int64Type>());
+        let expected: Vec<i64> = lists.iter().map(|list| sum_of(list).unwrap_or(0)).collect();
+        let column = ArrowColumn::list_items::<Int64Type>(&lists)?.upload(&device)?;
+        assert_eq!(Sum.reduce(column.segments(lists.value_offsets()))?.to_vec()?, expected);
+        assert!(lists.is_null(2) && lists.value_length(2) > 0);
+    }
+    Ok(())
+}
+
+#[test]
+fn lists_of_another_type_and_columns_of_another_device_are_errors() -> Outcome {
+    let lists = LargeListArray::from_iter_primitive::<Int64Type, _, _>([Some([Some(1), None])]);
+    assert!(ArrowColumn::list_items::<Float32Type>(&lists).is_err_and(|error| error.to_string().contains("Int64")));
+    let (column, device) = (ArrowColumn::list_items::<Int64Type>(&lists)?, Device::auto()?);
+    let outcome = Sum.reduce_into(&column, &mut device.filled(1, 0i64)?);
+    assert_eq!(matches!(outcome, Err(Error::DeviceMismatch { .. })), device.is_gpu());
+    Ok(())
+}

@@ -1,0 +1,182 @@
+use super::is_emulated;
+use crate::Outcome;
+use crate::common::{bits, noise, tree_sum};
+use cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
+use cudarc::driver::{CudaContext, CudaGraph, CudaStream};
+use gpured::ops::{Max, Sum};
+use gpured::{Error, Offsets, each, prelude::*, stack};
+use std::sync::Arc;
+
+fn device_on(context: &Arc<CudaContext>) -> Outcome<(Arc<CudaStream>, Device)> {
+    // SAFETY: each slice is used on one stream. A captured stream cannot wait for cudarc's earlier events.
+    unsafe { context.disable_event_tracking() };
+    let stream = context.new_stream()?;
+    Ok((stream.clone(), Device::from_cudarc(&stream)?))
+}
+
+/// In the strictest mode.
+fn capture(stream: &Arc<CudaStream>, calls: impl FnOnce() -> Outcome) -> Outcome<CudaGraph> {
+    stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL)?;
+    let outcome = calls();
+    let graph = stream.end_capture(CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH);
+    outcome?;
+    Ok(graph?.ok_or("nothing was captured")?)
+}
+
+#[test]
+fn a_graph_replays_after_other_calls_have_grown_the_scratch() -> Outcome {
+    let (_alone, context) = context!();
+    let ((stream, device), len) = (device_on(&context)?, if is_emulated() { 200_001 } else { 3_000_001 });
+    let (mut x, mut sum) = (stream.alloc_zeros::<f32>(len)?, stream.alloc_zeros::<f32>(1)?);
+    let mut call = || Ok(Sum.reduce_into(&device.borrow(&x)?, device.borrow_mut(&mut sum)?)?);
+    call()?;
+    let (small, graph) = (device.counters().scratch_bytes, capture(&stream, call)?);
+    assert!(small > 0);
+
+    let ones = device.filled(1 << 18, 1.0f32)?;
+    let halves = Sum.reduce(ones.broadcast([16, 1 << 18]).segments(&[0u32, 1 << 21, 1 << 22]))?;
+    assert_eq!(halves.to_vec()?, [2_097_152.0; 2]);
+    assert!(device.counters().scratch_bytes > small);
+    drop((ones, halves, device));
+
+    for shift in 0..3 {
+        let host = &noise(len + shift)[shift..];
+        stream.memcpy_htod(host, &mut x)?;
+        graph.launch()?;
+        assert_eq!(bits(&stream.clone_dtoh(&sum)?), bits(&[tree_sum(host)]));
+    }
+    Ok(())
+}
+
+#[test]
+fn every_grouping_replays_with_tables_of_its_own() -> Outcome {
+    let (_alone, context) = context!();
+    let ((stream, device), host) = (device_on(&context)?, noise(30_000));
+    let (x, cuts) = (device.upload(&host)?, [0u32, 7, 7, 30_000]);
+    let vectors = host.chunks(10_000).map(|part| device.upload(part)).collect::<Result<Vec<_>, _>>()?;
+    let offsets = device.upload(&cuts)?;
+    let checked = Offsets::new(&offsets)?;
+    let (mut short, mut long) = (device.filled(9, 0.0f32)?, device.filled(20_000, 0.0f32)?);
+    let mut calls = || {
+        Sum.reduce_into(x.segments(&offsets), short.slice_mut(..3))?;
+        Sum.reduce_into(x.segments(&checked), short.slice_mut(3..6))?;
+        Sum.reduce_into(each(&vectors), short.slice_mut(6..))?;
+        Sum.reduce_into(stack(&vectors), long.slice_mut(..10_000))?;
+        Ok(Sum.reduce_into(x.shape([3, 10_000]).axis(0), long.slice_mut(10_000..))?)
+    };
+    calls()?;
+    let graph = capture(&stream, calls)?;
+
+    let segments = cuts.windows(2).map(|cut| tree_sum(&host[cut[0] as usize..cut[1] as usize]));
+    let expected: Vec<f32> = segments.clone().chain(segments).chain(host.chunks(10_000).map(tree_sum)).collect();
+    let columns: Vec<f32> = (0..10_000).map(|i| host[i] + host[10_000 + i] + host[20_000 + i]).collect();
+    for _ in 0..2 {
+        assert_eq!(Sum.reduce(each([x.slice(..0), x.slice(..1)]))?.to_vec()?, [0.0, host[0]]);
+        short.copy_from(&[0.0; 9])?;
+        long.copy_from(&[0.0; 20_000])?;
+        graph.launch()?;
+        assert_eq!(bits(&short.to_vec()?), bits(&expected));
+        assert_eq!(bits(&long.to_vec()?), bits(&columns.repeat(2)));
+    }
+    Ok(())
+}
+
+#[test]
+fn what_cannot_be_captured_is_an_error_and_the_capture_goes_on() -> Outcome {
+    let (_alone, context) = context!();
+    let (stream, device) = device_on(&context)?;
+    let (x, mut total) = (device.upload(&[1i64, 2, 3, 4])?, device.filled(1, 0i64)?);
+    let offsets = device.upload(&[0u32, 4])?;
+    Sum.prepare_accumulate_into(&x, &mut total)?;
+    let graph = capture(&stream, || {
+        let launches = device.counters().launches;
+        let outcomes = [
+            Sum.reduce(&x).map(drop),
+            Sum.reduce(x.chunks(2)).map(drop),
+            Sum.reduce(x.runs(&x)).map(drop),
+            Sum.reduce_into(x.chunks(2), &mut [0i64; 2]),
+            Sum.reduce_into(&[1i64, 2], &mut total),
+            Sum.reduce_into(x.segments(&[0u32, 4]), &mut total),
+            Sum.reduce_into(device.streamed(&[1i64, 2]), &mut total),
+            Sum.partial(&x, 0).map(drop),
+            Offsets::new(&offsets).map(drop),
+            device.upload(&[1u8]).map(drop),
+            device.filled(1, 1u8).map(drop),
+            total.copy_from(&[5]),
+            x.to_vec().map(drop),
+            device.synchronize(),
+        ];
+        for (place, outcome) in outcomes.into_iter().enumerate() {
+            assert!(matches!(outcome, Err(Error::Unsupported { .. })), "call {place}: {outcome:?}");
+        }
+        assert_eq!(device.counters().launches, launches);
+        Ok(Sum.accumulate_into(&x, &mut total)?)
+    })?;
+    assert_eq!(total.to_vec()?, [0]);
+    (0..3).try_for_each(|_| graph.launch())?;
+    assert_eq!(total.to_vec()?, [30]);
+    Ok(())
+}
+
+#[test]
+fn a_buffer_dropped_during_capture_lives_as_long_as_the_graph() -> Outcome {
+    let (_alone, context) = context!();
+    let (stream, device) = device_on(&context)?;
+    let mut total = device.filled(1, 0i64)?;
+    let (before, x) = (device.counters().held_bytes, device.filled(1000, 3i64)?);
+    let graph = capture(&stream, || {
+        Sum.reduce_into(&x, &mut total)?;
+        drop(x);
+        Ok(())
+    })?;
+    drop(device.filled(1000, -1i64)?);
+    graph.launch()?;
+    assert_eq!(total.to_vec()?, [3000]);
+    assert!(device.counters().held_bytes > before);
+
+    // The driver lets go on a thread of its own.
+    drop(graph);
+    let is_freed = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        device.synchronize().is_ok() && device.counters().held_bytes == before
+    };
+    assert!((0..1000).any(is_freed));
+    Ok(())
+}
+
+#[test]
+fn other_devices_work_and_go_during_a_capture() -> Outcome {
+    let (_alone, context) = context!();
+    let (stream, device) = device_on(&context)?;
+    let (x, mut total) = (device.upload(&[1i64, 2, 3, 4])?, device.filled(1, 0i64)?);
+    let graph = capture(&stream, || {
+        Sum.reduce_into(&x, &mut total)?;
+        assert_eq!(Max.reduce(&Device::cuda(0)?.with_new_stream()?.upload(&[3u16, 8, 1])?)?, 8);
+        Ok(())
+    })?;
+    graph.launch()?;
+    assert_eq!(total.to_vec()?, [10]);
+    Ok(())
+}
+
+#[test]
+fn failures_come_and_go_between_replays() -> Outcome {
+    let (_alone, context) = context!();
+    let (stream, device) = device_on(&context)?;
+    let (x, mut maxima, mut total) = (device.upload(&[4i32, 5])?, device.filled(2, 1i32)?, device.filled(1, 0i64)?);
+    let mut lent = stream.alloc_zeros::<i64>(1)?;
+    let graph = capture(&stream, || {
+        Sum.reduce_into(&maxima, &mut total)?;
+        Ok(Sum.reduce_into(&maxima, device.borrow_mut(&mut lent)?)?)
+    })?;
+    assert_eq!(total.to_vec()?, [0]);
+
+    Max.reduce_into(x.segments(&[0u32, 0, 2]), &mut maxima)?;
+    graph.launch()?;
+    assert!(matches!((total.to_vec(), device.synchronize()), (Err(Error::Empty { .. }), Err(Error::Empty { .. }))));
+
+    maxima.copy_from(&[4, 5])?;
+    graph.launch()?;
+    assert_eq!((total.to_vec()?, device.synchronize(), stream.clone_dtoh(&lent)?), (vec![9], Ok(()), vec![9]));
+    Ok(())
+}
