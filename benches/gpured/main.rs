@@ -30,6 +30,10 @@ fn main() -> ExitCode {
         std::env::set_var("GPURED_CACHE", "off");
         std::env::set_var("CUDA_CACHE_DISABLE", "1");
     }
+    #[cfg(feature = "mpi")]
+    if suites::ranks::run_as_rank() {
+        return ExitCode::SUCCESS;
+    }
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -2,12 +2,15 @@
 
 mod accumulators;
 mod axis;
+mod beyond;
 mod compile;
 mod cpu;
 mod flat;
 mod fused;
 mod lists;
 mod ragged;
+#[cfg(feature = "mpi")]
+pub mod ranks;
 mod scaling;
 mod widths;
 
@@ -32,6 +35,9 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "ragged", cases: ragged::cases, worst_only: false },
     Suite { name: "lists", cases: lists::cases, worst_only: false },
     Suite { name: "scaling", cases: scaling::cases, worst_only: false },
+    Suite { name: "beyond", cases: beyond::cases, worst_only: false },
+    #[cfg(feature = "mpi")]
+    Suite { name: "ranks", cases: ranks::cases, worst_only: false },
     Suite { name: "cpu", cases: cpu::cases, worst_only: false },
 ];
 
