@@ -20,7 +20,7 @@ pub fn expand(input: TokenStream) -> TokenStream {
         check_type(&typed.ty, false, &mut errors);
     }
     let mut body = Body::capturing(&mut errors);
-    body.parameter(pattern, quote!(#item), false, pattern.span());
+    body.parameter(pattern, quote!(#item), "Value", pattern.span());
     let Definition { block, captures } =
         body.define("lambda", at, &closure.body, (quote!(#out), closure.body.span()), Some(&captured));
 

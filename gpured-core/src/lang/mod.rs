@@ -35,7 +35,7 @@ pub use cx::{Call, Cx, PanicSite};
 pub use func::{Func, Stages};
 pub use lambda::{Captured, Captures, Lambda, capture};
 pub(crate) use spelling::open_option;
-pub use step::{Closure, Part, Pattern, Source, Step};
+pub use step::{Closure, Part, Passing, Pattern, Source, Step};
 pub use table::{Table, gpu_table, host_table};
 pub use types::{Field, Type, Variant};
 pub use value::{Argument, Operand, Value};

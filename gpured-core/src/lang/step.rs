@@ -27,8 +27,8 @@ pub struct Source {
 /// One operation. Its result goes to the register `to`.
 #[derive(Debug)]
 pub enum Step {
-    /// The next parameter; `unique` if it is a `&mut`.
-    Parameter { to: Reg, ty: HoleIndex, name: &'static str, unique: bool },
+    /// The next parameter.
+    Parameter { to: Reg, ty: HoleIndex, name: &'static str, passing: Passing },
     /// A value that the host computed.
     Constant { to: Reg, value: HoleIndex },
     /// The argument of `expect`.
@@ -87,6 +87,14 @@ pub enum Step {
     Panic { message: &'static str, line: u32 },
     /// Rust has proved that nothing gets here.
     Unreachable,
+}
+
+/// Whether a parameter's type is written as `T`, `&T` or `&mut T`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Passing {
+    Value,
+    Shared,
+    Unique,
 }
 
 /// Names a field or an item.

@@ -20,7 +20,22 @@ const STANDARD: [&str; 5] = ["min", "max", "swap", "replace", "from_fn"];
 /// Built-in methods whose last argument is a function, and how many parameters that has.
 const HIGHER_ORDER: [(&[&str], usize); 3] = [
     (&["unwrap_or_else", "or_else"], 0),
-    (&["map", "map_or", "and_then", "filter", "is_some_and", "is_none_or", "all", "any", "for_each", "from_fn"], 1),
+    (
+        &[
+            "map",
+            "map_or",
+            "map_or_else",
+            "and_then",
+            "filter",
+            "is_some_and",
+            "is_none_or",
+            "all",
+            "any",
+            "for_each",
+            "from_fn",
+        ],
+        1,
+    ),
     (&["fold"], 2),
 ];
 

@@ -32,7 +32,8 @@ impl Body<'_> {
         let (private, output) = (private(), &closure.output);
         let fields =
             quote!(closure: &#private::Closure { parameters: &[#(#parameters),*], body: #steps, result: #result });
-        let witness = quote!(|#(#patterns),*| #output { #witness });
+        // Each closure is borrow-checked on its own, so each needs its own `never`.
+        let witness = quote!(|#(#patterns),*| #output { #private::never(); #witness });
         Done { register: self.compute("Closure", fields), witness, seen: Seen::Opaque }
     }
 

@@ -22,7 +22,7 @@ pub use calls::is_constant_function;
 pub use operators::is_binary_trait;
 
 use crate::errors::Errors;
-use crate::signature::{check_type, is_unique_reference};
+use crate::signature::{bare_type, check_type};
 use crate::tokens::{generated, hidden, plain, private, private_at, same_hygiene, silenced};
 
 /// The number of a register, a hole, a slot or a label.
@@ -148,27 +148,30 @@ impl<'a> Body<'a> {
     /// Adds a parameter of a written type.
     pub fn typed_parameter(&mut self, pattern: &Pat, ty: &Type) {
         let private = private();
-        self.parameter(
-            pattern,
-            quote!(#private::Slot::<#ty>::NEW),
-            is_unique_reference(ty),
-            syn::spanned::Spanned::span(ty),
-        );
+        let passing = match bare_type(ty) {
+            Type::Reference(reference) if reference.mutability.is_some() => "Unique",
+            Type::Reference(_) => "Shared",
+            _ => "Value",
+        };
+        self.parameter(pattern, quote!(#private::Slot::<#ty>::NEW), passing, syn::spanned::Spanned::span(ty));
     }
 
     /// Adds a parameter whose type is that of the slot `from`.
-    pub fn parameter(&mut self, pattern: &Pat, from: TokenStream, unique: bool, at: Span) {
+    pub fn parameter(&mut self, pattern: &Pat, from: TokenStream, passing: &str, at: Span) {
         let name = if let Pat::Ident(binding) = pattern { plain(&binding.ident) } else { "parameter".into() };
-        let (register, slot) = self.declare_parameter(&name, from, unique, at);
+        let (register, slot) = self.declare_parameter(&name, from, passing, at);
         let pattern = self.irrefutable(pattern, register);
         self.declarations.push(quote!(let #pattern = #slot.make();));
     }
 
-    fn declare_parameter(&mut self, name: &str, from: TokenStream, unique: bool, at: Span) -> (Id, Ident) {
+    fn declare_parameter(&mut self, name: &str, from: TokenStream, passing: &str, at: Span) -> (Id, Ident) {
         let (to, slot, private) = (self.id(), self.id(), private());
         let (ty, slot) = (self.type_hole(slot, at), slot_name(slot, at));
+        let passing = Ident::new(passing, Span::call_site());
         self.prelude.push(quote!(let #slot = #from;));
-        self.parameters.push(quote!(#private::Step::Parameter { to: #to, ty: #ty, name: #name, unique: #unique }));
+        self.parameters.push(
+            quote!(#private::Step::Parameter { to: #to, ty: #ty, name: #name, passing: #private::Passing::#passing }),
+        );
         (to, slot)
     }
 

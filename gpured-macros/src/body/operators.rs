@@ -49,7 +49,8 @@ impl Body<'_> {
         let slot = self.see(&mut operand, at);
         let names = if matches!(op, UnOp::Neg(_)) { ("Neg", "neg") } else { ("Not", "not") };
         let Done { register, witness, .. } = operand;
-        self.operate(names, [&slot, &slot], &[register], register, quote!(#op #witness), at)
+        // The tuple keeps the type that is expected of the result from being demanded of the operand.
+        self.operate(names, [&slot, &slot], &[register], register, quote!(#op (#witness,).0), at)
     }
 
     pub(super) fn binary(&mut self, binary: &syn::ExprBinary) -> Done {

@@ -76,7 +76,7 @@ impl Body<'_> {
         let register = known.unwrap_or_else(|| {
             let private = private();
             let (register, slot) =
-                self.declare_parameter(&name.to_string(), quote!(#private::Slot::NEW), false, name.span());
+                self.declare_parameter(&name.to_string(), quote!(#private::Slot::NEW), "Value", name.span());
             let variable = capture_name(register);
             self.declarations.push(quote!(#slot.see(#variable);));
             self.captures.get_or_insert_default().push((expr.clone(), register));

@@ -14,6 +14,25 @@ implements!(Array for [T, const N: usize] [T; N] = emit);
 implements!(Iterable for [T, const N: usize] [T; N] = emit);
 implements!(RandomAccess for [T, const N: usize] [T; N] = emit);
 
+#[diagnostic::do_not_recommend]
+impl<T: Implements<traits::PartialEq>, const N: usize, Args>
+    Method<{ gpured_macros::name_id!(contains) }, traits::Array, [T; N], Args, bool> for Gpu
+{
+    fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
+        let found = writer.mutable_copy("found", &Local::flag(false))?;
+        super::for_each(writer, &call.receiver.target(), |writer, item| {
+            writer.branch(&found, |writer, already| {
+                if already {
+                    return Ok(());
+                }
+                let equal = T::emit(writer, &call.derive("eq", &[&item, &call.operands[1]], bool::TYPE))?;
+                writer.assign(&found, &equal)
+            })
+        })?;
+        writer.read(&found, call.name)
+    }
+}
+
 fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
     // Methods that borrow work on the place itself, which spares a copy.
     let (place, last) = (call.receiver.target(), &call.operands[call.operands.len() - 1]);

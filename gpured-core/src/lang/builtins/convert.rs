@@ -93,7 +93,13 @@ fn checked_cast(writer: &mut Writer<'_>, call: &Use) -> Flow {
     let fits = if is_float || from.bounds().is_some_and(|bounds| bounds.fits(to)) {
         Local::flag(true)
     } else {
-        let text = format!("rs::fits<{}>({})", writer.type_name(to), writer.spell(from)?);
+        // `half` reaches the 128-bit types by way of the 64-bit ones.
+        let limit = match to.as_scalar().filter(|_| from.ty.as_scalar().is_some_and(|from| from.is_half())) {
+            Some(to) if to.name == "u128" => u64::TYPE,
+            Some(to) if to.name == "i128" => i64::TYPE,
+            _ => to,
+        };
+        let text = format!("rs::fits<{}>({})", writer.type_name(limit), writer.spell(from)?);
         writer.evaluate(bool::TYPE, "fits", &text, 4)?
     };
     option::some_if(writer, call, &fits, |writer| cast(writer, from, to))

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use super::{Access, Flow, Form, Local, Stop, Writer, refuse};
-use crate::lang::{Call, Cx, Define, Hole, Source, Type, builtins};
+use crate::lang::{Call, Cx, Define, Hole, Passing, Source, Type, builtins};
 
 /// Larger parameters are passed by reference.
 const LARGEST_BY_VALUE: usize = 128;
@@ -13,8 +13,7 @@ const LARGEST_BY_VALUE: usize = 128;
 pub struct Function {
     pub(super) call: Call,
     pub(super) can_panic: bool,
-    /// Each parameter's type, and whether it is a `&mut`.
-    parameters: Vec<(&'static Type, bool)>,
+    parameters: Vec<(&'static Type, Passing)>,
 }
 
 impl Function {
@@ -98,14 +97,15 @@ impl<'a> Writer<'a> {
         Ok(Function { call, ..writer.function })
     }
 
-    pub(super) fn parameter(&mut self, ty: &'static Type, hint: &str, unique: bool) -> Flow {
+    pub(super) fn parameter(&mut self, ty: &'static Type, hint: &str, passing: Passing) -> Flow {
+        let unique = passing == Passing::Unique;
         let (type_name, name) = (self.stored_type(ty)?, self.fresh(hint));
         self.parameters.push(match unique {
             true => format!("{type_name}& {name}"),
             false if ty.size > LARGEST_BY_VALUE => format!("const {type_name}& {name}"),
             false => format!("{type_name} {name}"),
         });
-        self.function.parameters.push((ty, unique));
+        self.function.parameters.push((ty, passing));
         Ok(Local::text(ty, name).accessed(if unique { Access::Borrowed } else { Access::Stable }))
     }
 
@@ -121,11 +121,15 @@ impl<'a> Writer<'a> {
     pub fn call(&mut self, define: Define, call: &Use) -> Flow {
         let callee = define(self.cx);
         let mut operands = Vec::new();
-        for (at, (&(ty, unique), operand)) in callee.parameters.iter().zip(&call.operands).enumerate() {
+        for (at, (&(ty, passing), operand)) in callee.parameters.iter().zip(&call.operands).enumerate() {
             self.expect_type(operand, ty)?;
-            let operand = match unique {
-                true => self.writable(if at == 0 { &call.receiver } else { operand })?,
-                false => operand.clone(),
+            let operand = match passing {
+                // The callee would get a copy, and could hand that back as the `&mut`.
+                Passing::Value if operand.access == Access::Borrowed => {
+                    return refuse(format!("`{}` gets a `&mut` for a parameter that is not written as one", call.name));
+                }
+                Passing::Unique => self.writable(if at == 0 { &call.receiver } else { operand })?,
+                _ => operand.clone(),
             };
             operands.push(self.spell(&operand)?);
         }

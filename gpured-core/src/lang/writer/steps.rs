@@ -43,7 +43,7 @@ impl<'a> Writer<'a> {
 
     fn take(&mut self, step: &'static Step) -> Flow<()> {
         let (to, local) = match *step {
-            Step::Parameter { to, ty, name, unique } => (to, self.parameter(self.hole(ty).ty, name, unique)?),
+            Step::Parameter { to, ty, name, passing } => (to, self.parameter(self.hole(ty).ty, name, passing)?),
             Step::Constant { to, value } => (to, self.constant(self.hole(value).ty, &self.hole(value).bytes)?),
             Step::Message { to, text } => (to, Local::new(<()>::TYPE, Form::Message(text))),
             Step::Read { to, from } => (to, self.get(from).and_then(|from| self.read(&from, "read"))?),
@@ -138,12 +138,7 @@ impl<'a> Writer<'a> {
     fn assign_register(&mut self, place: Reg, value: Reg) -> Flow<()> {
         let value = self.get(value)?;
         let Some(at) = self.declared.iter().position(|(register, _)| *register == place) else {
-            return match self.get(place)? {
-                Local { access: Access::Stable, .. } => {
-                    refuse("a function cannot pass on a `&mut`; return a value instead")
-                }
-                place => self.assign(&place, &value),
-            };
+            return self.get(place).and_then(|place| self.assign(&place, &value));
         };
         let (_, mut variable) = self.declared.swap_remove(at);
         self.set(&mut variable, &value)?;

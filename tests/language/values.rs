@@ -1,0 +1,86 @@
+//! The device representation and the portable form of values.
+
+use std::{cmp::Ordering, fmt::Debug};
+
+use gpured::prelude::*;
+
+use crate::compare::same;
+
+pub fn decoded<T: Value>(device_bytes: &[u8]) -> T {
+    assert!(device_bytes.len() >= T::SIZE);
+    // SAFETY: there are enough bytes, and `decode` takes any of them for a `bool` or a variant index.
+    unsafe { T::decode(device_bytes.as_ptr()) }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Value)]
+struct Reordered {
+    small: u8,
+    large: u64,
+    flag: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Value)]
+#[repr(C, packed)]
+struct Packed(u8, u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Value)]
+#[repr(align(32))]
+struct Aligned(u16);
+
+#[derive(Clone, Copy, Debug, PartialEq, Value)]
+struct Unit;
+
+#[derive(Clone, Copy, Debug, PartialEq, Value)]
+enum Choice {
+    Nothing,
+    Two(u8, Unit),
+    Named { at: usize },
+}
+
+fn stored<T: Value + PartialEq + Debug>(value: T) -> (String, Vec<u8>) {
+    let (mut signature, mut packed) = (String::new(), Vec::new());
+    T::signature(&mut signature);
+    value.pack(&mut packed);
+    assert_eq!(T::unpack(&mut &packed[..]), Some(value));
+    assert_eq!(T::unpack(&mut &packed[..packed.len() - 1]), None);
+    (signature, packed)
+}
+
+#[test]
+fn the_portable_form_follows_the_declaration() {
+    let record = Reordered { small: 1, large: 2, flag: true };
+    assert_eq!(stored(record), ("Reordered{small:u8,large:u64,flag:bool}".into(), vec![1, 2, 0, 0, 0, 0, 0, 0, 0, 1]));
+    assert_eq!(
+        stored(([1u16, 2], Some(3u8))),
+        ("([u16;2],Option{None,Some(u8)})".into(), vec![1, 0, 2, 0, 1, 0, 0, 0, 3])
+    );
+    assert_eq!(
+        stored(Choice::Two(9, Unit)),
+        ("Choice{Nothing,Two(u8,Unit),Named{at:usize}}".into(), vec![1, 0, 0, 0, 9])
+    );
+    assert_eq!((bool::unpack(&mut &[2u8][..]), Choice::unpack(&mut &[3u8, 0, 0, 0][..])), (None, None));
+}
+
+#[test]
+fn only_layouts_that_cpp_can_copy_are_mirrored() {
+    let mirrored = [Reordered::MIRRORED, Aligned::MIRRORED, Packed::MIRRORED, Unit::MIRRORED, <[Choice; 2]>::MIRRORED];
+    assert_eq!(mirrored, [true, true, false, false, false]);
+    assert_eq!([Reordered::SIZE, Aligned::SIZE, Packed::SIZE, Unit::SIZE, <[u32; 0]>::SIZE], [16, 32, 8, 1, 4]);
+}
+
+#[test]
+fn awkward_layouts_cross_as_items_constants_and_captures() {
+    type All = (Reordered, Packed, Aligned, Unit, [Choice; 3], [u32; 0], (u8, i128, Ordering));
+    const ALL: All = (
+        Reordered { small: 1, large: 2, flag: true },
+        Packed(3, 4),
+        Aligned(5),
+        Unit,
+        [Choice::Named { at: 6 }, Choice::Nothing, Choice::Two(7, Unit)],
+        [],
+        (8, -9, Ordering::Greater),
+    );
+    let captured = ALL;
+    let function = lambda!(|item: All| (item == ALL, ALL, captured, Packed(item.0.small, item.1.1), item.4[2], item.6));
+    same(function, &[ALL, (Reordered { small: 9, ..ALL.0 }, ALL.1, ALL.2, Unit, ALL.4, [], ALL.6)]);
+}
