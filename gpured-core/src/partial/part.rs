@@ -12,7 +12,7 @@ use crate::lang::Binder;
 use crate::{Error, Reduction, Result, cpu, streamed};
 use std::sync::OnceLock;
 
-/// A [`Source`] that can be part of a whole: an input, or [`shards`](crate::shards).
+/// A [`Source`] that can be part of a whole: an input, or [`shards`](super::shards()).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a part of a whole",
     note = "a partial result is for one group: pass an input without a grouping"
