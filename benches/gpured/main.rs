@@ -24,6 +24,10 @@ use crate::suites::SUITES;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 fn main() -> ExitCode {
+    #[cfg(feature = "cudarc-0_19")]
+    if let Some(outcome) = suites::interop::as_child() {
+        return exit_code(outcome);
+    }
     // SAFETY: no other thread exists yet.
     unsafe {
         // A first call must really compile.
@@ -34,7 +38,11 @@ fn main() -> ExitCode {
     if suites::ranks::run_as_rank() {
         return ExitCode::SUCCESS;
     }
-    match run() {
+    exit_code(run())
+}
+
+fn exit_code(outcome: Result) -> ExitCode {
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");

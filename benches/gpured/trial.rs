@@ -48,6 +48,13 @@ impl Trial<'_> {
         }
     }
 
+    /// Records a time in microseconds, beside another's.
+    #[cfg(any(feature = "candle-0_11", feature = "cudarc-0_19"))]
+    pub fn beside(&mut self, time: f64, other: &str, value: f64, target: Option<f64>) {
+        self.row.measured = Some((time, "us"));
+        self.row.comparisons.push(Comparison { name: other.into(), value, target });
+    }
+
     /// Records a measurement that has a fixed limit.
     pub fn record(&mut self, value: f64, unit: &'static str, limit: f64) {
         self.row.measured = Some((value, unit));

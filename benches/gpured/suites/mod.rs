@@ -3,10 +3,14 @@
 mod accumulators;
 mod axis;
 mod beyond;
+#[cfg(feature = "candle-0_11")]
+mod candle;
 mod compile;
 mod cpu;
 mod flat;
 mod fused;
+#[cfg(feature = "cudarc-0_19")]
+pub mod interop;
 mod lists;
 mod ragged;
 #[cfg(feature = "mpi")]
@@ -38,6 +42,10 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "beyond", cases: beyond::cases, worst_only: false },
     #[cfg(feature = "mpi")]
     Suite { name: "ranks", cases: ranks::cases, worst_only: false },
+    #[cfg(feature = "cudarc-0_19")]
+    Suite { name: "interop", cases: interop::cases, worst_only: false },
+    #[cfg(feature = "candle-0_11")]
+    Suite { name: "candle", cases: candle::cases, worst_only: false },
     Suite { name: "cpu", cases: cpu::cases, worst_only: false },
 ];
 
