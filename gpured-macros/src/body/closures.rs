@@ -33,7 +33,7 @@ impl Body<'_> {
         let fields =
             quote!(closure: &#private::Closure { parameters: &[#(#parameters),*], body: #steps, result: #result });
         // Each closure is borrow-checked on its own, so each needs its own `never`.
-        let witness = quote!(|#(#patterns),*| #output { #private::never(); #witness });
+        let witness = quote!((|#(#patterns),*| #output { #private::never(); #witness }));
         Done { register: self.compute("Closure", fields), witness, seen: Seen::Opaque }
     }
 

@@ -86,7 +86,7 @@ pub struct Inherent;
 
 /// The method of `Owner` whose name has the hash `NAME`. `Via` is inferred: it is the trait or group that has it.
 #[diagnostic::on_unimplemented(
-    message = "this method of `{Owner}` has no GPU version",
+    message = "this method has no GPU version",
     label = "not available on the GPU",
     note = "if it is your own, put `#[device]` on its `impl` block; docs/language.md lists the built-in methods"
 )]
