@@ -11,7 +11,7 @@ use crate::trial::Trial;
 
 const ROUNDS: usize = 7;
 const BATCH_MICROSECONDS: f64 = 4000.0;
-const MIN_BATCH: usize = 3;
+const MIN_BATCH: usize = 10;
 const MAX_BATCH: usize = 400;
 
 /// A rival is timed just once if it takes both this long and this many times as long as gpured.

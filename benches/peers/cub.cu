@@ -79,7 +79,10 @@ struct Affine {
     struct Lift {
         BOTH Affine operator()(u32 item) const { return {31, item}; }
     };
-    BOTH Affine operator+(const Affine& next) const { return {mul * next.mul, add * next.mul + next.add}; }
+    // Not `operator+`: CUB takes `plus` to commute.
+    struct Compose {
+        BOTH Affine operator()(const Affine& f, const Affine& g) const { return {f.mul * g.mul, f.add * g.mul + g.add}; }
+    };
 };
 
 template <class Count> struct Moments {
@@ -175,7 +178,7 @@ cudaError_t ordered_hash(Call c) {
     int* key_and_count = out<int>() + 64;
     return Flat::ReduceByKey(scratch, c.scratch_bytes, cuda::make_constant_iterator(0), key_and_count,
                              cuda::make_transform_iterator(c.items<u32>(), Affine::Lift{}), out<Affine>(),
-                             key_and_count + 1, Add{}, c.length, stream);
+                             key_and_count + 1, Affine::Compose{}, c.length, stream);
 }
 
 cudaError_t sum_to_host(Call c) {

@@ -134,6 +134,7 @@ impl<'a> Array<'a> {
 pub struct Site<'a>(Option<&'a Device>);
 
 impl<'a> Site<'a> {
+    #[inline]
     pub fn admit(&mut self, device: Option<&'a Device>) -> Result<()> {
         match (self.0, device) {
             (Some(first), Some(second)) if first != second => {

@@ -44,7 +44,7 @@ pub struct OffsetArray<'a> {
 
 impl<'a> OffsetArray<'a> {
     fn of<V: IntoView<'a, Item: Offset>>(offsets: V) -> Result<Self, Misfit> {
-        Ok(Self { array: offsets.into_view().contiguous("`segments`")?, integer: <V::Item as Offset>::TYPE })
+        Ok(Self { array: offsets.into_array("`segments`")?, integer: <V::Item as Offset>::TYPE })
     }
 
     /// Copies offsets that are on the host, and checks them against an input of `items` items.

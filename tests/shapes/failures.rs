@@ -52,6 +52,8 @@ fn a_filter_that_keeps_nothing_leaves_an_empty_group() -> Outcome {
     assert!(matches!(Min.reduce(x.slice(2..).filter(positive)), Err(Error::Empty { group: 0, .. })));
     let rows = Min.reduce(x.filter(positive).chunks(2)).and_then(|rows| rows.to_vec());
     assert!(matches!(rows, Err(Error::Empty { group: 1, .. })));
+    let last_chunk = Min.reduce(x.slice(..3).filter(positive).chunks(2)).and_then(|chunks| chunks.to_vec());
+    assert!(matches!(last_chunk, Err(Error::Empty { group: 1, .. })));
     assert_eq!(Min.or(0i32).reduce(x.filter(positive).chunks(2))?.to_vec()?, [1, 0]);
     Ok(())
 }

@@ -17,7 +17,6 @@ pub struct Shared<'a> {
     pub bases: &'a [u64],
     pub list: u64,
     pub outputs: &'a Outputs<'a>,
-    pub output_sizes: &'a [usize],
     pub upstream: [u64; UPSTREAMS],
     pub first_site: u64,
     pub partials: u64,
@@ -40,8 +39,8 @@ impl Shared<'_> {
             words.push(*output_stride as u64);
         }
         words.push(self.list);
-        let outputs = self.outputs.addresses.iter().zip(self.output_sizes);
-        words.extend(outputs.map(|(address, size)| address + (walk.first_output * size) as u64));
+        words.extend_from_slice(&self.outputs.addresses);
+        words.push(walk.first_output as u64);
         words.extend_from_slice(&self.outputs.sinks);
         words.extend(self.upstream);
         words.extend([self.first_site, self.outputs.signal, self.partials, self.tickets, self.env_in_memory]);

@@ -114,7 +114,6 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
             bases: &inputs.bases,
             list: word_at(list_at),
             outputs: &outputs,
-            output_sizes: &arrays.iter().map(|array| array.element.size).collect::<SmallVec<[_; 2]>>(),
             upstream: std::array::from_fn(|index| inputs.upstream.get(index).copied().unwrap_or(0)),
             first_site: family.first_site,
             partials,

@@ -28,7 +28,11 @@ impl Inputs {
                 Origin::Array(array) if array.is_on_gpu() => inputs.locate(queue, array)?,
                 Origin::Array(array) => inputs.locate(queue, array.part(leaf.layout.reach()))?,
                 Origin::List(vectors, _) => {
-                    inputs.list = vectors.iter().map(|&vector| inputs.locate(queue, vector)).collect::<Result<_>>()?;
+                    inputs.list.reserve_exact(vectors.len());
+                    for &vector in vectors {
+                        let address = inputs.locate(queue, vector)?;
+                        inputs.list.push(address);
+                    }
                     0
                 }
                 Origin::Counter => 0,
@@ -40,6 +44,7 @@ impl Inputs {
     }
 
     /// The address of `array` on the GPU, which for a host array is that of a copy.
+    #[inline]
     pub fn locate(&mut self, queue: &Queue<'_>, array: Array<'_>) -> Result<u64> {
         if array.is_on_gpu() {
             self.depend_on(queue, array.allocation());
@@ -52,7 +57,10 @@ impl Inputs {
     }
 
     fn depend_on(&mut self, queue: &Queue<'_>, allocation: Option<&Allocation>) {
-        let status = allocation.and_then(|allocation| allocation.status(queue));
-        self.upstream.extend(status.filter(|status| self.upstream.last() != Some(status)));
+        if let Some(status) = allocation.and_then(|allocation| allocation.status(queue))
+            && self.upstream.last() != Some(&status)
+        {
+            self.upstream.push(status);
+        }
     }
 }

@@ -20,7 +20,7 @@ use std::fmt;
 /// # Ok::<(), gpured::Error>(())
 /// ```
 pub fn stack<'a, E: StackEntry<'a>>(vectors: impl IntoIterator<Item = E>) -> Vectors<List<'a, E::Item>> {
-    Vectors { input: List::new("`stack`", vectors.into_iter().filter_map(E::into_vector)), grouping: Grouping::Stack }
+    Vectors { input: List::new(vectors.into_iter().map(E::into_vector)), grouping: Grouping::Stack }
 }
 
 /// Makes each of several separate vectors, of any lengths, a group. One launch reduces them all.
@@ -33,7 +33,10 @@ pub fn stack<'a, E: StackEntry<'a>>(vectors: impl IntoIterator<Item = E>) -> Vec
 /// # Ok::<(), gpured::Error>(())
 /// ```
 pub fn each<'a, V: IntoView<'a>>(vectors: impl IntoIterator<Item = V>) -> Vectors<List<'a, V::Item>> {
-    Vectors { input: List::new("`each`", vectors.into_iter().map(V::into_view)), grouping: Grouping::Each }
+    Vectors {
+        input: List::new(vectors.into_iter().map(|vector| Some(vector.into_array("`each`")))),
+        grouping: Grouping::Each,
+    }
 }
 
 /// Separate vectors in groups, as [`stack`] and [`each`] make them.
@@ -71,8 +74,8 @@ impl<I: fmt::Debug> fmt::Debug for Vectors<I> {
 pub(super) fn resolve_stack<'a>(bindings: &mut Bindings<'a>, outputs: Option<usize>) -> Result<Groups<'a>> {
     let vectors = bindings.list().unwrap_or_default();
     let width = vectors.first().map(|vector| vector.len).or(outputs).unwrap_or(0);
-    for (place, vector) in vectors.iter().enumerate() {
-        expect_length(format_args!("vector {place} of the stack"), width, vector.len)?;
+    if let Some(place) = vectors.iter().position(|vector| vector.len != width) {
+        expect_length(format_args!("vector {place} of the stack"), width, vectors[place].len)?;
     }
     let (shape, strides) = (Shape::checked(&[vectors.len(), width])?, Strides::new(&[0, 1])?);
     bindings.leaves[0].layout = Layout { offset: 0, shape, strides };

@@ -9,7 +9,9 @@ use crate::{Buffer, Result};
 use std::fmt;
 use std::marker::PhantomData;
 
-/// The separate vectors under [`stack`](crate::stack) or [`each`](crate::each).
+type Vector<'a> = Result<Array<'a>, Misfit>;
+
+/// The separate vectors under [`stack`](crate::grouping::stack) or [`each`](crate::grouping::each).
 #[derive(Clone)]
 pub struct List<'a, T> {
     vectors: Result<Vec<Array<'a>>, Misfit>,
@@ -17,8 +19,12 @@ pub struct List<'a, T> {
 }
 
 impl<'a, T: Value> List<'a, T> {
-    pub(crate) fn new(verb: &'static str, vectors: impl Iterator<Item = View<'a, T>>) -> Self {
-        Self { vectors: vectors.map(|vector| vector.contiguous(verb)).collect(), items: PhantomData }
+    /// `None` entries are dropped.
+    pub(crate) fn new(mut entries: impl Iterator<Item = Option<Vector<'a>>>) -> Self {
+        let mut vectors = Vec::with_capacity(entries.size_hint().0);
+        let listed =
+            entries.try_for_each(|entry| entry.map_or(Ok(()), |vector| vector.map(|vector| vectors.push(vector))));
+        Self { vectors: listed.map(|()| vectors), items: PhantomData }
     }
 }
 
@@ -41,21 +47,21 @@ impl<T> fmt::Debug for List<'_, T> {
     }
 }
 
-/// An entry of a list for [`stack`](crate::stack): a buffer, view or slice, or an `Option` of one.
+/// An entry of a list for [`stack`](crate::grouping::stack): a buffer, view or slice, or an `Option` of one.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a buffer, a view or a slice, nor an `Option` of one")]
 pub trait StackEntry<'a>: Sealed {
     /// The type of the items.
     type Item: Value;
 
     #[doc(hidden)]
-    fn into_vector(self) -> Option<View<'a, Self::Item>>;
+    fn into_vector(self) -> Option<Vector<'a>>;
 }
 
 impl<'a, V: IntoView<'a>> StackEntry<'a> for V {
     type Item = V::Item;
 
-    fn into_vector(self) -> Option<View<'a, V::Item>> {
-        Some(self.into_view())
+    fn into_vector(self) -> Option<Vector<'a>> {
+        Some(self.into_array("`stack`"))
     }
 }
 
@@ -64,8 +70,8 @@ impl<V> Sealed for Option<V> {}
 impl<'a, V: IntoView<'a>> StackEntry<'a> for Option<V> {
     type Item = V::Item;
 
-    fn into_vector(self) -> Option<View<'a, V::Item>> {
-        self.map(V::into_view)
+    fn into_vector(self) -> Option<Vector<'a>> {
+        self?.into_vector()
     }
 }
 
@@ -76,7 +82,7 @@ macro_rules! borrowed_option {
         impl<'a, T: Value> StackEntry<'a> for &'a Option<$vector> {
             type Item = T;
 
-            fn into_vector(self) -> Option<View<'a, T>> {
+            fn into_vector(self) -> Option<Vector<'a>> {
                 self.as_ref().into_vector()
             }
         }

@@ -252,6 +252,16 @@ pub trait IntoView<'a>: Sealed {
 
     #[doc(hidden)]
     fn into_view(self) -> View<'a, Self::Item>;
+
+    /// The items as an array, for a `verb` that needs them to be one.
+    #[doc(hidden)]
+    #[inline]
+    fn into_array(self, verb: &'static str) -> Result<Array<'a>, Misfit>
+    where
+        Self: Sized,
+    {
+        self.into_view().contiguous(verb)
+    }
 }
 
 impl<'a, T: Value> IntoView<'a> for View<'a, T> {
@@ -270,6 +280,11 @@ impl<'a, T: Value> IntoView<'a> for &'a Buffer<T> {
     fn into_view(self) -> View<'a, T> {
         View::of(self.array())
     }
+
+    #[inline]
+    fn into_array(self, _: &'static str) -> Result<Array<'a>, Misfit> {
+        Ok(self.array())
+    }
 }
 
 /// What iterating over a borrowed list of these gives.
@@ -282,6 +297,11 @@ macro_rules! borrowed_again {
 
             fn into_view(self) -> View<'a, T> {
                 (*self).into_view()
+            }
+
+            #[inline]
+            fn into_array(self, verb: &'static str) -> Result<Array<'a>, Misfit> {
+                (*self).into_array(verb)
             }
         }
     )*};

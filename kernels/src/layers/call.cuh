@@ -19,6 +19,7 @@ struct Call {
   Dimension inner[INNER_RANK];  // within a group, fastest first
   const u64* list;              // the addresses of the vectors of `stack` or `each`
   u64 outputs[pipeline::OUTPUTS];
+  u64 first_output;                   // that of the launch's first group
   Status* sinks[pipeline::OUTPUTS];   // where failures go; null where none can occur
   const Status* upstream[UPSTREAMS];  // of inputs that may have failed; null from the first unused one
   u64 first_site;                     // the process-wide number of this kernel's first panic site

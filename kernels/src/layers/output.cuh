@@ -65,6 +65,7 @@ GPURED_INLINE bool conclude(const Call& call, const Env& env, u64 index, const N
 // Writes the results of WIDTH groups, `stride` outputs apart, but for the first `skipped`.
 GPURED_INLINE void deliver(const Call& call, const Env& env, const Nodes& roots, bool empty, u64 index,
                            u64 stride = 1, u32 skipped = 0) {
+  index += call.first_output;
   struct { Out of[WIDTH]; } outs;
   bool ready[WIDTH], all_ready = true;
 #pragma unroll

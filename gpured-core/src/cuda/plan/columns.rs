@@ -34,8 +34,9 @@ pub fn plan<'a>(problem: &Problem<'a>, nearest: usize) -> Option<Plan<'a>> {
     let filling = floor_power(THREAD_BYTES / (width * lines.item_bytes()).max(4));
     let depth = filling.min(MAX_DEPTH).min(workload.unroll_limit(width)).min(length.next_power_of_two());
     let runs = length.div_ceil(depth);
-    // The bytes of nodes a thread that go to shared memory. More would shrink the cache that loads wait in.
-    let slot_bytes = if problem.properties.architecture >= 80 { 128 } else { 64 };
+    // The bytes of nodes a thread that go to shared memory. They come out of the cache, which bundles of several loads
+    // need: with 128, a sum over 257 columns took 1.5 times the floor on an H100.
+    let slot_bytes = if width == 1 && problem.properties.architecture >= 80 { 128 } else { 64 };
     let most_passes = if runs == 1 { 1 } else { floor_power(slot_bytes / (width * workload.node_bytes)).min(8) };
     let row_bundles = columns.div_ceil(width);
     let bundles = row_bundles * (walk.groups / columns);

@@ -47,7 +47,7 @@ impl Workload {
     /// The nodes that a lane takes at once from what other warps have left.
     pub fn partial_packs(&self, width: usize) -> usize {
         floor_power(
-            (UNROLL_BUDGET / 8 / (self.cost() * width)).min(REGISTER_BYTES / 2 / (self.node_bytes * width)).min(8),
+            (UNROLL_BUDGET / 8 / (self.cost() * width)).min(REGISTER_BYTES / 4 / (self.node_bytes * width)).min(8),
         )
     }
 }
