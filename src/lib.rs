@@ -1,4 +1,25 @@
-//! Reductions with your own Rust operators on CUDA GPUs.
+//! Reductions with your own Rust operators on CUDA GPUs: any shape, memory speed, the same bits on every device.
+//!
+//! ```
+//! use gpured::prelude::*;
+//!
+//! #[reduction(identity = 0.0, lift = |x: f32| x.abs())]
+//! fn max_abs(a: f32, b: f32) -> f32 {
+//!     a.max(b)
+//! }
+//!
+//! let x = Device::auto()?.upload(&[1.0f32, -7.5, 3.0])?;
+//! assert_eq!(MaxAbs.reduce(&x)?, 7.5);
+//! # Ok::<(), gpured::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Write an operator, or take a built-in one | [`reduction`], [`ops`] |
+//! | Put data on a GPU | [`Device`], [`Buffer`] |
+//! | Shape, map, filter and group items | [`View`], [`Input`], [`lambda!`], [`stack`], [`each`] |
+//! | Run a reduction | [`Operator`] |
+//! | Go past one GPU | [`Partial`], [`shards`], [`Device::streamed`] |
 
 // The macros name this crate by its path, also where it uses them itself.
 extern crate self as gpured;
@@ -49,4 +70,23 @@ pub mod __private {
     pub use gpured_core::lang::*;
     pub use gpured_core::operator::{Accumulate, Operator, Reduction};
     pub use gpured_core::testing;
+}
+
+/// The snippets of the README and the manual are tests.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($page:ident $path:literal)*) => {$(
+            #[doc = include_str!($path)]
+            struct $page;
+        )*};
+    }
+
+    pages! {
+        Readme "../README.md"
+        BeyondOneGpu "../docs/beyond-one-gpu.md"
+        ComingFromCub "../docs/coming-from-cub.md"
+        Guarantees "../docs/guarantees.md"
+        Language "../docs/language.md"
+    }
 }

@@ -62,19 +62,15 @@ impl Allocation {
         unsafe { queue.set_bytes(self.status_address(), 0, STATUS_BYTES) }
     }
 
-    /// Readies the status for a write, and gives its address if it is in use.
+    /// Gives the address of the status if it is in use, and whether the write must clear it first.
     pub(super) fn begin_write(
         &self,
         queue: &Queue<'_>,
         overwritten_bytes: usize,
         can_fail: bool,
-    ) -> Result<Option<u64>> {
+    ) -> Option<(u64, bool)> {
         let is_unwritten = can_fail && !self.fallible.swap(true, Relaxed) && !queue.stream.can_be_captured();
-        let status = self.status(queue);
-        if status.is_some() && (is_unwritten || overwritten_bytes == self.item_bytes) {
-            self.clear_status(queue)?;
-        }
-        Ok(status)
+        Some((self.status(queue)?, is_unwritten || overwritten_bytes == self.item_bytes))
     }
 
     /// Overwrites all the items from a host array of as many, which has been read in full on return.
@@ -94,7 +90,7 @@ impl Allocation {
         // SAFETY: both sides have `item_bytes` bytes, and the wait below outlasts the copy even from pinned memory.
         unsafe { queue.copy_in(self.address(), from, self.item_bytes) }?;
         queue.synchronize()?;
-        self.begin_write(&queue, self.item_bytes, false).map(drop)
+        self.status(&queue).map_or(Ok(()), |_| self.clear_status(&queue))
     }
 
     /// Sets every item of a new allocation to `pattern`, by copying what is done so far.

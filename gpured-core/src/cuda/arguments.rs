@@ -42,6 +42,7 @@ impl Shared<'_> {
         words.extend_from_slice(&self.outputs.addresses);
         words.push(walk.first_output as u64);
         words.extend_from_slice(&self.outputs.sinks);
+        words.push(self.outputs.stale_sinks);
         words.extend(self.upstream);
         words.extend([self.first_site, self.outputs.signal, self.partials, self.tickets, self.env_in_memory]);
 

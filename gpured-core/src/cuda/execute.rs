@@ -104,9 +104,8 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
     inputs.upstream.extend(verdict);
 
     let may_be_empty = program.filters || matches!(job.groups, Groups::Ragged { .. });
-    let can_fail =
-        !program.panic_sites.is_empty() || may_be_empty && program.refuses_empty || !inputs.upstream.is_empty();
-    let launched = outputs.begin(gpu, &queue, recipe.mode, can_fail).and_then(|()| {
+    let own_failures = !program.panic_sites.is_empty() || may_be_empty && program.refuses_empty;
+    let launched = outputs.begin(gpu, &queue, recipe.mode, own_failures, !inputs.upstream.is_empty()).and_then(|()| {
         segments.map_or(Ok(()), |segments| segments.survey(&queue, scratch))?;
         let shared = Shared {
             leaves: &bindings.leaves,

@@ -21,6 +21,8 @@ pub struct Outputs<'a> {
     pub addresses: SmallVec<[u64; 2]>,
     /// Each output's status, or 0.
     pub sinks: SmallVec<[u64; 2]>,
+    /// A bit for each sink that the kernel must clear.
+    pub stale_sinks: u64,
     pub signal: u64,
 }
 
@@ -31,7 +33,7 @@ impl<'a> Outputs<'a> {
             queue.refuse_capture("wait for a result on the host")?;
         }
         let (stand_ins, addresses, sinks) = Default::default();
-        let mut outputs = Self { arrays, stand_ins, slot: None, addresses, sinks, signal: 0 };
+        let mut outputs = Self { arrays, stand_ins, slot: None, addresses, sinks, stale_sinks: 0, signal: 0 };
         if let [only] = arrays
             && (signals || only.len.saturating_mul(only.element.size) <= SLOT_BYTES)
             && mode == Mode::Overwrite
@@ -57,14 +59,31 @@ impl<'a> Outputs<'a> {
     }
 
     /// Readies the statuses. From here on the call must launch its kernels, or `abandon` the outputs.
-    pub fn begin(&mut self, gpu: &Gpu, queue: &Queue<'_>, mode: Mode, can_fail: bool) -> Result<()> {
+    ///
+    /// A kernel that can only inherit a failure has one thread that writes statuses, so it clears them itself.
+    pub fn begin(
+        &mut self,
+        gpu: &Gpu,
+        queue: &Queue<'_>,
+        mode: Mode,
+        own_failures: bool,
+        inherits: bool,
+    ) -> Result<()> {
+        let can_fail = own_failures || inherits;
         for (array, stand_in) in self.arrays.iter().zip(&self.stand_ins) {
             let overwritten = if mode == Mode::Overwrite { array.len * array.element.size } else { 0 };
-            let sink = match stand_in.as_ref().or(array.allocation()) {
-                Some(allocation) => allocation.begin_write(queue, overwritten, can_fail)?,
-                None => can_fail.then(|| gpu.loan_status.sink(queue)).transpose()?,
+            let status = match stand_in.as_ref().or(array.allocation()) {
+                Some(allocation) => allocation.begin_write(queue, overwritten, can_fail),
+                None => can_fail.then(|| gpu.loan_status.sink(queue)).transpose()?.map(|sink| (sink, false)),
             };
-            self.sinks.push(sink.unwrap_or(0));
+            let (sink, is_stale) = status.unwrap_or_default();
+            if is_stale && !own_failures && mode == Mode::Overwrite && self.sinks.len() < u64::BITS as usize {
+                self.stale_sinks |= 1 << self.sinks.len();
+            } else if is_stale {
+                // SAFETY: a sink is a status that is still alive.
+                unsafe { queue.set_bytes(sink, 0, size_of::<Status>()) }?;
+            }
+            self.sinks.push(sink);
         }
         Ok(())
     }

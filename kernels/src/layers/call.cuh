@@ -21,7 +21,8 @@ struct Call {
   u64 outputs[pipeline::OUTPUTS];
   u64 first_output;                   // that of the launch's first group
   Status* sinks[pipeline::OUTPUTS];   // where failures go; null where none can occur
-  const Status* upstream[UPSTREAMS];  // of inputs that may have failed; null from the first unused one
+  u64 stale_sinks;                    // a bit for each that is to be cleared; 0 if the pipeline itself can fail
+  const Status* upstream[UPSTREAMS];  // of inputs that may have failed, or null
   u64 first_site;                     // the process-wide number of this kernel's first panic site
   volatile u64* signal;               // in host memory, set once the only result is written; or null
   u64 partials;

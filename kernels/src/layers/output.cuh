@@ -19,18 +19,20 @@ GPURED_INLINE void fail(const Call& call, Failure failure, u64 number) {
 // Every kernel starts with this, and ends at once if it is false: an input's failure becomes the outputs'.
 GPURED_INLINE bool inputs_are_sound(const Call& call) {
   await_earlier_kernels();
+  const Status* failed = nullptr;
 #pragma unroll
   for (const Status* upstream : call.upstream) {
-    if (!upstream) return true;
-    if (upstream->code == 0) continue;
-    if (blockIdx.x == 0 && threadIdx.x == 0) {
-#pragma unroll
-      for (Status* sink : call.sinks) *sink = *upstream;
-      signal_host(call);
-    }
-    return false;
+    if (upstream && !failed && upstream->code != 0) failed = upstream;
   }
-  return true;
+  if ((failed || call.stale_sinks) && blockIdx.x == 0 && threadIdx.x == 0) {
+#pragma unroll
+    for (int i = 0; i < pipeline::OUTPUTS; i++) {
+      if (failed) *call.sinks[i] = *failed;
+      else if (i < 64 && call.stale_sinks >> i & 1) *call.sinks[i] = Status{};
+    }
+    if (failed) signal_host(call);
+  }
+  return !failed;
 }
 
 // An output that has failed may hold anything, which the operator must not see.

@@ -17,9 +17,9 @@ pub fn chunk_log2(items: usize) -> usize {
     (items.next_power_of_two().ilog2() as usize).saturating_sub(14).max(12)
 }
 
-/// The same for subtrees, whose tasks the host lists for each call. There are few, and all of them run at once.
+/// The same for subtrees, whose tasks the host lists for each call. So there are fewer.
 pub fn subtree_chunk_log2(items: usize, properties: Properties) -> usize {
-    let tasks = (properties.resident_blocks() * WARPS / 2).min(1 << 14);
+    let tasks = (properties.resident_blocks() * WARPS).min(1 << 14);
     (items.next_power_of_two().ilog2().saturating_sub(tasks.ilog2()) as usize).min(31).max(chunk_log2(items))
 }
 
@@ -111,11 +111,10 @@ fn long<'a>(problem: &Problem<'a>, outlook: &Outlook) -> Plan<'a> {
     let mut plan = problem.blank(Template::LongSegments, walk.outer.clone());
     let variant = &mut plan.variant;
     (variant.leaves, variant.pack, variant.packs) = (tile.lines.accesses(tile.pack), tile.pack, tile.packs);
-    // Ragged ends favour more warps with smaller tiles. On an H200: 107 against 160 us for a length of 257, and 71
-    // against 77 for lengths up to 20,000.
+    // Ragged ends favour more warps with smaller tiles: 96 against 101 us on an H100 for lengths up to 20,000.
     let is_ragged = outlook.has_short || starts % 4 != 0 && !counts_through;
     if is_ragged && tile.packs == 8 && problem.workload.node_bytes <= 4 {
-        (variant.packs, variant.resident_blocks) = (4, 6);
+        variant.packs = 4;
     }
     variant.partial_packs = problem.workload.partial_packs(1);
     plan.work = smallvec![chunk_log2, counts_through.into(), outlook.first_position.unwrap_or(0) as usize];

@@ -87,12 +87,12 @@ impl Problem<'_> {
         };
         let four_loads = floor_power(lines.items_in(4) / width);
         let wanted = lines.vector_pack(width).map_or(8, |pack| (pack * vectors).min(four_loads));
-        // A large node's exchanges cost more than its loads: 116 against 164 us for sums of 108 bytes on an H200.
-        let wanted = if (65..=128).contains(&node_bytes) { wanted.max(2) } else { wanted };
+        // A large node's exchanges cost more than its loads: for sums of 108 bytes, 116 against 164 us on an H200.
+        let (wanted, least) = if (65..=128).contains(&node_bytes) { (wanted.max(2), 4) } else { (wanted, 1) };
         let filling =
             floor_power(THREAD_BYTES / Some(lines.item_bytes() * width).filter(|&bytes| bytes > 0).unwrap_or(4));
         let filling = if node_bytes > 8 { filling.min(64) } else { filling };
-        let items = filling.max(wanted).min(self.workload.unroll_limit(width));
+        let items = filling.max(wanted).max(least).min(self.workload.unroll_limit(width));
         let pack = wanted.min(items).min(longest_pack);
         let packs = (items / pack).min(if pack == 1 { 16 } else { 8 }).min(floor_power(REGISTER_BYTES / node_bytes));
         Tile { lines, pack, packs }
