@@ -188,9 +188,9 @@ fn column_sums_of_an_odd_matrix() -> Outcome {
 fn an_empty_axis_gives_identities_and_no_groups_give_nothing() -> Outcome {
     let device = Device::auto()?.with_new_stream()?;
     let none = device.upload::<u32>(&[])?;
-    assert_eq!(Probe.reduce(none.shape([0, 3]).axis(1))?.to_vec()?, []);
-    assert_eq!(Probe.reduce(none.chunks(4))?.to_vec()?, []);
-    assert_eq!(Probe.reduce(none.segments(&[0u32]))?.to_vec()?, []);
+    assert!(Probe.reduce(none.shape([0, 3]).axis(1))?.is_empty());
+    assert!(Probe.reduce(none.chunks(4))?.is_empty());
+    assert!(Probe.reduce(none.segments(&[0u32]))?.is_empty());
     assert_eq!(device.counters().launches, 0);
     assert_eq!(Probe.reduce(none.shape([0, 3]).axis(0))?.to_vec()?, [EMPTY; 3]);
     assert_eq!(Probe.reduce(none.shape([2, 0, 3]).axis(1))?.to_vec()?, [EMPTY; 6]);

@@ -7,7 +7,7 @@ use gpured::prelude::*;
 
 use super::axis::{Layout, SUM};
 use super::scratch_limit;
-use crate::check::sample_groups;
+use crate::check::{same, sample_groups};
 use crate::data::{Data, GIB};
 use crate::operators::sum_of;
 use crate::race::Race;
@@ -23,6 +23,7 @@ pub fn cases(data: &Data) -> Vec<Case<'_>> {
     let plain_widths = widths().into_iter().filter(fits).step_by(if data.quick { 7 } else { 1 });
     let mut cases: Vec<_> = plain_widths.flat_map(layouts).map(plain).collect();
     cases.extend(TRANSPOSED_WIDTHS.into_iter().filter(fits).flat_map(layouts).map(transposed));
+    cases.extend([3, 16_384].into_iter().filter(fits).map(|width| whole_transposed(items / width, width)));
     cases.push(Case::scratch(scratch_limit(items * 4)));
     cases
 }
@@ -66,5 +67,16 @@ fn transposed(layout: Layout) -> Case<'static> {
             .floor(Some(FLOOR_TARGET), (layout.items() + layout.groups()) * 4)
             .against("plain", None, || (SUM.reduce)(x, slots.next(), &layout, &mut plain_out))
             .run(trial)
+    })
+}
+
+/// One sum in the transposed view's order, which is not the order of memory.
+fn whole_transposed(height: usize, width: usize) -> Case<'static> {
+    Case::new(format!("{height}x{width} transposed, whole"), move |trial| {
+        let (x, slots) = (trial.data.arena::<f32>()?, trial.data.slots(height * width, 4));
+        let transposed = |items: Range<usize>| x.strided(items.start, [width, height], [1, width as isize]);
+        same("the sum", Sum.reduce(transposed(slots.first()))?, Sum.reduce(&transposed(slots.first()).collect()?)?)?;
+        let mut out = trial.data.device.filled(1, 0.0f32)?;
+        Race::new(|| Ok(Sum.reduce_into(transposed(slots.next()), &mut out)?)).floor(None, slots.len * 4).run(trial)
     })
 }
