@@ -94,7 +94,7 @@ fn zero_groups_launch_nothing() -> gpured::Result<()> {
     let device = Device::auto()?.with_new_stream()?;
     let nothing = device.upload(&[0i64; 0])?;
     let before = device.counters().launches;
-    assert_eq!(Max.reduce(nothing.shape([0, 3]).axis(1))?.to_vec()?, []);
+    assert!(Max.reduce(nothing.shape([0, 3]).axis(1))?.is_empty());
     assert_eq!(device.counters().launches, before);
     Ok(())
 }
