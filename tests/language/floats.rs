@@ -84,9 +84,10 @@ float!(bf16, |a, b, c, n| <f64 as From<bf16>>::from(a));
 fn every_16_bit_float_converts_both_ways() {
     let convert = lambda!(|bits: u16| {
         let (half, brain) = (f16::from_bits(bits).to_f32(), bf16::from_bits(bits).to_f32());
-        // Just below, at and just above the tie with the next value.
-        let near =
-            |x: f32, tie: u32| [tie - 1, tie, tie + 1].map(|step| f32::from_bits(x.to_bits().wrapping_add(step)));
+        // Just below, at and just above the tie with the next value. A NaN's payload differs between devices.
+        let near = |x: f32, tie: u32| {
+            [tie - 1, tie, tie + 1].map(|step| if x.is_nan() { x } else { f32::from_bits(x.to_bits() + step) })
+        };
         (
             half,
             brain,

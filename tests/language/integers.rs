@@ -65,6 +65,8 @@ macro_rules! signed {
         integer!($ty, |a, b, c, n|
             -a, a.abs(), a.signum(), a.is_positive(), a.is_negative(), a.unsigned_abs(), a.cast_unsigned(), a.wrapping_abs(),
             a.checked_abs(), a.overflowing_abs(), a.saturating_abs(), a.saturating_neg(),
+            a.wrapping_neg() as i128, a.wrapping_mul(-1) as i128, (!a).wrapping_add(1) as i128, a.wrapping_neg() < b,
+            (a as i64).wrapping_neg() as i16 as i32, (if a < 0 { a.wrapping_neg() } else { a }) as i128,
             a.wrapping_add_unsigned(b.cast_unsigned()), a.wrapping_sub_unsigned(b.cast_unsigned())
         );
     )*};

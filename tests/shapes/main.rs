@@ -13,6 +13,7 @@ mod fusion;
 mod huge;
 mod lists;
 mod operands;
+mod plans;
 mod probe;
 mod ragged;
 mod threads;

@@ -37,7 +37,7 @@ const COMMON: [&str; 4] = [LANGUAGE, layers::PLATFORM, layers::STATUS, layers::G
 
 /// The constants that specialise the templates.
 fn configuration(program: &Program, variant: &Variant) -> String {
-    let Variant { list, outer_rank, inner_rank, wide_indices, env_in_memory, outlined, .. } = variant;
+    let Variant { list, outer_rank, inner_rank, wide_indices, env_in_memory, outlined, compact, .. } = variant;
     let Variant { width, lanes, pack, packs, partial_packs, depth, passes, fixed_length, .. } = variant;
     let leaves =
         variant.leaves.iter().zip(&program.leaf_types).enumerate().map(|(index, (access, item))| match access {
@@ -51,7 +51,7 @@ using Leaves = LeafList<{leaves}>;
 using Offset = {offset};
 constexpr List LIST = List::{list:?};
 constexpr int OUTER_RANK = {outer_rank}, INNER_RANK = {inner_rank};
-constexpr bool WIDE_INDICES = {wide_indices}, ENV_IN_MEMORY = {env_in_memory}, OUTLINED = {outlined};
+constexpr bool WIDE_INDICES = {wide_indices}, ENV_IN_MEMORY = {env_in_memory}, COMPACT = {compact};
 constexpr int THREADS = {THREADS}, WIDTH = {width}, LANES = {lanes}, PACK = {pack}, PACKS = {packs};
 constexpr int PARTIAL_PACKS = {partial_packs}, DEPTH = {depth}, PASSES = {passes}, FIXED_LENGTH = {fixed_length};
 constexpr int NODE_BYTES = {node_bytes};

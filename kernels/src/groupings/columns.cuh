@@ -104,7 +104,7 @@ GPURED_INLINE void reduce(const Call& call, const Work& work, const Env& env) {
   Nodes nodes = block_tree(env, seat, ceil_div<u32>(rows, DEPTH), [&](u32 run) {
     const u32 left = rows - run * DEPTH;
     const u64 row = first_row + run * DEPTH;
-    if (!OUTLINED && left >= DEPTH) return run_tree<true>(call, env, top.place, row, DEPTH);
+    if (!COMPACT && left >= DEPTH) return run_tree<true>(call, env, top.place, row, DEPTH);
     return run_tree<false>(call, env, top.place, row, left);
   });
   if (climb(call, work, env, seat, nodes) && seat.used && y == 0) {

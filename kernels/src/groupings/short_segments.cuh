@@ -31,7 +31,7 @@ GPURED_INLINE u32 first_lane_above(u32 end, u32 value) {
 // Each lane names a short segment and gets its tree.
 GPURED_INLINE Nodes batch_trees(const Call& call, const Env& env, Offset begin, u32 length) {
   const u32 packs = ceil_div(length, SEGMENT_PACK);
-  if (!OUTLINED && __all_sync(ALL_LANES, packs <= 1)) return pack_tree(call, env, begin, length, 0);
+  if (!COMPACT && __all_sync(ALL_LANES, packs <= 1)) return pack_tree(call, env, begin, length, 0);
 
   const u32 end = running_total(packs), start = end - packs, total = __shfl_sync(ALL_LANES, end, 31);
   Nodes mine{};

@@ -51,9 +51,22 @@ template <class T, class S> RS_FN T shr(T value, S by) { return T(value >> (u32(
 template <class T, class S> RS_FN bool shl_overflows(T, S by) { return Wide<S>(by) >= BITS<T>; }
 template <class T, class S> RS_FN bool shr_overflows(T, S by) { return Wide<S>(by) >= BITS<T>; }
 
-template <class T> RS_FN T add(T a, T b) { return T(Wide<T>(a) + Wide<T>(b)); }
-template <class T> RS_FN T sub(T a, T b) { return T(Wide<T>(a) - Wide<T>(b)); }
-template <class T> RS_FN T mul(T a, T b) { return T(Wide<T>(a) * Wide<T>(b)); }
+// The low bits of `wide`. NVRTC 13.0 takes a 16-bit negation or absolute value never to wrap, and then sign-extends
+// -32768 to 32768. So it must not see where a 16-bit value came from.
+template <class T, class From> RS_FN T narrow(From wide) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 2) {
+    u32 hidden = u32(wide);
+    asm("" : "+r"(hidden));
+    return T(hidden);
+  }
+#endif
+  return T(wide);
+}
+
+template <class T> RS_FN T add(T a, T b) { return narrow<T>(Wide<T>(a) + Wide<T>(b)); }
+template <class T> RS_FN T sub(T a, T b) { return narrow<T>(Wide<T>(a) - Wide<T>(b)); }
+template <class T> RS_FN T mul(T a, T b) { return narrow<T>(Wide<T>(a) * Wide<T>(b)); }
 template <class T> RS_FN T neg(T a) { return sub(T(0), a); }
 template <class T> RS_FN T abs(T a) { return a < T(0) ? neg(a) : a; }
 

@@ -79,7 +79,7 @@ template <int LANES, int PACK, int PACKS, bool FULL, class Sequence> struct Tile
     }
     // A lane now holds PACKS packs of row `lane % PACKS`. Finish the rows, then join them.
     Nodes& node = nodes[0];
-    constexpr int UNROLL = OUTLINED ? 1 : 5;
+    constexpr int UNROLL = COMPACT ? 1 : 5;
 #pragma unroll UNROLL
     for (u32 distance = PACKS; distance < LANES; distance *= 2) {
       const Nodes right = without_padding(from_partner(node, distance));
@@ -148,7 +148,7 @@ GPURED_INLINE Nodes warp_tree(Sequence sequence, u32 count) {
   return nodes;
 }
 
-GPURED_INLINE Nodes warp_tree(const Items& items, u32 count) { return warp_tree<PACK, PACKS, !OUTLINED>(items, count); }
+GPURED_INLINE Nodes warp_tree(const Items& items, u32 count) { return warp_tree<PACK, PACKS, !COMPACT>(items, count); }
 
 GPURED_INLINE Nodes warp_tree(const Partials& partials, u32 count) {
   return warp_tree<1, PARTIAL_PACKS, false>(partials, count);

@@ -78,7 +78,10 @@ pub struct Variant {
     pub wide_indices: bool,
     pub wide_offsets: bool,
     pub env_in_memory: bool,
+    /// Whether the operator is called rather than inlined.
     pub outlined: bool,
+    /// Whether to do without the fast paths that would copy the operator's code many more times.
+    pub compact: bool,
     /// The blocks that must fit a multiprocessor at once, which sets the registers that the compiler may use.
     pub resident_blocks: usize,
     pub width: usize,
@@ -133,6 +136,7 @@ impl<'a> Problem<'a> {
             wide_offsets: false,
             env_in_memory: self.env_in_memory,
             outlined: self.workload.is_heavy(),
+            compact: self.workload.is_bulky(),
             resident_blocks: self.workload.resident_blocks(1),
             width: 1,
             lanes: 32,

@@ -97,7 +97,6 @@ fn short<'a>(problem: &Problem<'a>, segments: usize) -> Plan<'a> {
     let batches = (segments / (4 * problem.properties.resident_blocks() * THREADS)).clamp(1, BATCHES_A_WARP);
     let mut plan = problem.blank(Template::ShortSegments, walk.outer.clone());
     plan.variant.leaves = problem.lines(&walk.inner[0], 1, walk.inner[1..].iter()).accesses(1);
-    plan.variant.outlined |= problem.workload.unroll_limit(1) < 8;
     (plan.work, plan.blocks) = (smallvec![segments, batches], segments.div_ceil(THREADS * batches));
     plan
 }

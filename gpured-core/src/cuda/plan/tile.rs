@@ -10,6 +10,9 @@ pub const THREAD_BYTES: usize = 128;
 /// The instructions that a thread's unrolled tree may take, which bounds the time to compile.
 const UNROLL_BUDGET: usize = 2048;
 
+/// A tile's ragged end is unrolled to a pack's length, with a branch for each item.
+const LONGEST_PACK: usize = 16;
+
 /// The bytes of nodes that a thread can keep in registers.
 pub const REGISTER_BYTES: usize = 256;
 
@@ -19,7 +22,11 @@ impl Workload {
         self.lift_cost + self.combine_cost + self.node_bytes.div_ceil(4)
     }
 
-    /// Whether the operator is called rather than inlined.
+    /// Whether arithmetic, not memory, bounds the speed, so that compiling quickly matters more than fast paths.
+    pub fn is_bulky(&self) -> bool {
+        self.lift_cost + self.combine_cost > 56 || self.is_heavy()
+    }
+
     pub fn is_heavy(&self) -> bool {
         self.cost() > UNROLL_BUDGET / 4 || self.node_bytes > REGISTER_BYTES
     }
@@ -37,11 +44,8 @@ impl Workload {
 
     /// The most rows of `width` items that a thread's tree may span.
     pub fn unroll_limit(&self, width: usize) -> usize {
-        floor_power(if self.is_heavy() {
-            (2048 / self.node_bytes).min(8)
-        } else {
-            UNROLL_BUDGET / (self.cost() * width)
-        })
+        let limit = if self.is_heavy() { 2048 / self.node_bytes } else { UNROLL_BUDGET / (self.cost() * width) };
+        floor_power(if self.is_bulky() { limit.min(8) } else { limit })
     }
 
     /// The nodes that a lane takes at once from what other warps have left.
@@ -86,12 +90,16 @@ impl Problem<'_> {
             _ => 4,
         };
         let four_loads = floor_power(lines.items_in(4) / width);
-        let wanted = lines.vector_pack(width).map_or(8, |pack| (pack * vectors).min(four_loads));
+        let wanted = lines.vector_pack(width).map_or(8, |pack| (pack * vectors).min(four_loads).min(LONGEST_PACK));
         // A large node's exchanges cost more than its loads: for sums of 108 bytes, 116 against 164 us on an H200.
         let (wanted, least) = if (65..=128).contains(&node_bytes) { (wanted.max(2), 4) } else { (wanted, 1) };
         let filling =
             floor_power(THREAD_BYTES / Some(lines.item_bytes() * width).filter(|&bytes| bytes > 0).unwrap_or(4));
-        let filling = if node_bytes > 8 { filling.min(64) } else { filling };
+        let filling = filling.min(match node_bytes {
+            ..=8 => THREAD_BYTES,
+            9..=16 => 64,
+            _ => 16,
+        });
         let items = filling.max(wanted).max(least).min(self.workload.unroll_limit(width));
         let pack = wanted.min(items).min(longest_pack);
         let packs = (items / pack).min(if pack == 1 { 16 } else { 8 }).min(floor_power(REGISTER_BYTES / node_bytes));

@@ -61,6 +61,7 @@ pub(in crate::lang) fn cast(writer: &mut Writer<'_>, from: &Local, to: &'static 
         (Class::Float, _) | (_, Class::Float) => {
             (format!("rs::cast<{name}>({value})"), if source.bits.max(target.bits) > 64 { 40 } else { 2 })
         }
+        _ if target.bits < source.bits => (format!("rs::narrow<{name}>({value})"), 0),
         _ => (format!("{name}({value})"), words(target) - words(source).min(words(target))),
     };
     let known = from.bounds().filter(|bounds| target.class != Class::Float && bounds.fits(to));
