@@ -54,8 +54,9 @@ impl<'a> Bindings<'a> {
 
     /// A copy that may also refer to what lives less long.
     pub fn reborrow(&self) -> Bindings<'_> {
-        let Binder { bytes, key, tables } = &self.captures;
-        let captures = Binder { bytes: bytes.clone(), key: key.clone(), tables: SmallVec::from_slice(tables) };
+        let Binder { bytes, align, key, tables } = &self.captures;
+        let captures =
+            Binder { bytes: bytes.clone(), align: *align, key: key.clone(), tables: SmallVec::from_slice(tables) };
         Bindings { leaves: SmallVec::from_slice(&self.leaves), captures, site: self.site }
     }
 

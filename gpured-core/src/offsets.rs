@@ -1,6 +1,6 @@
 //! The offsets that cut an input into segments.
 
-use crate::array::Array;
+use crate::array::{Array, Home};
 use crate::cuda::SurveyedOffsets;
 use crate::error::reserve;
 use crate::input::IntoView;
@@ -103,7 +103,8 @@ impl Offsets {
     /// [`Error::Offset`] if one is negative or lies below the one before it.
     pub fn new<'a>(offsets: impl IntoView<'a, Item: Offset>) -> Result<Self> {
         let offsets = OffsetArray::of(offsets)?;
-        let device = offsets.array.device();
+        // Streamed offsets are host data, like any slice.
+        let device = offsets.array.device().filter(|_| !matches!(offsets.array.home, Home::Streamed(..)));
         let copy = match device.and_then(|device| device.gpu.as_ref()) {
             Some(gpu) if offsets.array.len > 0 => CheckedCopy::Gpu(SurveyedOffsets::new(gpu, offsets)?),
             Some(_) => CheckedCopy::Host(Vec::new()),

@@ -63,3 +63,16 @@ fn one_bad_shard_fails_the_call() -> Outcome {
     assert_refused(Wary.reduce(shards([view(&[1u32, 2]), bad.slice(1..3)])), "1..3");
     Ok(())
 }
+
+#[test]
+fn shards_and_progress_reports_work_from_every_thread_of_rayons_pool() -> Outcome {
+    use rayon::prelude::*;
+    let (device, host) = (Device::auto()?, words(300_000));
+    let (first, want) = (device.upload(&host[..9])?, probed(&host));
+    let report = |_, _| assert_eq!(Probe.reduce(&host), Ok(want));
+    (0..2 * rayon::current_num_threads()).into_par_iter().try_for_each(|_| {
+        let rest = Device::cpu();
+        let parts = [first.slice(..), rest.streamed_with_progress(&host[9..], &report)];
+        Probe.reduce(shards(parts)).map(|got| assert_eq!(got, want))
+    })
+}

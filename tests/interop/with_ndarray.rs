@@ -66,3 +66,11 @@ fn odd_arrays_give_results_or_errors() -> Outcome {
     assert!(matches!(View::from(options.slice(s![..;2])).collect(), Err(Error::Unsupported { .. })));
     Ok(())
 }
+
+#[test]
+fn gaps_between_options_are_refused_even_when_broadcast() {
+    let x = array![Some(1u8), None, Some(3)];
+    let with_gaps = x.slice(s![..;2]);
+    let refusal = View::from(with_gaps.broadcast((10, 2)).unwrap()).collect().unwrap_err();
+    assert!(refusal.to_string().contains("gaps"));
+}

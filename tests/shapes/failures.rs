@@ -92,3 +92,17 @@ fn a_failure_sticks_to_all_that_follows_until_overwritten() -> Outcome {
     assert_eq!(failed.to_vec()?, [1, 2]);
     Ok(())
 }
+
+#[test]
+fn a_part_that_cannot_accumulate_fails_the_other_parts() -> Outcome {
+    let device = Device::auto()?;
+    let (x, mut least, mut sum) = (device.upload(&[4i32, 5])?, device.filled(1, 9i32)?, device.filled(1, 1i64)?);
+    let reported_at_once = Min.reduce_into(x.segments(&[1u32, 0]), &mut least).is_err();
+    (Min, Sum).accumulate_into(&x, (&mut least, &mut sum))?;
+    if reported_at_once {
+        assert_eq!(sum.to_vec()?, [10]);
+    } else {
+        assert!(matches!(sum.to_vec(), Err(Error::Offset { index: 1, value: 0, min: 1, max: 2, .. })));
+    }
+    Ok(())
+}

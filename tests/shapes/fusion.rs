@@ -103,3 +103,14 @@ fn captures_too_large_for_arguments_go_through_memory() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn captures_may_be_aligned_to_any_size() -> Outcome {
+    #[derive(Clone, Copy, Value)]
+    #[repr(align(512))]
+    struct Lonely(u32);
+    let (lonely, small) = (Lonely(100), 7u8);
+    let x = Device::auto()?.upload(&[1u32, 2])?;
+    assert_eq!(Sum.reduce(x.map(lambda!(|v| v * lonely.0 + small as u32)))?, 314);
+    Ok(())
+}

@@ -32,3 +32,14 @@ fn huge_views_of_several_dimensions_are_indexed_exactly() -> Outcome {
     assert_eq!(Max.reduce(numbers.segments(&last_rows))?.to_vec()?, [4 * rows as u64 - 7, 4 * rows as u64 - 3]);
     Ok(())
 }
+
+#[test]
+fn an_input_too_long_for_a_gpus_segments_is_refused() -> Outcome {
+    let device = Device::auto()?;
+    assert_eq!(Sum.reduce(device.range(1 << 41).segments(&[1u64, 5]))?.to_vec()?, [10]);
+    match Sum.reduce(device.range(1 << 50).segments(&[1u64, 5])) {
+        Ok(sums) => assert!(!device.is_gpu() && sums.to_vec()? == [10]),
+        Err(refusal) => assert!(refusal.to_string().contains("2199023255552"), "{refusal}"),
+    }
+    Ok(())
+}

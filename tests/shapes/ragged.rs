@@ -73,6 +73,8 @@ fn segments_of_a_filtered_transposed_view() -> Outcome {
 fn empty_segments_get_the_identity() -> Outcome {
     let x = Device::auto()?.upload(&[4i32, 5])?;
     assert_eq!(Sum.reduce(x.segments(&[0u32, 0, 2, 2]))?.to_vec()?, [0, 9, 0]);
+    let streamed = Offsets::new(x.device().streamed(&[0u32, 0, 2, 2]))?;
+    assert_eq!(Sum.reduce(x.segments(&streamed))?.to_vec()?, [0, 9, 0]);
     Ok(())
 }
 

@@ -77,9 +77,12 @@ impl Queue<'_> {
         }
     }
 
-    /// Frees what destroyed graphs held, where its stream is known to be alive.
+    /// Frees what destroyed graphs held, where its stream is known to be alive. Another thread's per-thread stream is
+    /// left to that thread: freeing from here takes a wait that would spoil any capture.
     pub fn free_released(&self) {
-        let is_alive = |kept: &mut Kept| Arc::ptr_eq(&kept.stream, self.stream) || kept.stream.cudarc().is_some();
+        let is_alive = |kept: &mut Kept| {
+            Arc::ptr_eq(&kept.stream, self.stream) || kept.stream.cudarc().is_some() && !kept.stream.is_out_of_reach()
+        };
         let released: Vec<_> = lock(&RELEASED).extract_if(.., is_alive).collect();
         drop(released);
     }

@@ -11,7 +11,7 @@ use super::scratch::Scratch;
 use super::segments::{Segments, unsurveyed};
 use super::source::{self, Support};
 use crate::array::Array;
-use crate::job::{Groups, Job};
+use crate::job::{Groups, Job, Mode};
 use crate::{Error, Result};
 use smallvec::SmallVec;
 
@@ -82,7 +82,10 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
     if too_many {
         table.extend_from_slice(&inputs.upstream);
     }
-    let signals = job.groups.count() == 1 && plans[0].variant.template == Template::Rows;
+    let signals = match plans[0].variant.template {
+        Template::Rows => job.groups.count() == 1,
+        template => template == Template::LongSegments,
+    };
     let mut outputs = Outputs::new(gpu, &queue, arrays, recipe.mode, signals)?;
 
     let (mut in_turn, mut of_graph) = (lock(&gpu.scratch), Scratch::default());
@@ -104,7 +107,11 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
     inputs.upstream.extend(verdict);
 
     let may_be_empty = program.filters || matches!(job.groups, Groups::Ragged { .. });
-    let own_failures = !program.panic_sites.is_empty() || may_be_empty && program.refuses_empty;
+    let may_have_failed = |array: &Array<'_>| {
+        array.allocation().map_or(array.is_on_gpu(), |allocation| allocation.status(&queue).is_some())
+    };
+    let shares_failures = recipe.mode == Mode::Accumulate && arrays.len() > 1 && arrays.iter().any(may_have_failed);
+    let own_failures = !program.panic_sites.is_empty() || may_be_empty && program.refuses_empty || shares_failures;
     let launched = outputs.begin(gpu, &queue, recipe.mode, own_failures, !inputs.upstream.is_empty()).and_then(|()| {
         segments.map_or(Ok(()), |segments| segments.survey(&queue, scratch))?;
         let shared = Shared {

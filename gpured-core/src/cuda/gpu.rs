@@ -91,6 +91,16 @@ impl Gpu {
         self.stream.cudarc()
     }
 
+    /// Fails if the stream is being captured, in which a call cannot do `what`.
+    #[cfg(feature = "cudarc-0_19")]
+    pub fn refuse_capture(&self, what: &str) -> Result<()> {
+        self.stream.enter()?.refuse_capture(what)
+    }
+
+    pub fn is_bound_to_a_thread(&self) -> bool {
+        self.stream.is_bound_to_a_thread()
+    }
+
     pub fn counters(&self) -> Counters {
         Counters {
             launches: self.stream.launches.load(Relaxed),

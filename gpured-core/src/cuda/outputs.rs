@@ -27,7 +27,7 @@ pub struct Outputs<'a> {
 }
 
 impl<'a> Outputs<'a> {
-    /// `signals` tells whether the call's kernel signals once it has written its only result.
+    /// `signals` tells whether the call's kernel can signal once it has written all its results.
     pub fn new(gpu: &Gpu, queue: &Queue<'_>, arrays: &'a [Array<'a>], mode: Mode, signals: bool) -> Result<Self> {
         if !arrays.iter().all(Array::is_on_gpu) {
             queue.refuse_capture("wait for a result on the host")?;
@@ -35,7 +35,7 @@ impl<'a> Outputs<'a> {
         let (stand_ins, addresses, sinks) = Default::default();
         let mut outputs = Self { arrays, stand_ins, slot: None, addresses, sinks, stale_sinks: 0, signal: 0 };
         if let [only] = arrays
-            && (signals || only.len.saturating_mul(only.element.size) <= SLOT_BYTES)
+            && (only.len == 1 || only.len.saturating_mul(only.element.size) <= SLOT_BYTES)
             && mode == Mode::Overwrite
             && !only.is_on_gpu()
         {

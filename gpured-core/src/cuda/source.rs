@@ -23,7 +23,9 @@ pub fn reduction(program: &Program, variant: &Variant) -> Source {
     let blocks = variant.resident_blocks;
     let entry = format!(
         "extern \"C\" __global__ void __launch_bounds__(gpured::THREADS, {blocks}) {name}(GPURED_PARAMS p) {{
-  if (gpured::inputs_are_sound(p.call)) gpured::reduce(p.call, p.work, p.env());
+  if (!gpured::inputs_are_sound(p.call)) return;
+  gpured::reduce(p.call, p.work, p.env());
+  gpured::clear_stale_sinks(p.call);
 }}
 "
     );

@@ -88,7 +88,11 @@ impl Stream {
         }
     }
 
-    fn is_out_of_reach(&self) -> bool {
+    pub fn is_bound_to_a_thread(&self) -> bool {
+        self.foreign.as_ref().is_some_and(|foreign| foreign.thread.is_some())
+    }
+
+    pub fn is_out_of_reach(&self) -> bool {
         self.foreign.as_ref().and_then(|foreign| foreign.thread).is_some_and(|home| home != thread::current().id())
     }
 

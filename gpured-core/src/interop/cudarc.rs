@@ -80,6 +80,9 @@ impl Device {
     /// This device's stream, if cudarc orders it with `other`. It does so only within one `CudaContext` value.
     fn stream_for(&self, other: &CudaStream) -> Result<&CudaStream> {
         let stream = self.cudarc()?;
+        if let Some(gpu) = self.gpu.as_ref().filter(|_| other.context().is_managing_stream_synchronization()) {
+            gpu.refuse_capture("wait for cudarc's events (call `disable_event_tracking` before making the slices)")?;
+        }
         if **stream == *other || Arc::ptr_eq(stream.context(), other.context()) {
             return Ok(stream);
         }

@@ -17,7 +17,8 @@ impl<'a, T: Value, D: Dimension> From<ArrayView<'a, T, D>> for View<'a, T> {
         let before: usize = spans.clone().map(|span| span.min(0).unsigned_abs()).sum();
         let len = spans.map(isize::unsigned_abs).sum::<usize>() + usize::from(!array.is_empty());
         // An upload takes the gaps along, which are not borrowed. That is harmless for bytes, but not for conversions.
-        if !T::MIRRORED && len > array.len() {
+        let distinct = array.shape().iter().zip(array.strides()).filter(|(_, stride)| **stride != 0);
+        if !T::MIRRORED && len > distinct.map(|(extent, _)| extent).product() {
             return Self::failed(Misfit::Foreign("an ndarray of enums or `Option`s must have no gaps; use `to_owned`"));
         }
         let reach = Array::at(array.as_ptr().wrapping_sub(before), len, Home::Host);

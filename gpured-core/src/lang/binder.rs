@@ -11,6 +11,8 @@ use super::Value;
 pub struct Binder<'s> {
     /// The `Env` struct, up to the end of its last field, with padding zeroed.
     pub bytes: SmallVec<[u8; 128]>,
+    /// The largest alignment among its fields.
+    pub align: usize,
     /// What decides the source, beyond the call's static type.
     pub key: SmallVec<[TypeId; 4]>,
     /// The owners of captured tables.
@@ -22,6 +24,7 @@ impl Binder<'_> {
     #[inline]
     pub fn push<T: Value>(&mut self, value: &T) {
         let start = self.bytes.len().next_multiple_of(T::ALIGN);
+        self.align = self.align.max(T::ALIGN);
         self.bytes.resize(start + T::SIZE, 0);
         value.encode(&mut self.bytes[start..]);
     }

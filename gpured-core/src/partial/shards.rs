@@ -73,11 +73,15 @@ impl<I: Input> Part<I::Item> for Shards<I> {
         let reduce = |(_, share): &(&Device, Vec<(&I, u64)>)| {
             share.iter().map(|&(input, start)| input.forest(op, start)).try_fold(Forest::empty(end), merged)
         };
-        let Some((own, others)) = shares.split_first() else { return Ok(Forest::empty(end)) };
+        // A worker of rayon's that waited for other threads could starve them of the pool.
+        let in_pool = rayon::current_thread_index().is_some();
+        let (own, others): (Vec<_>, Vec<_>) = shares.iter().partition(|(device, _)| {
+            in_pool || shares.len() == 1 || device.gpu.as_ref().is_none_or(|gpu| gpu.is_bound_to_a_thread())
+        });
         // Threads of their own: a GPU's mostly waits, and would keep one of rayon's from the CPU's share.
         thread::scope(|scope| {
-            let threads: Vec<_> = others.iter().map(|share| scope.spawn(|| reduce(share))).collect();
-            let own = reduce(own);
+            let threads: Vec<_> = others.into_iter().map(|share| scope.spawn(|| reduce(share))).collect();
+            let own = own.into_iter().map(reduce).try_fold(Forest::empty(end), merged);
             let join = |thread: thread::ScopedJoinHandle<'_, _>| thread.join().unwrap_or_else(|p| resume_unwind(p));
             let others: Vec<_> = threads.into_iter().map(join).collect();
             others.into_iter().try_fold(own?, merged)

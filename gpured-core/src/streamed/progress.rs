@@ -1,7 +1,7 @@
 use crate::array::Home;
 use crate::job::Bindings;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 /// Takes the number of items read, and the number of all.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
@@ -26,14 +26,18 @@ impl<'a> Meter<'a> {
     }
 
     pub fn advance(&self, items: usize) {
-        let before = self.done.fetch_add(items, Relaxed);
-        let done = before + items;
-        if done / self.step > before / self.step || done == self.total {
-            let mut reported = self.reported.lock().unwrap_or_else(PoisonError::into_inner);
+        let before = self.done.fetch_add(items, SeqCst);
+        let mut is_due = (before + items) / self.step > before / self.step || before + items == self.total;
+        // It never waits: the callback may itself wait in rayon, whose thread then takes up more of this very call.
+        while is_due && let Ok(mut reported) = self.reported.try_lock() {
+            let done = self.done.load(SeqCst);
             if done > *reported {
                 *reported = done;
                 (self.progress)(done, self.total);
             }
+            drop(reported);
+            // The thread that read the last items may have found the lock taken.
+            is_due = done < self.total && self.done.fetch_add(0, SeqCst) == self.total;
         }
     }
 }

@@ -9,6 +9,7 @@ struct Work {
   u64 chunk_log2;
   u64 counts_through;  // whether positions run on through the segments, from `first_position`
   u64 first_position;
+  u64 segments, last_ticket;  // for a call that signals the host, in which every segment has a task
 };
 using Params = Arguments<Work>;
 
@@ -34,7 +35,11 @@ GPURED_INLINE void reduce_chunk(const Call& call, const Work& work, const Env& e
     if (!warp_arrives_last(call.tickets + window, chunks)) return;
     nodes = warp_tree(partials, chunks);
   }
-  if (lane_index() == 0) deliver(call, env, nodes, length == 0, segment);
+  if (lane_index() != 0) return;
+  deliver(call, env, nodes, length == 0, segment);
+  if (!call.signal) return;
+  __threadfence_system();
+  if (thread_arrives_last(call.tickets + work.last_ticket, work.segments)) signal_host(call);
 }
 
 GPURED_INLINE void reduce(const Call& call, const Work& work, const Env& env) {
@@ -44,6 +49,7 @@ GPURED_INLINE void reduce(const Call& call, const Work& work, const Env& env) {
   for (u64 index = blockIdx.x * warps + warp_index(); index < count; index += gridDim.x * warps) {
     const u64 task = __ldg(work.tasks + index);
     reduce_chunk(call, work, env, task >> CHUNK_BITS, task & ((1 << CHUNK_BITS) - 1));
+    __syncwarp();
   }
 }
 

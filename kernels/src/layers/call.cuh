@@ -22,9 +22,9 @@ struct Call {
   u64 first_output;                   // that of the launch's first group
   Status* sinks[pipeline::OUTPUTS];   // where failures go; null where none can occur
   u64 stale_sinks;                    // a bit for each that is to be cleared; 0 if the pipeline itself can fail
-  const Status* upstream[UPSTREAMS];  // of inputs that may have failed, or null
+  const Status* upstream[UPSTREAMS];  // of inputs that may have failed; null from the first unused one
   u64 first_site;                     // the process-wide number of this kernel's first panic site
-  volatile u64* signal;               // in host memory, set once the only result is written; or null
+  volatile u64* signal;               // in host memory, set once all results are written; or null
   u64 partials;
   u32* tickets;
   const Env* env_in_memory;  // for captures too large to be kernel arguments

@@ -19,28 +19,47 @@ GPURED_INLINE void fail(const Call& call, Failure failure, u64 number) {
 // Every kernel starts with this, and ends at once if it is false: an input's failure becomes the outputs'.
 GPURED_INLINE bool inputs_are_sound(const Call& call) {
   await_earlier_kernels();
-  const Status* failed = nullptr;
 #pragma unroll
   for (const Status* upstream : call.upstream) {
-    if (upstream && !failed && upstream->code != 0) failed = upstream;
-  }
-  if ((failed || call.stale_sinks) && blockIdx.x == 0 && threadIdx.x == 0) {
+    if (!upstream) return true;
+    if (upstream->code == 0) continue;
+    if (blockIdx.x == 0 && threadIdx.x == 0) {
 #pragma unroll
-    for (int i = 0; i < pipeline::OUTPUTS; i++) {
-      if (failed) *call.sinks[i] = *failed;
-      else if (i < 64 && call.stale_sinks >> i & 1) *call.sinks[i] = Status{};
+      for (Status* sink : call.sinks) *sink = *upstream;
+      signal_host(call);
     }
-    if (failed) signal_host(call);
+    return false;
   }
-  return !failed;
+  return true;
 }
 
-// An output that has failed may hold anything, which the operator must not see.
-GPURED_INLINE bool outputs_are_sound(const Call& call) {
-  bool sound = true;
+// Comes last: ahead of the reduction, the branch would cost it registers.
+GPURED_INLINE void clear_stale_sinks(const Call& call) {
+  if (!call.stale_sinks || blockIdx.x != 0 || threadIdx.x != 0) return;
 #pragma unroll
-  for (const Status* sink : call.sinks) sound &= !sink || *reinterpret_cast<const volatile u64*>(&sink->code) == 0;
-  return sound;
+  for (int i = 0; i < pipeline::OUTPUTS && i < 64; i++) {
+    if (call.stale_sinks >> i & 1) *call.sinks[i] = Status{};
+  }
+}
+
+// An output that has failed may hold anything, which the operator must not see. The other parts of the result then go
+// unwritten, so they fail with it.
+GPURED_INLINE bool outputs_are_sound(const Call& call) {
+  const volatile Status* failed = nullptr;
+#pragma unroll
+  for (const volatile Status* sink : call.sinks) {
+    if (sink && sink->code != 0) failed = sink;
+  }
+  if (pipeline::OUTPUTS == 1 || !failed) return !failed;
+  __threadfence();
+#pragma unroll
+  for (volatile Status* sink : call.sinks) {
+    if (sink->code != 0) continue;
+    for (int i = 0; i < 3; i++) sink->details[i] = failed->details[i];
+    __threadfence();
+    sink->code = failed->code;
+  }
+  return false;
 }
 
 // Works out `out` for output `index`. False if there is nothing to write.

@@ -180,3 +180,19 @@ fn failures_come_and_go_between_replays() -> Outcome {
     assert_eq!((total.to_vec()?, device.synchronize(), stream.clone_dtoh(&lent)?), (vec![9], Ok(()), vec![9]));
     Ok(())
 }
+
+#[test]
+fn a_borrow_that_would_wait_for_events_is_refused_and_spoils_nothing() -> Outcome {
+    let (_alone, context) = context!();
+    let stream = context.new_stream()?;
+    let (device, x) = (Device::from_cudarc(&stream)?, stream.alloc_zeros::<f32>(3)?);
+    let (own, mut sum) = (device.upload(&[1.0f32, 2.0])?, device.filled(1, 0.0f32)?);
+    Sum.prepare_into(&own, &mut sum)?;
+    let graph = capture(&stream, || {
+        assert!(device.borrow(&x).is_err_and(|error| error.to_string().contains("disable_event_tracking")));
+        Ok(Sum.reduce_into(&own, &mut sum)?)
+    })?;
+    graph.launch()?;
+    assert_eq!(sum.to_vec()?, [3.0]);
+    Ok(())
+}

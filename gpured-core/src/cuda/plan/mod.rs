@@ -21,7 +21,7 @@ const WARPS: usize = THREADS / 32;
 
 const MAX_BLOCKS: usize = i32::MAX as usize;
 
-/// Captures beyond this go through memory, which keeps a kernel's arguments within the 4 KiB of older GPUs.
+/// Captures beyond this, or aligned to more than 16 bytes, go through memory, which keeps a kernel's arguments within the 4 KiB of older GPUs.
 const MAX_ENV_BYTES: usize = 1024;
 
 #[derive(Clone, Copy, Debug)]
@@ -159,7 +159,7 @@ pub fn plan<'a>(job: &'a Job<'_>, workload: Workload, properties: Properties) ->
         walk,
         operands: leaves.iter().zip(&walk.starts).map(|(leaf, &start)| Operand::new(leaf, start)).collect(),
         list: if job.bindings.list().is_some() { kind } else { List::None },
-        env_in_memory: job.bindings.captures.bytes.len() > MAX_ENV_BYTES,
+        env_in_memory: job.bindings.captures.bytes.len() > MAX_ENV_BYTES || job.bindings.captures.align > 16,
         workload,
         properties,
     };
@@ -172,6 +172,10 @@ pub fn plan<'a>(job: &'a Job<'_>, workload: Workload, properties: Properties) ->
     };
     let plans: Plans<'a> = match &job.groups {
         Groups::Regular(walks) => walks.iter().map(regular).collect(),
+        Groups::Ragged { walk, .. } if walk.length > segments::MAX_ITEMS => {
+            let (size, limit) = (walk.length as u128, segments::MAX_ITEMS as u128);
+            return Err(Error::TooLarge { what: "the number of items to cut into segments on a GPU", size, limit });
+        }
         Groups::Ragged { walk, cuts, count } => segments::plan(&problem(walk, List::Each), *cuts, *count),
     };
     match plans.iter().find(|plan| plan.blocks > MAX_BLOCKS) {

@@ -11,6 +11,9 @@ const LONGEST_SHORT_SEGMENT: usize = 256;
 /// The batches of 32 short segments that a warp takes in turn, once the GPU is full.
 const BATCHES_A_WARP: usize = 4;
 
+/// A warp counts a chunk's items in 32 bits, and even the coarsest chunks cut the input into 2^10.
+pub const MAX_ITEMS: usize = 1 << 41;
+
 /// Long segments that lie within `items` items are cut into chunks of 2^this items. One warp joins a segment's chunks,
 /// so there are never more than 2^14.
 pub fn chunk_log2(items: usize) -> usize {
@@ -19,8 +22,8 @@ pub fn chunk_log2(items: usize) -> usize {
 
 /// The same for subtrees, whose tasks the host lists for each call. So there are fewer.
 pub fn subtree_chunk_log2(items: usize, properties: Properties) -> usize {
-    let tasks = (properties.resident_blocks() * WARPS).min(1 << 14);
-    (items.next_power_of_two().ilog2().saturating_sub(tasks.ilog2()) as usize).min(31).max(chunk_log2(items))
+    let tasks = (properties.resident_blocks() * WARPS).clamp(1 << 10, 1 << 14);
+    (items.next_power_of_two().ilog2().saturating_sub(tasks.ilog2()) as usize).max(chunk_log2(items))
 }
 
 /// The shortest segment that becomes a task, among `segments` segments within `items` items. Where they are long on
@@ -86,7 +89,7 @@ pub fn plan<'a>(problem: &Problem<'a>, cuts: Cuts<'_>, segments: usize) -> Plans
         }
     };
     let short = outlook.has_short.then(|| short(problem, segments));
-    let long = (outlook.tasks > 0).then(|| long(problem, &outlook));
+    let long = (outlook.tasks > 0).then(|| long(problem, &outlook, segments));
     let mut plans: Plans<'a> = short.into_iter().chain(long).collect();
     plans.iter_mut().for_each(|plan| plan.variant.wide_offsets = outlook.wide_offsets);
     plans
@@ -101,7 +104,7 @@ fn short<'a>(problem: &Problem<'a>, segments: usize) -> Plan<'a> {
     plan
 }
 
-fn long<'a>(problem: &Problem<'a>, outlook: &Outlook) -> Plan<'a> {
+fn long<'a>(problem: &Problem<'a>, outlook: &Outlook, segments: usize) -> Plan<'a> {
     let (walk, counts_through) = (problem.walk, outlook.first_position.is_some());
     let chunk_log2 =
         if counts_through { subtree_chunk_log2(outlook.items, problem.properties) } else { chunk_log2(outlook.items) };
@@ -124,5 +127,7 @@ fn long<'a>(problem: &Problem<'a>, outlook: &Outlook) -> Plan<'a> {
         plan.tickets = (outlook.items >> chunk_log2) + 1;
         plan.partial_nodes = 2 * plan.tickets;
     }
+    plan.work.extend([segments, plan.tickets]);
+    plan.tickets += 1;
     plan
 }
