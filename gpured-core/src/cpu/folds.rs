@@ -12,6 +12,10 @@ use std::ops::Range;
 /// The nodes that one step joins: two levels of the tree.
 pub const RADIX: usize = 4;
 
+/// The items that are read between two rounds of prefetching, and how far ahead those reach.
+const BURST: usize = 128;
+const PREFETCH_BYTES: u64 = 4096;
+
 pub trait Folds<N>: Sync {
     /// The tree over `count` >= 1 items on a line from `first`. `scratch` is room to work in.
     fn along(&self, first: &[u64], line: &Line, count: usize, position: u64, scratch: &mut Vec<N>) -> N;
@@ -124,6 +128,29 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Typed<'a, Op, I> {
     }
 }
 
+/// Asks for the memory that lies ahead of the burst from item `done` on. The processor's own guess stops at each page,
+/// and rests while the upper levels of a piece are joined.
+#[inline(always)]
+fn prefetch(first: &[u64], sizes: &[usize], done: usize) {
+    for (&first, &size) in first.iter().zip(sizes) {
+        let ahead = first.wrapping_add(done as u64 * size as u64).wrapping_add(PREFETCH_BYTES);
+        for line in 0..(BURST as u64 * size as u64).min(PREFETCH_BYTES) / 64 {
+            prefetch_line(ahead.wrapping_add(64 * line));
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn prefetch_line(address: u64) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: every x86-64 has SSE, and a prefetch never faults, whatever the address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn prefetch_line(_: u64) {}
+
 #[inline(always)]
 fn fill<N>(slots: &mut [MaybeUninit<N>], node: impl Fn(usize) -> N) {
     let mut i = 0;
@@ -148,7 +175,12 @@ impl<I: Input, Op: Reduction<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> {
         let (mut nodes, mut above) = scratch.spare_capacity_mut().split_at_mut(filled);
         let at = |i: usize| position.wrapping_add(i as u64);
         if line.dense {
-            self.level(count, |i| self.leaf(Dense(first, i), at(i)), nodes);
+            for (burst, above) in nodes.chunks_mut(BURST / RADIX).enumerate() {
+                let done = burst * BURST;
+                prefetch(&first[..I::LEAVES], &line.item_bytes, done);
+                let node = |i: usize| self.leaf(Dense(first, done.wrapping_add(i)), at(done.wrapping_add(i)));
+                self.level(BURST.min(count - done), node, above);
+            }
         } else {
             self.level(count, |i| self.leaf(Moved(Dense(first, 0), strides, i), at(i)), nodes);
         }

@@ -14,6 +14,8 @@ pub struct Line {
     pub strides: PerLeaf<isize>,
     /// Whether the items are adjacent in every leaf.
     pub dense: bool,
+    /// The memory that an item takes in each leaf, which for a counter is none.
+    pub item_bytes: PerLeaf<usize>,
 }
 
 pub struct Route<'a> {
@@ -43,6 +45,7 @@ impl<'a> Route<'a> {
             walk.nearest_outer(&bindings.leaves).inspect(|&nearest| outer.swap(0, nearest)).is_some();
         let line = |dimension: &Dimension| Line {
             strides: dimension.strides.iter().zip(&units).map(|(&stride, &unit)| stride * unit as isize).collect(),
+            item_bytes: origins().map(|origin| origin.element().map_or(0, |of| of.host_size)).collect(),
             dense: dimension.strides.iter().all(|&stride| stride == 1),
         };
         let reads_across = across_is_nearer || walk.groups > 1 && walk.step == 0 && walk.length <= SHORT_GROUP;

@@ -64,7 +64,7 @@ impl Program {
                 node_bytes: if panics || pipeline.filters { with_state } else { acc.size },
                 lift_cost: pipeline.body.cost as usize + stages.lift.cost as usize,
                 // With holes a join may also copy either node.
-                combine_cost: stages.combine.cost as usize + usize::from(pipeline.filters) * with_state / 2,
+                combine_cost: stages.combine.cost as usize + usize::from(pipeline.filters) * with_state,
             },
             filters: pipeline.filters,
             refuses_empty: stages.empty.is_none() && recipe.mode == Mode::Overwrite,
