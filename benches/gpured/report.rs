@@ -123,7 +123,7 @@ impl Report {
             println!("{row}");
         }
         if let (Some(csv), Some((value, unit))) = (&mut self.csv, row.measured) {
-            let start = format!("{},{unit},{value:.2}", row.case);
+            let start = format!("\"{}\",{unit},{value:.2}", row.case);
             for other in &row.comparisons {
                 let target = other.target.map_or(String::new(), |target| format!("{target:.3}"));
                 writeln!(csv, "{start},{},{:.2},{:.4},{target}", other.name, other.value, row.ratio(other))?;
