@@ -23,13 +23,13 @@ impl Element {
         &const {
             Self {
                 host_size: size_of::<T>(),
-                size: T::SIZE,
-                align: T::ALIGN,
+                size: T::DEVICE_SIZE,
+                align: T::DEVICE_ALIGN,
                 mirrored: T::MIRRORED,
                 // SAFETY: callers pass the address of a `T`.
-                encode: |item, bytes| unsafe { (*item.cast::<T>()).encode(bytes) },
+                encode: |item, bytes| unsafe { (*item.cast::<T>()).encode_for_device(bytes) },
                 // SAFETY: callers pass the device form of a `T`, and room for one.
-                decode: |bytes, item| unsafe { item.cast::<T>().write(T::decode(bytes)) },
+                decode: |bytes, item| unsafe { item.cast::<T>().write(T::decode_from_device(bytes)) },
             }
         }
     }

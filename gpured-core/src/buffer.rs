@@ -44,8 +44,8 @@ impl Device {
         let mut buffer = Buffer::unwritten(self, len)?;
         match &buffer.residence.allocation {
             Some(allocation) => {
-                let mut pattern = vec![0; T::SIZE];
-                value.encode(&mut pattern);
+                let mut pattern = vec![0; T::DEVICE_SIZE];
+                value.encode_for_device(&mut pattern);
                 allocation.fill(&pattern)?;
             }
             None => buffer.items.resize(len, value),
@@ -57,7 +57,7 @@ impl Device {
 impl<T: Value> Buffer<T> {
     /// Room for `len` items, all of which the caller must write before it hands the buffer on.
     pub(crate) fn unwritten(device: &Device, len: usize) -> Result<Self> {
-        let allocation = device.gpu.as_ref().map(|gpu| Allocation::new(gpu, len, T::SIZE)).transpose()?;
+        let allocation = device.gpu.as_ref().map(|gpu| Allocation::new(gpu, len, T::DEVICE_SIZE)).transpose()?;
         let items = if allocation.is_some() { Vec::new() } else { reserve(len)? };
         Ok(Self { residence: Residence { device: device.clone(), allocation }, items, len })
     }

@@ -25,8 +25,8 @@ pub(crate) struct Call<'a, Op, I> {
 impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
     pub fn bind(op: &'a Op, input: &'a I) -> Result<Bindings<'a>> {
         // The CPU has the limit too, so that a program tested there also runs on a GPU.
-        if Op::Acc::SIZE > MAX_ACCUMULATOR_BYTES {
-            let (size, limit) = (Op::Acc::SIZE as u128, MAX_ACCUMULATOR_BYTES as u128);
+        if Op::Acc::DEVICE_SIZE > MAX_ACCUMULATOR_BYTES {
+            let (size, limit) = (Op::Acc::DEVICE_SIZE as u128, MAX_ACCUMULATOR_BYTES as u128);
             return Err(Error::TooLarge { what: "the accumulator's size in bytes", size, limit });
         }
         let mut bindings = Bindings::default();

@@ -56,12 +56,12 @@ pub fn expand(item: TokenStream, derived: &[String]) -> TokenStream {
             #[automatically_derived]
             unsafe impl #declared #private::Value for #name #arguments #predicates {
                 #[inline]
-                fn encode(&self, #bytes: &mut [::core::primitive::u8]) {
+                fn encode_for_device(&self, #bytes: &mut [::core::primitive::u8]) {
                     #encode
                 }
 
                 #[inline]
-                unsafe fn decode(#bytes: *const ::core::primitive::u8) -> Self {
+                unsafe fn decode_from_device(#bytes: *const ::core::primitive::u8) -> Self {
                     unsafe { #decode }
                 }
             }
@@ -162,10 +162,12 @@ fn conversions(cases: &[Case], is_enum: bool, bytes: &Ident) -> (TokenStream, To
         let (offsets, tag): (Vec<_>, _) = ((0..members.len()).map(offset).collect(), variant as u8);
         let write_tag = is_enum.then(|| quote!(#bytes[0] = #tag;));
         encodes.push(quote! {
-            #path { #(#members: #names),* } => { #write_tag #(#private::Value::encode(&#names, &mut #bytes[#offsets..]);)* }
+            #path { #(#members: #names),* } => { #write_tag #(#private::Value::encode_for_device(&#names, &mut #bytes[#offsets..]);)* }
         });
         let pattern = if variant + 1 == cases.len() { quote!(_) } else { quote!(#tag) };
-        decodes.push(quote!(#pattern => #path { #(#members: #private::Value::decode(#bytes.add(#offsets))),* },));
+        decodes.push(
+            quote!(#pattern => #path { #(#members: #private::Value::decode_from_device(#bytes.add(#offsets))),* },),
+        );
     }
     let tag = if is_enum { quote!(*#bytes) } else { quote!(()) };
     (quote!(match *self { #(#encodes)* }), quote!(match #tag { #(#decodes)* }))

@@ -64,8 +64,11 @@ fn in_cpp<A: Value, F: Func<A>>(function: &F, items: &[A]) -> Vec<Outcome<F::Out
          }}"
     );
     let mut input = binder.bytes.to_vec();
-    input.resize(env_size + items.len() * A::SIZE, 0);
-    items.iter().zip(input[env_size..].chunks_mut(A::SIZE)).for_each(|(item, bytes)| item.encode(bytes));
+    input.resize(env_size + items.len() * A::DEVICE_SIZE, 0);
+    items
+        .iter()
+        .zip(input[env_size..].chunks_mut(A::DEVICE_SIZE))
+        .for_each(|(item, bytes)| item.encode_for_device(bytes));
 
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("main.cpp"), &program).unwrap();
@@ -79,7 +82,7 @@ fn in_cpp<A: Value, F: Func<A>>(function: &F, items: &[A]) -> Vec<Outcome<F::Out
         0 => Ok(crate::values::decoded(&record[4..])),
         code => Err((cx.panic_sites()[code - 1].file.into(), cx.panic_sites()[code - 1].line)),
     };
-    run.stdout.chunks(4 + F::Out::SIZE).map(outcome).collect()
+    run.stdout.chunks(4 + F::Out::DEVICE_SIZE).map(outcome).collect()
 }
 
 /// Fails unless the translation gives Rust's result, or panics where Rust does, for every item.

@@ -7,9 +7,9 @@ use gpured::prelude::*;
 use crate::compare::same;
 
 pub fn decoded<T: Value>(device_bytes: &[u8]) -> T {
-    assert!(device_bytes.len() >= T::SIZE);
+    assert!(device_bytes.len() >= T::DEVICE_SIZE);
     // SAFETY: there are enough bytes, and `decode` takes any of them for a `bool` or a variant index.
-    unsafe { T::decode(device_bytes.as_ptr()) }
+    unsafe { T::decode_from_device(device_bytes.as_ptr()) }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
@@ -39,10 +39,10 @@ enum Choice {
 
 fn stored<T: Value + PartialEq + Debug>(value: T) -> (String, Vec<u8>) {
     let (mut signature, mut packed) = (String::new(), Vec::new());
-    T::signature(&mut signature);
-    value.pack(&mut packed);
-    assert_eq!(T::unpack(&mut &packed[..]), Some(value));
-    assert_eq!(T::unpack(&mut &packed[..packed.len() - 1]), None);
+    T::portable_signature(&mut signature);
+    value.pack_portable(&mut packed);
+    assert_eq!(T::unpack_portable(&mut &packed[..]), Some(value));
+    assert_eq!(T::unpack_portable(&mut &packed[..packed.len() - 1]), None);
     (signature, packed)
 }
 
@@ -58,14 +58,20 @@ fn the_portable_form_follows_the_declaration() {
         stored(Choice::Two(9, Unit)),
         ("Choice{Nothing,Two(u8,Unit),Named{at:usize}}".into(), vec![1, 0, 0, 0, 9])
     );
-    assert_eq!((bool::unpack(&mut &[2u8][..]), Choice::unpack(&mut &[3u8, 0, 0, 0][..])), (None, None));
+    assert_eq!(
+        (bool::unpack_portable(&mut &[2u8][..]), Choice::unpack_portable(&mut &[3u8, 0, 0, 0][..])),
+        (None, None)
+    );
 }
 
 #[test]
 fn only_layouts_that_cpp_can_copy_are_mirrored() {
     let mirrored = [Reordered::MIRRORED, Aligned::MIRRORED, Packed::MIRRORED, Unit::MIRRORED, <[Choice; 2]>::MIRRORED];
     assert_eq!(mirrored, [true, true, false, false, false]);
-    assert_eq!([Reordered::SIZE, Aligned::SIZE, Packed::SIZE, Unit::SIZE, <[u32; 0]>::SIZE], [16, 32, 8, 1, 4]);
+    assert_eq!(
+        [Reordered::DEVICE_SIZE, Aligned::DEVICE_SIZE, Packed::DEVICE_SIZE, Unit::DEVICE_SIZE, <[u32; 0]>::DEVICE_SIZE],
+        [16, 32, 8, 1, 4]
+    );
 }
 
 #[test]

@@ -131,16 +131,17 @@ impl<'a, T: Value> View<'a, T> {
     {
         const { assert!(T::MIRRORED && U::MIRRORED, "`cast` needs types that take at least one byte") };
         let cast = self.contiguous("`cast`").and_then(|array| {
-            let (bytes, excess) = (array.len * T::SIZE, array.address as usize % align_of::<U>().max(U::ALIGN));
-            if !bytes.is_multiple_of(U::SIZE) {
-                return Err(Misfit::CastLength { len: array.len, from: T::SIZE, to: U::SIZE });
+            let (bytes, excess) =
+                (array.len * T::DEVICE_SIZE, array.address as usize % align_of::<U>().max(U::DEVICE_ALIGN));
+            if !bytes.is_multiple_of(U::DEVICE_SIZE) {
+                return Err(Misfit::CastLength { len: array.len, from: T::DEVICE_SIZE, to: U::DEVICE_SIZE });
             }
             if excess != 0 && bytes > 0 {
-                return Err(Misfit::CastAlignment { excess, align: align_of::<U>().max(U::ALIGN) });
+                return Err(Misfit::CastAlignment { excess, align: align_of::<U>().max(U::DEVICE_ALIGN) });
             }
             // An empty host array is never read, but slices of it are made, and those must be aligned.
             let address = array.address.next_multiple_of(align_of::<U>() as u64);
-            Ok(Array { address, len: bytes / U::SIZE, element: Element::of::<U>(), home: array.home })
+            Ok(Array { address, len: bytes / U::DEVICE_SIZE, element: Element::of::<U>(), home: array.home })
         });
         cast.map_or_else(View::failed, View::of)
     }

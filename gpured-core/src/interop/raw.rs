@@ -63,14 +63,17 @@ impl Device {
     pub(super) fn borrowed_array<T: Value>(&self, items: *const T, len: usize) -> Result<Array<'_>, Misfit> {
         const { assert!(T::MIRRORED, "borrowed memory cannot hold enums, `Option`s or types of no size") };
         // An empty allocation may be null, which no slice may be.
-        let address = if len == 0 { T::ALIGN as u64 } else { items.expose_provenance() as u64 };
-        if address == 0 || len > MAX_ITEMS / T::SIZE || address.checked_add((len * T::SIZE) as u64).is_none() {
+        let address = if len == 0 { T::DEVICE_ALIGN as u64 } else { items.expose_provenance() as u64 };
+        if address == 0
+            || len > MAX_ITEMS / T::DEVICE_SIZE
+            || address.checked_add((len * T::DEVICE_SIZE) as u64).is_none()
+        {
             return Err(Misfit::Foreign(
                 "borrowed memory cannot be at the null address, or pass the end of all memory",
             ));
         }
-        if !address.is_multiple_of(T::ALIGN as u64) {
-            return Err(Misfit::Misaligned { address, align: T::ALIGN });
+        if !address.is_multiple_of(T::DEVICE_ALIGN as u64) {
+            return Err(Misfit::Misaligned { address, align: T::DEVICE_ALIGN });
         }
         let home = if self.is_gpu() { Home::Borrowed(self) } else { Home::Host };
         Ok(Array { address, len, element: Element::of::<T>(), home })

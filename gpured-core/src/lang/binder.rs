@@ -23,9 +23,9 @@ impl Binder<'_> {
     /// Sets the field that the matching [`Cx::argument`](super::Cx::argument) declared.
     #[inline]
     pub fn push<T: Value>(&mut self, value: &T) {
-        let start = self.bytes.len().next_multiple_of(T::ALIGN);
-        self.align = self.align.max(T::ALIGN);
-        self.bytes.resize(start + T::SIZE, 0);
-        value.encode(&mut self.bytes[start..]);
+        let start = self.bytes.len().next_multiple_of(T::DEVICE_ALIGN);
+        self.align = self.align.max(T::DEVICE_ALIGN);
+        self.bytes.resize(start + T::DEVICE_SIZE, 0);
+        value.encode_for_device(&mut self.bytes[start..]);
     }
 }

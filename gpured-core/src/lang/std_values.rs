@@ -39,12 +39,12 @@ macro_rules! numbers {
             [] $ty, Self = Type::scalar(stringify!($ty), Class::$class, size_of::<$ty>());
 
             #[inline]
-            fn encode(&self, device_bytes: &mut [u8]) {
-                device_bytes[..Self::SIZE].copy_from_slice(&self.to_le_bytes());
+            fn encode_for_device(&self, device_bytes: &mut [u8]) {
+                device_bytes[..Self::DEVICE_SIZE].copy_from_slice(&self.to_le_bytes());
             }
 
             #[inline]
-            unsafe fn decode(device_bytes: *const u8) -> Self {
+            unsafe fn decode_from_device(device_bytes: *const u8) -> Self {
                 // SAFETY: the caller gives the bytes of a number.
                 unsafe { device_bytes.cast::<Self>().read_unaligned() }
             }
@@ -62,12 +62,12 @@ value! {
     [] bool, Self = Type::scalar("bool", Class::Bool, 1);
 
     #[inline]
-    fn encode(&self, device_bytes: &mut [u8]) {
+    fn encode_for_device(&self, device_bytes: &mut [u8]) {
         device_bytes[0] = (*self).into();
     }
 
     #[inline]
-    unsafe fn decode(device_bytes: *const u8) -> Self {
+    unsafe fn decode_from_device(device_bytes: *const u8) -> Self {
         // SAFETY: the caller gives one byte.
         unsafe { *device_bytes != 0 }
     }
@@ -77,16 +77,16 @@ value! {
     [T; N] [T; N], [T::Plain; N] = Type::array(T::TYPE, N);
 
     #[inline]
-    fn encode(&self, device_bytes: &mut [u8]) {
+    fn encode_for_device(&self, device_bytes: &mut [u8]) {
         for (at, item) in self.iter().enumerate() {
-            item.encode(&mut device_bytes[at * T::SIZE..]);
+            item.encode_for_device(&mut device_bytes[at * T::DEVICE_SIZE..]);
         }
     }
 
     #[inline]
-    unsafe fn decode(device_bytes: *const u8) -> Self {
+    unsafe fn decode_from_device(device_bytes: *const u8) -> Self {
         // SAFETY: the caller gives `N` items, one after the other.
-        std::array::from_fn(|at| unsafe { T::decode(device_bytes.add(at * T::SIZE)) })
+        std::array::from_fn(|at| unsafe { T::decode_from_device(device_bytes.add(at * T::DEVICE_SIZE)) })
     }
 }
 
@@ -99,17 +99,17 @@ value! {
     });
 
     #[inline]
-    fn encode(&self, device_bytes: &mut [u8]) {
+    fn encode_for_device(&self, device_bytes: &mut [u8]) {
         device_bytes[0] = self.is_some().into();
         if let Some(value) = self {
-            value.encode(&mut device_bytes[T::ALIGN..]);
+            value.encode_for_device(&mut device_bytes[T::DEVICE_ALIGN..]);
         }
     }
 
     #[inline]
-    unsafe fn decode(device_bytes: *const u8) -> Self {
+    unsafe fn decode_from_device(device_bytes: *const u8) -> Self {
         // SAFETY: the caller gives a variant index and, if that is `Some`, the value at the next aligned offset.
-        unsafe { (*device_bytes != 0).then(|| T::decode(device_bytes.add(T::ALIGN))) }
+        unsafe { (*device_bytes != 0).then(|| T::decode_from_device(device_bytes.add(T::DEVICE_ALIGN))) }
     }
 }
 
@@ -121,12 +121,12 @@ value! {
     ]);
 
     #[inline]
-    fn encode(&self, device_bytes: &mut [u8]) {
+    fn encode_for_device(&self, device_bytes: &mut [u8]) {
         device_bytes[0] = (*self as i8 + 1) as u8;
     }
 
     #[inline]
-    unsafe fn decode(device_bytes: *const u8) -> Self {
+    unsafe fn decode_from_device(device_bytes: *const u8) -> Self {
         // SAFETY: the caller gives one byte.
         unsafe { *device_bytes }.cmp(&1)
     }
@@ -135,9 +135,9 @@ value! {
 value! {
     [T] PhantomData<T>, PhantomData<T::Plain> = Type::record::<Self>("PhantomData", &[]);
 
-    fn encode(&self, _: &mut [u8]) {}
+    fn encode_for_device(&self, _: &mut [u8]) {}
 
-    unsafe fn decode(_: *const u8) -> Self {
+    unsafe fn decode_from_device(_: *const u8) -> Self {
         PhantomData
     }
 }
@@ -145,9 +145,9 @@ value! {
 value! {
     [] (), Self = Type::record::<Self>("", &[]);
 
-    fn encode(&self, _: &mut [u8]) {}
+    fn encode_for_device(&self, _: &mut [u8]) {}
 
-    unsafe fn decode(_: *const u8) -> Self {}
+    unsafe fn decode_from_device(_: *const u8) -> Self {}
 }
 
 macro_rules! tuple {
@@ -158,14 +158,14 @@ macro_rules! tuple {
             });
 
             #[inline]
-            fn encode(&self, device_bytes: &mut [u8]) {
-                $(self.$at.encode(&mut device_bytes[const { Self::TYPE.offset(0, $at) }..]);)*
+            fn encode_for_device(&self, device_bytes: &mut [u8]) {
+                $(self.$at.encode_for_device(&mut device_bytes[const { Self::TYPE.offset(0, $at) }..]);)*
             }
 
             #[inline]
-            unsafe fn decode(device_bytes: *const u8) -> Self {
+            unsafe fn decode_from_device(device_bytes: *const u8) -> Self {
                 // SAFETY: the caller gives a tuple, which has each field at its offset.
-                unsafe { ($($part::decode(device_bytes.add(const { Self::TYPE.offset(0, $at) })),)*) }
+                unsafe { ($($part::decode_from_device(device_bytes.add(const { Self::TYPE.offset(0, $at) })),)*) }
             }
         }
     };

@@ -29,7 +29,7 @@ pub fn host_table<'a, T: Value>(items: &'a [T], owner: &'a (dyn Any + Send + Syn
 ///
 /// # Safety
 ///
-/// `address` is aligned to `T::ALIGN` and holds `len` items in their device representation, unchanged for `'a`.
+/// `address` is aligned to `T::DEVICE_ALIGN` and holds `len` items in their device representation, unchanged for `'a`.
 pub unsafe fn gpu_table<'a, T: Value>(address: u64, len: usize, owner: &'a (dyn Any + Send + Sync)) -> Table<'a, T> {
     Table { host_items: None, address, len, owner }
 }

@@ -19,48 +19,48 @@ use super::{Binder, Type, portable};
 pub unsafe trait Value: Copy + Send + Sync + 'static + Argument + Operand<Plain = Self> {
     /// The size of the device representation; at least 1.
     #[doc(hidden)]
-    const SIZE: usize = Self::TYPE.size;
+    const DEVICE_SIZE: usize = Self::TYPE.size;
     #[doc(hidden)]
-    const ALIGN: usize = Self::TYPE.align;
+    const DEVICE_ALIGN: usize = Self::TYPE.align;
     /// Whether Rust's layout is the device's, so that slices are copied as they are.
     #[doc(hidden)]
     const MIRRORED: bool = Self::TYPE.mirrored;
 
-    /// Writes the fields into the first `SIZE` bytes, and leaves padding alone.
+    /// Writes the fields into the first `DEVICE_SIZE` bytes, and leaves padding alone.
     #[doc(hidden)]
-    fn encode(&self, device_bytes: &mut [u8]);
+    fn encode_for_device(&self, device_bytes: &mut [u8]);
 
     /// # Safety
     ///
     /// `device_bytes` points at the device representation of a value. It need not be aligned, nor its padding set.
     #[doc(hidden)]
-    unsafe fn decode(device_bytes: *const u8) -> Self;
+    unsafe fn decode_from_device(device_bytes: *const u8) -> Self;
 
     /// Appends the portable form: little-endian, unpadded, in declaration order, with a 32-bit variant index.
     #[doc(hidden)]
-    fn pack(&self, out: &mut Vec<u8>) {
+    fn pack_portable(&self, out: &mut Vec<u8>) {
         portable::pack(Self::TYPE, &encoded(self), out);
     }
 
     /// Takes one value off the front of `bytes`; `None` if they are cut short or hold a bad `bool` or variant.
     #[doc(hidden)]
-    fn unpack(bytes: &mut &[u8]) -> Option<Self> {
-        let mut device_bytes = vec![0; Self::SIZE];
+    fn unpack_portable(bytes: &mut &[u8]) -> Option<Self> {
+        let mut device_bytes = vec![0; Self::DEVICE_SIZE];
         portable::unpack(Self::TYPE, bytes, &mut device_bytes)?;
         // SAFETY: `unpack` wrote every field, and checked each `bool` and variant index.
-        Some(unsafe { Self::decode(device_bytes.as_ptr()) })
+        Some(unsafe { Self::decode_from_device(device_bytes.as_ptr()) })
     }
 
     /// Appends the type's structure, such as `Affine{mul:u32,add:u32}`.
     #[doc(hidden)]
-    fn signature(out: &mut String) {
+    fn portable_signature(out: &mut String) {
         out.push_str(&portable::signature(Self::TYPE));
     }
 }
 
 pub(super) fn encoded<T: Value>(value: &T) -> Vec<u8> {
-    let mut device_bytes = vec![0; T::SIZE];
-    value.encode(&mut device_bytes);
+    let mut device_bytes = vec![0; T::DEVICE_SIZE];
+    value.encode_for_device(&mut device_bytes);
     device_bytes
 }
 

@@ -14,14 +14,14 @@ const HEADER_BYTES: usize = MAGIC.len() + 2 + 8 + CHECKSUM_BYTES;
 
 pub fn encode<A: Value>(forest: &Forest<A>) -> Vec<u8> {
     let (mut body, signature) = (Vec::new(), signature::<A>());
-    (signature.len() as u64).pack(&mut body);
+    (signature.len() as u64).pack_portable(&mut body);
     body.extend(signature.bytes());
     body.extend(forest.end().to_le_bytes());
     for (range, subtrees) in forest.ranges() {
         body.extend([range.start, range.end].into_iter().flat_map(u64::to_le_bytes));
         for subtree in subtrees {
             body.push(subtree.root.is_some().into());
-            subtree.root.iter().for_each(|root| root.pack(&mut body));
+            subtree.root.iter().for_each(|root| root.pack_portable(&mut body));
         }
     }
     let length = (HEADER_BYTES + body.len() + CHECKSUM_BYTES) as u64;
@@ -32,7 +32,7 @@ pub fn encode<A: Value>(forest: &Forest<A>) -> Vec<u8> {
 pub fn decode<A: Value>(bytes: &[u8], combine: Combine<'_, A>) -> Result<Forest<A>> {
     let invalid = || damaged("its checksums are right, but its contents are not valid");
     let mut body = open(bytes)?;
-    let found = u64::unpack(&mut body).and_then(|len| body.split_off(..len as usize)).ok_or_else(invalid)?;
+    let found = u64::unpack_portable(&mut body).and_then(|len| body.split_off(..len as usize)).ok_or_else(invalid)?;
     let expected = signature::<A>();
     if found != expected.as_bytes() {
         return Err(Error::AccumulatorMismatch { expected, found: String::from_utf8_lossy(found).into() });
@@ -53,7 +53,7 @@ fn open(bytes: &[u8]) -> Result<&[u8]> {
     at_least(HEADER_BYTES)?;
     let (header, rest) = bytes.split_at(HEADER_BYTES);
     let mut fields = &verified(header).ok_or_else(|| damaged("its header has the wrong checksum"))?[MAGIC.len()..];
-    let (version, length) = <(u16, usize)>::unpack(&mut fields).expect("the header has room for both");
+    let (version, length) = <(u16, usize)>::unpack_portable(&mut fields).expect("the header has room for both");
     if version != VERSION {
         let reason = format!("the partial result is stored in version {version}, and this gpured reads {VERSION}");
         return Err(Error::Unsupported { reason });
@@ -66,13 +66,13 @@ fn open(bytes: &[u8]) -> Result<&[u8]> {
 }
 
 fn read_subtrees<A: Value>(mut bytes: &[u8]) -> Option<(Vec<Subtree<A>>, u64)> {
-    let whole_end = u64::unpack(&mut bytes).filter(|&end| end <= MAX_ITEMS as u64)?;
+    let whole_end = u64::unpack_portable(&mut bytes).filter(|&end| end <= MAX_ITEMS as u64)?;
     let (mut read, mut reached) = (Vec::new(), 0);
     while !bytes.is_empty() {
-        let start = u64::unpack(&mut bytes).filter(|&start| start >= reached)?;
-        reached = u64::unpack(&mut bytes).filter(|&end| start < end && end <= whole_end)?;
+        let start = u64::unpack_portable(&mut bytes).filter(|&start| start >= reached)?;
+        reached = u64::unpack_portable(&mut bytes).filter(|&end| start < end && end <= whole_end)?;
         for positions in subtrees(start..reached, 1 << 63) {
-            let root = if bool::unpack(&mut bytes)? { Some(A::unpack(&mut bytes)?) } else { None };
+            let root = if bool::unpack_portable(&mut bytes)? { Some(A::unpack_portable(&mut bytes)?) } else { None };
             read.push(Subtree { positions, root });
         }
     }
@@ -81,7 +81,7 @@ fn read_subtrees<A: Value>(mut bytes: &[u8]) -> Option<(Vec<Subtree<A>>, u64)> {
 
 fn signature<A: Value>() -> String {
     let mut signature = String::new();
-    A::signature(&mut signature);
+    A::portable_signature(&mut signature);
     signature
 }
 

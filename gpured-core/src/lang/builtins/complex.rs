@@ -17,14 +17,14 @@ value! {
     });
 
     #[inline]
-    fn encode(&self, device_bytes: &mut [u8]) {
-        [self.re, self.im].encode(device_bytes);
+    fn encode_for_device(&self, device_bytes: &mut [u8]) {
+        [self.re, self.im].encode_for_device(device_bytes);
     }
 
     #[inline]
-    unsafe fn decode(device_bytes: *const u8) -> Self {
+    unsafe fn decode_from_device(device_bytes: *const u8) -> Self {
         // SAFETY: the caller gives the two parts, one after the other.
-        let [re, im] = unsafe { <[T; 2]>::decode(device_bytes) };
+        let [re, im] = unsafe { <[T; 2]>::decode_from_device(device_bytes) };
         Self { re, im }
     }
 }

@@ -14,14 +14,14 @@ macro_rules! vector {
             ]);
 
             #[inline]
-            fn encode(&self, device_bytes: &mut [u8]) {
-                self.to_array().encode(device_bytes);
+            fn encode_for_device(&self, device_bytes: &mut [u8]) {
+                self.to_array().encode_for_device(device_bytes);
             }
 
             #[inline]
-            unsafe fn decode(device_bytes: *const u8) -> Self {
+            unsafe fn decode_from_device(device_bytes: *const u8) -> Self {
                 // SAFETY: the caller gives the fields, one after the other.
-                Self::from_array(unsafe { Value::decode(device_bytes) })
+                Self::from_array(unsafe { Value::decode_from_device(device_bytes) })
             }
         }
 
