@@ -30,15 +30,13 @@ pub mod ops;
 
 pub use gpured_core::diagnose;
 pub use gpured_core::grouping::{SizedSource, Source, each, stack};
-pub use gpured_core::input::{Input, IntoInput, IntoView, View, view};
+pub use gpured_core::input::{Input, IntoInput, IntoView, Unfiltered, View, view};
 #[cfg(feature = "arrow-60")]
 pub use gpured_core::interop::ArrowColumn;
 #[cfg(feature = "ndarray-0_17")]
 pub use gpured_core::interop::ReduceArray;
-#[cfg(feature = "cudarc-0_19")]
-pub use gpured_core::interop::{Borrowed, BorrowedMut};
 #[cfg(feature = "candle-0_11")]
-pub use gpured_core::interop::{ReduceTensor, TensorItem};
+pub use gpured_core::interop::ReduceTensor;
 pub use gpured_core::lang::{Func, Table, Value};
 pub use gpured_core::operator::{Accumulate, Operator, Reduction};
 #[cfg(feature = "mpi")]
@@ -47,12 +45,16 @@ pub use gpured_core::partial::{Partial, Ungrouped, shards};
 pub use gpured_core::{Buffer, Chain, Counters, Destination, Device, Error, Offsets, Pinned, Result};
 pub use gpured_macros::{Value, device, lambda, reduction};
 
-/// The types that adaptors, groupings and combinators return, and the traits of their arguments.
+/// The types that adaptors, groupings, combinators and borrows return, and the traits of their arguments.
 ///
 /// Programs seldom need to name them.
-pub mod adaptors {
-    pub use gpured_core::grouping::{Grouped, Key, Runs, Vectors};
-    pub use gpured_core::input::{Counted, Enumerate, Filter, FilterMap, List, Map, StackEntry, Stored, Zip};
+pub mod types {
+    pub use gpured_core::grouping::{Grouped, Key, Runs};
+    pub use gpured_core::input::{Counted, Enumerate, Filter, FilterMap, List, ListEntry, Map, Stored, Zip};
+    #[cfg(feature = "candle-0_11")]
+    pub use gpured_core::interop::TensorItem;
+    #[cfg(feature = "cudarc-0_19")]
+    pub use gpured_core::interop::{Borrowed, BorrowedMut};
     pub use gpured_core::operator::{Of, Or, Then};
     #[cfg(feature = "mpi")]
     pub use gpured_core::partial::Across;
@@ -62,7 +64,7 @@ pub mod adaptors {
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Buffer, Device, Input, Operator, Value, device, lambda, reduction, view};
+    pub use crate::{Buffer, Device, Input, Operator, Value, device, each, lambda, reduction, stack, view};
 }
 
 #[doc(hidden)]

@@ -1,8 +1,20 @@
+use std::fmt;
+
 /// The result of a call to gpured.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+///
+/// Match on the variants and their numbers; the wording of the messages may change. `Debug` gives the variant's name
+/// and the message, since that is what `unwrap` and a `main` that returns an error print.
+///
+/// ```
+/// # use gpured::{Error, ops::Max, prelude::*};
+/// let error = Max.reduce(&[0i32; 0]).unwrap_err();
+/// assert!(matches!(error, Error::Empty { group: 0, .. }));
+/// assert!(format!("{error:?}").starts_with("Empty: group 0 has no items"));
+/// ```
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A group has no items, and the operator has no answer for that.
@@ -192,12 +204,25 @@ pub enum Error {
     },
 }
 
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        macro_rules! name {
+            ($($variant:ident)*) => { match self { $(Self::$variant { .. } => stringify!($variant),)* } };
+        }
+        let name = name!(
+            Empty Panicked OutOfRange LengthMismatch Shape Offset DeviceMismatch Gap Overlap AccumulatorMismatch
+            Truncated Damaged Rank Unavailable OutOfMemory TooLarge Unsupported Cuda
+        );
+        write!(f, "{name}: {self}")
+    }
+}
+
 fn room(free: Option<usize>, total: Option<usize>) -> String {
     free.zip(total).map(|(free, total)| format!(", which has {free} of {total} bytes free")).unwrap_or_default()
 }
 
 /// Fails unless `found` is `expected`.
-pub(crate) fn expect_length(what: impl std::fmt::Display, expected: usize, found: usize) -> Result<()> {
+pub(crate) fn expect_length(what: impl fmt::Display, expected: usize, found: usize) -> Result<()> {
     if expected == found { Ok(()) } else { Err(Error::LengthMismatch { what: what.to_string(), expected, found }) }
 }
 

@@ -283,8 +283,11 @@ impl<'a> Operator<'a> {
         };
         let (declaration, silenced, text) = (self.declaration(), silenced(), plain(twin));
         let accumulates = finish.is_none() && lift.as_ref().is_none_or(|lift| lift.parameters.len() == 1);
-        let accumulate = accumulates
-            .then(|| quote!(#silenced impl #declared #private::Accumulate<#item> for #name #arguments #predicates {}));
+        let accumulate = accumulates.then(|| {
+            quote!(#silenced impl #declared #private::Accumulate<#item> for #name #arguments #predicates {
+                const OUTPUT_IS_ACCUMULATOR: () = ();
+            })
+        });
         let [lifted, combined, finished] = ["__lift", "__combine", "__finish"].map(hidden);
         quote! {
             #declaration

@@ -1,11 +1,9 @@
-use super::Grouping;
+use super::{Grouped, Grouping};
 use crate::Result;
 use crate::error::expect_length;
-use crate::input::{Filter, FilterMap, Input, IntoView, List, Map, StackEntry};
+use crate::input::{Gaps, List, ListEntry};
 use crate::job::{Bindings, Cuts, Groups, Walk};
-use crate::lang::{Func, Value};
 use crate::layout::{Layout, Shape, Strides};
-use std::fmt;
 
 /// Groups separate vectors of one length item by item: result `i` reduces item `i` of each, in the list's order.
 ///
@@ -13,61 +11,41 @@ use std::fmt;
 /// in for theirs.
 ///
 /// ```
-/// # use gpured::{ops::Sum, prelude::*, stack};
+/// # use gpured::{ops::Sum, prelude::*};
 /// let device = Device::auto()?;
 /// let (a, b) = (device.upload(&[1.0f32, 2.0])?, device.upload(&[10.0f32, 20.0])?);
 /// assert_eq!(Sum.reduce(stack([Some(&a), None, Some(&b)]))?.to_vec()?, [11.0, 22.0]);
 /// # Ok::<(), gpured::Error>(())
 /// ```
-pub fn stack<'a, E: StackEntry<'a>>(vectors: impl IntoIterator<Item = E>) -> Vectors<List<'a, E::Item>> {
-    Vectors { input: List::new(vectors.into_iter().map(E::into_vector)), grouping: Grouping::Stack }
+pub fn stack<'a, E: ListEntry<'a>>(vectors: impl IntoIterator<Item = E>) -> Grouped<'a, List<'a, E::Item>> {
+    Grouped::new(List::new(vectors, "`stack`", Gaps::Dropped), Grouping::Stack)
 }
 
 /// Makes each of several separate vectors, of any lengths, a group. One launch reduces them all.
 ///
+/// The vectors are not copied. A `None` entry is an empty group, so result `i` is always that of entry `i`.
+///
 /// ```
-/// # use gpured::{each, ops::Max, prelude::*};
+/// # use gpured::{ops::Max, prelude::*};
 /// let device = Device::auto()?;
 /// let vectors = [device.upload(&[1i32, 7, 2])?, device.upload(&[5i32])?];
 /// assert_eq!(Max.reduce(each(&vectors))?.to_vec()?, [7, 5]);
 /// # Ok::<(), gpured::Error>(())
 /// ```
-pub fn each<'a, V: IntoView<'a>>(vectors: impl IntoIterator<Item = V>) -> Vectors<List<'a, V::Item>> {
-    Vectors {
-        input: List::new(vectors.into_iter().map(|vector| Some(vector.into_array("`each`")))),
-        grouping: Grouping::Each,
-    }
-}
-
-/// Separate vectors in groups, as [`stack`] and [`each`] make them.
-#[derive(Clone)]
-#[must_use = "a grouping does nothing until a verb reduces it"]
-pub struct Vectors<I> {
-    pub(super) input: I,
-    pub(super) grouping: Grouping<'static>,
-}
-
-impl<I: Input> Vectors<I> {
-    /// Applies `f` to each item of each vector. See [`Input::map`].
-    pub fn map<F: Func<I::Item>>(self, f: F) -> Vectors<Map<I, F>> {
-        Vectors { input: self.input.map(f), grouping: self.grouping }
-    }
-
-    /// Leaves out the items for which `keep` is false. See [`Input::filter`].
-    pub fn filter<F: Func<I::Item, Out = bool>>(self, keep: F) -> Vectors<Filter<I, F>> {
-        Vectors { input: self.input.filter(keep), grouping: self.grouping }
-    }
-
-    /// Applies `f` to each item, and leaves out those for which it gives `None`. See [`Input::filter_map`].
-    pub fn filter_map<U: Value, F: Func<I::Item, Out = Option<U>>>(self, f: F) -> Vectors<FilterMap<I, F>> {
-        Vectors { input: self.input.filter_map(f), grouping: self.grouping }
-    }
-}
-
-impl<I: fmt::Debug> fmt::Debug for Vectors<I> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Vectors").field("input", &self.input).finish_non_exhaustive()
-    }
+///
+/// For one result over all the vectors, reduce those results again. That is two launches, where
+/// [`shards`](crate::partial::shards) takes one and a wait for each vector.
+///
+/// ```
+/// # use gpured::{ops::Norm2, prelude::*};
+/// let device = Device::auto()?;
+/// let gradients = [Some(device.upload(&[3.0f32, 4.0])?), None, Some(device.upload(&[12.0])?)];
+/// let norms = Norm2.reduce(each(&gradients))?;
+/// assert_eq!((norms.to_vec()?, Norm2.reduce(&norms)?), (vec![5.0, 0.0, 12.0], 13.0));
+/// # Ok::<(), gpured::Error>(())
+/// ```
+pub fn each<'a, E: ListEntry<'a>>(vectors: impl IntoIterator<Item = E>) -> Grouped<'a, List<'a, E::Item>> {
+    Grouped::new(List::new(vectors, "`each`", Gaps::Empty), Grouping::Each)
 }
 
 /// A stack is a matrix reduced along axis 0, whose rows the list locates.

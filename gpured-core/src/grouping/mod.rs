@@ -4,13 +4,13 @@ mod axes;
 mod list;
 mod runs;
 
-pub use list::{Vectors, each, stack};
+pub use list::{each, stack};
 pub use runs::{Key, Runs};
 
 use crate::call::Call;
-use crate::input::{Input, IntoInput};
+use crate::input::{Filter, FilterMap, Input, IntoInput, Map};
 use crate::job::{Bindings, Cuts, Groups, Walk};
-use crate::lang::Value;
+use crate::lang::{Func, Value};
 use crate::layout::Misfit;
 use crate::sealed::Sealed;
 use crate::{Buffer, Error, Reduction, Result};
@@ -32,10 +32,11 @@ pub trait Source: Sealed + Sized {
     fn reduce_with<Op: Reduction<Self::Item>>(self, op: &Op) -> Result<Self::Output<Op::Out>>;
 }
 
-/// A [`Source`] whose number of groups is known beforehand, as a destination needs: any but [`Runs`].
+/// A [`Source`] that can be reduced into a [`Destination`](crate::Destination): any but [`Runs`],
+/// [`shards`](crate::partial::shards) and `across`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be reduced into a destination",
-    note = "the number of runs is not known beforehand, so `runs` works with `reduce` only"
+    note = "`runs`, `shards` and `across` work with `reduce` only"
 )]
 pub trait SizedSource: Source {
     #[doc(hidden)]
@@ -62,7 +63,18 @@ impl<I: IntoInput> SizedSource for I {
     }
 }
 
-/// An input in groups, as [`Input::axis`], [`Input::axes`], [`Input::chunks`] and [`Input::segments`] make it.
+/// An input in groups, as [`Input::axis`], [`Input::axes`], [`Input::chunks`], [`Input::segments`], [`stack`] and
+/// [`each`] make it. A verb takes it by value or by reference.
+///
+/// Its adaptors work on the items. [`Operator::then`](crate::Operator::then) maps the groups' results.
+///
+/// ```
+/// # use gpured::{ops::Sum, prelude::*};
+/// let pairs = view(&[1i32, -2, 3, 4]).chunks(2);
+/// assert_eq!(Sum.reduce(&pairs)?.to_vec()?, [-1, 7]);
+/// assert_eq!(Sum.reduce(pairs.map(lambda!(|v| v * v)))?.to_vec()?, [5, 25]);
+/// # Ok::<(), gpured::Error>(())
+/// ```
 #[derive(Clone)]
 #[must_use = "a grouping does nothing until a verb reduces it"]
 pub struct Grouped<'a, I> {
@@ -76,13 +88,30 @@ impl<'a, I> Grouped<'a, I> {
     }
 }
 
+impl<'a, I: Input> Grouped<'a, I> {
+    /// Applies `f` to each item of each group. See [`Input::map`].
+    pub fn map<F: Func<I::Item>>(self, f: F) -> Grouped<'a, Map<I, F>> {
+        Grouped::new(self.input.map(f), self.grouping)
+    }
+
+    /// Leaves out the items for which `keep` is false. See [`Input::filter`].
+    pub fn filter<F: Func<I::Item, Out = bool>>(self, keep: F) -> Grouped<'a, Filter<I, F>> {
+        Grouped::new(self.input.filter(keep), self.grouping)
+    }
+
+    /// Applies `f` to each item, and leaves out those for which it gives `None`. See [`Input::filter_map`].
+    pub fn filter_map<U: Value, F: Func<I::Item, Out = Option<U>>>(self, f: F) -> Grouped<'a, FilterMap<I, F>> {
+        Grouped::new(self.input.filter_map(f), self.grouping)
+    }
+}
+
 impl<I: fmt::Debug> fmt::Debug for Grouped<'_, I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Grouped").field("input", &self.input).finish_non_exhaustive()
     }
 }
 
-/// Makes a source of a type with the fields `input` and `grouping`.
+/// Makes a source of a `Grouped`, or of a reference to one.
 macro_rules! grouped_source {
     ($type:ty) => {
         impl<I> Sealed for $type {}
@@ -107,7 +136,7 @@ macro_rules! grouped_source {
 }
 
 grouped_source!(Grouped<'_, I>);
-grouped_source!(Vectors<I>);
+grouped_source!(&Grouped<'_, I>);
 
 /// A grouping as the user gave it.
 #[doc(hidden)]

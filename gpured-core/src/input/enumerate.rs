@@ -1,5 +1,5 @@
-use super::Input;
 use super::plumbing::{Body, Cursor};
+use super::{Input, Unfiltered};
 use crate::Result;
 use crate::job::{Bindings, Origin};
 use crate::lang::Cx;
@@ -9,6 +9,8 @@ adaptor! {
     /// The input that [`Input::enumerate`] makes.
     Enumerate<I> { input: I; }
 }
+
+impl<I: Unfiltered> Unfiltered for Enumerate<I> {}
 
 impl<I: Input> Input for Enumerate<I> {
     type Item = (u64, I::Item);

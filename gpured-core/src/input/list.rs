@@ -19,13 +19,39 @@ pub struct List<'a, T> {
 }
 
 impl<'a, T: Value> List<'a, T> {
-    /// `None` entries are dropped.
-    pub(crate) fn new(mut entries: impl Iterator<Item = Option<Vector<'a>>>) -> Self {
-        let mut vectors = Vec::with_capacity(entries.size_hint().0);
-        let listed =
-            entries.try_for_each(|entry| entry.map_or(Ok(()), |vector| vector.map(|vector| vectors.push(vector))));
+    pub(crate) fn new(
+        entries: impl IntoIterator<Item: ListEntry<'a, Item = T>>,
+        verb: &'static str,
+        gaps: Gaps,
+    ) -> Self {
+        let mut entries = entries.into_iter();
+        let (mut vectors, mut missing) = (Vec::with_capacity(entries.size_hint().0), Vec::new());
+        let listed = entries.try_for_each(|entry| {
+            match (entry.into_vector(verb), gaps) {
+                (Some(vector), _) => vectors.push(vector?),
+                (None, Gaps::Dropped) => {}
+                (None, Gaps::Empty) => {
+                    missing.push(vectors.len());
+                    vectors.push(Array::host::<T>(&[]));
+                }
+            }
+            Ok(())
+        });
+        // Host data would be uploaded, so an empty vector is made part of one that is on the GPU already.
+        if !missing.is_empty()
+            && let Some(&resident) = vectors.iter().find(|vector| vector.is_on_gpu())
+        {
+            missing.into_iter().for_each(|place| vectors[place] = resident.part(0..0));
+        }
         Self { vectors: listed.map(|()| vectors), items: PhantomData }
     }
+}
+
+/// What becomes of a list's `None` entries.
+#[derive(Clone, Copy)]
+pub(crate) enum Gaps {
+    Dropped,
+    Empty,
 }
 
 impl<T> Sealed for List<'_, T> {}
@@ -47,31 +73,36 @@ impl<T> fmt::Debug for List<'_, T> {
     }
 }
 
-/// An entry of a list for [`stack`](crate::grouping::stack): a buffer, view or slice, or an `Option` of one.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a buffer, a view or a slice, nor an `Option` of one")]
-pub trait StackEntry<'a>: Sealed {
+/// An entry of a list for [`stack`](crate::grouping::stack) or [`each`](crate::grouping::each): a buffer, a contiguous
+/// view or a slice, or an `Option` of one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a borrowed buffer, a view or a slice, nor an `Option` of one",
+    note = "borrow the list, as in `each(&buffers)`, and put `map` and `filter` after the grouping"
+)]
+pub trait ListEntry<'a>: Sealed {
     /// The type of the items.
     type Item: Value;
 
     #[doc(hidden)]
-    fn into_vector(self) -> Option<Vector<'a>>;
+    fn into_vector(self, verb: &'static str) -> Option<Vector<'a>>;
 }
 
-impl<'a, V: IntoView<'a>> StackEntry<'a> for V {
+#[diagnostic::do_not_recommend]
+impl<'a, V: IntoView<'a>> ListEntry<'a> for V {
     type Item = V::Item;
 
-    fn into_vector(self) -> Option<Vector<'a>> {
-        Some(self.into_array("`stack`"))
+    fn into_vector(self, verb: &'static str) -> Option<Vector<'a>> {
+        Some(self.into_array(verb))
     }
 }
 
 impl<V> Sealed for Option<V> {}
 
-impl<'a, V: IntoView<'a>> StackEntry<'a> for Option<V> {
+impl<'a, V: IntoView<'a>> ListEntry<'a> for Option<V> {
     type Item = V::Item;
 
-    fn into_vector(self) -> Option<Vector<'a>> {
-        self?.into_vector()
+    fn into_vector(self, verb: &'static str) -> Option<Vector<'a>> {
+        self?.into_vector(verb)
     }
 }
 
@@ -79,11 +110,11 @@ impl<V> Sealed for &Option<V> {}
 
 macro_rules! borrowed_option {
     ($($vector:ty),*) => {$(
-        impl<'a, T: Value> StackEntry<'a> for &'a Option<$vector> {
+        impl<'a, T: Value> ListEntry<'a> for &'a Option<$vector> {
             type Item = T;
 
-            fn into_vector(self) -> Option<Vector<'a>> {
-                self.as_ref().into_vector()
+            fn into_vector(self, verb: &'static str) -> Option<Vector<'a>> {
+                self.as_ref().into_vector(verb)
             }
         }
     )*};

@@ -1,5 +1,5 @@
-use super::Input;
 use super::plumbing::{Body, Cursor};
+use super::{Input, Unfiltered};
 use crate::Result;
 use crate::job::Bindings;
 use crate::lang::{Cx, Func};
@@ -9,6 +9,8 @@ adaptor! {
     /// The input that [`Input::map`] makes.
     Map<I, F> { input: I; f: F }
 }
+
+impl<I: Unfiltered, F: Func<I::Item>> Unfiltered for Map<I, F> {}
 
 impl<I: Input, F: Func<I::Item>> Input for Map<I, F> {
     type Item = F::Out;

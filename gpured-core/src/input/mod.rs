@@ -31,7 +31,8 @@ mod zip;
 
 pub use enumerate::Enumerate;
 pub use filter::{Filter, FilterMap};
-pub use list::{List, StackEntry};
+pub(crate) use list::Gaps;
+pub use list::{List, ListEntry};
 pub use map::Map;
 pub(crate) use view::stored_leaf;
 pub use view::{Counted, IntoView, Stored, View, view};
@@ -52,6 +53,13 @@ use plumbing::{Body, Cursor, Presence};
 ///
 /// Adaptors do nothing until a verb such as [`reduce`](crate::Operator::reduce) runs the whole pipeline, in one pass.
 /// That verb also reports their errors. Host data joins in through [`view`].
+///
+/// Inputs are `Copy`, and a reference to one is an input too, so a pipeline can feed several verbs.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an input",
+    note = "inputs are borrowed: pass `&buffer` or `&vec`, `&*data` for a `&mut`, and `&data[..]` for other host data",
+    note = "std's iterators are not inputs: `view(&data)` has `map`, `zip`, `filter` and `chunks` of its own"
+)]
 pub trait Input: Sealed + Sized + Sync {
     /// The type of the items.
     type Item: Value;
@@ -102,8 +110,8 @@ pub trait Input: Sealed + Sized + Sync {
     /// ```
     fn zip<Other: IntoInput>(self, other: Other) -> Zip<Self, Other::Input>
     where
-        Self::Presence: Unfiltered,
-        <Other::Input as Input>::Presence: Unfiltered,
+        Self: Unfiltered,
+        Other::Input: Unfiltered,
     {
         Zip { left: self, right: other.into_input() }
     }
@@ -118,7 +126,7 @@ pub trait Input: Sealed + Sized + Sync {
     /// ```
     fn enumerate(self) -> Enumerate<Self>
     where
-        Self::Presence: Unfiltered,
+        Self: Unfiltered,
     {
         Enumerate { input: self }
     }
@@ -203,7 +211,7 @@ pub trait Input: Sealed + Sized + Sync {
     /// As for [`reduce`](crate::Operator::reduce).
     fn collect(self) -> Result<Buffer<Self::Item>>
     where
-        Self::Presence: Unfiltered,
+        Self: Unfiltered,
     {
         Call::new(&Only, &self, &Grouping::Singles)?.into_buffer()
     }
@@ -214,24 +222,61 @@ pub trait Input: Sealed + Sized + Sync {
     /// As for [`reduce_into`](crate::Operator::reduce_into).
     fn collect_into<D: Destination<Self::Item>>(self, destination: D) -> Result<()>
     where
-        Self::Presence: Unfiltered,
+        Self: Unfiltered,
     {
         Call::write_to(&Only, &self, &Grouping::Singles, destination, Mode::Overwrite)
     }
 }
 
-/// Marks an input that has no holes, as `zip`, `enumerate` and `collect` need.
+#[diagnostic::do_not_recommend]
+impl<I: Input> Sealed for &I {}
+
+#[diagnostic::do_not_recommend]
+impl<I: Input> Input for &I {
+    type Item = I::Item;
+    type Presence = I::Presence;
+    const LEAVES: usize = I::LEAVES;
+
+    fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
+        I::bind(self, bindings)
+    }
+
+    fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {
+        I::emit(self, cx, body)
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, cursor: impl Cursor, leaf: usize) -> Option<I::Item> {
+        // SAFETY: the leaves are the target's.
+        unsafe { I::item(self, cursor, leaf) }
+    }
+}
+
+/// An input that has no holes, as `zip`, `enumerate` and `collect` need. Generic code names it as a bound.
+///
+/// ```
+/// # use gpured::{Unfiltered, ops::Sum, prelude::*};
+/// fn dot<I: Unfiltered<Item = f32>>(x: I, y: I) -> gpured::Result<f32> {
+///     Sum.reduce(x.zip(y).map(lambda!(|(p, q)| p * q)))
+/// }
+///
+/// assert_eq!(dot(view(&[1.0, 2.0]), view(&[3.0, 4.0]))?, 11.0);
+/// # Ok::<(), gpured::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`zip`, `enumerate` and `collect` cannot follow `filter` or `filter_map`",
     label = "this input has holes",
     note = "an item that is filtered out keeps its position: zip and enumerate first, and filter afterwards"
 )]
-pub trait Unfiltered: Presence {}
+pub trait Unfiltered: Input {}
 
-/// What can stand for an [`Input`]: any input, `&[T]`, `&Vec<T>` or `&[T; N]`.
+impl<I: Unfiltered> Unfiltered for &I {}
+
+/// What can stand for an [`Input`]: any input, `&[T]`, `&Vec<T>`, `&[T; N]` or [`&Pinned<T>`](crate::Pinned).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an input",
-    note = "pass `&Buffer`, a view, an adaptor of those, or a reference to a slice, a `Vec` or an array"
+    note = "pass `&Buffer`, a view, an adaptor of those, or a reference to a slice, a `Vec` or an array of `Value`s",
+    note = "a list of buffers goes through `each` (a result a buffer), `stack` (item by item) or `shards` (one whole)"
 )]
 pub trait IntoInput: Sealed {
     /// The type of the items.

@@ -1,6 +1,5 @@
 //! What the back ends hand to an input to get items from it.
 
-use super::Unfiltered;
 use crate::lang::{Call, Cx, Value};
 use std::fmt::Write;
 
@@ -38,8 +37,6 @@ impl Presence for WithoutHoles {
         Some(node)
     }
 }
-
-impl Unfiltered for WithoutHoles {}
 
 pub struct WithHoles;
 

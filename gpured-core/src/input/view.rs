@@ -1,11 +1,11 @@
 use super::plumbing::{Body, Cursor, WithoutHoles};
-use super::{Input, IntoInput};
+use super::{Input, IntoInput, Unfiltered};
 use crate::array::{Array, Element};
 use crate::job::{Bindings, Origin};
 use crate::lang::{Cx, Value};
 use crate::layout::{Layout, Misfit, Shape};
 use crate::sealed::Sealed;
-use crate::{Buffer, Device, Result};
+use crate::{Buffer, Device, Pinned, Result};
 use bytemuck::Pod;
 use std::fmt;
 use std::marker::PhantomData;
@@ -200,6 +200,12 @@ pub(crate) use stored_leaf;
 
 impl<T, Kind> Sealed for View<'_, T, Kind> {}
 
+impl<T: Value> Unfiltered for View<'_, T> {}
+
+impl Unfiltered for View<'_, u64, Counted> {}
+
+impl<T: Value> Unfiltered for &Buffer<T> {}
+
 impl<T: Value> Input for View<'_, T> {
     stored_leaf!();
 
@@ -291,8 +297,6 @@ impl<'a, T: Value> IntoView<'a> for &'a Buffer<T> {
 /// What iterating over a borrowed list of these gives.
 macro_rules! borrowed_again {
     ($($borrow:ty),*) => {$(
-        impl<'a, T> Sealed for &$borrow {}
-
         impl<'a, T: Value> IntoView<'a> for &$borrow {
             type Item = T;
 
@@ -307,6 +311,8 @@ macro_rules! borrowed_again {
         }
     )*};
 }
+
+impl<T> Sealed for &&[T] {}
 
 borrowed_again!(View<'a, T>, &'a Buffer<T>, &'a [T]);
 
@@ -336,5 +342,6 @@ macro_rules! host_data {
 host_data! {
     impl[] [T];
     impl[] Vec<T>;
+    impl[] Pinned<T>;
     impl[const N: usize] [T; N];
 }

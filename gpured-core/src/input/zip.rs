@@ -1,5 +1,5 @@
-use super::Input;
 use super::plumbing::{Body, Cursor, WithoutHoles};
+use super::{Input, Unfiltered};
 use crate::error::expect_length;
 use crate::job::{Bindings, Leaf};
 use crate::lang::Cx;
@@ -11,7 +11,9 @@ adaptor! {
     Zip<L, R> { left: L, right: R; }
 }
 
-impl<L: Input, R: Input> Input for Zip<L, R> {
+impl<L: Unfiltered, R: Unfiltered> Unfiltered for Zip<L, R> {}
+
+impl<L: Unfiltered, R: Unfiltered> Input for Zip<L, R> {
     type Item = (L::Item, R::Item);
     type Presence = WithoutHoles;
     const LEAVES: usize = L::LEAVES + R::LEAVES;

@@ -4,7 +4,7 @@ use crate::array::Array;
 use crate::cuda::Gpu;
 use crate::destination::{Destination, Outputs, Unsplit};
 use crate::input::plumbing::{Body, Cursor, WithoutHoles};
-use crate::input::{Input, IntoView, View, stored_leaf};
+use crate::input::{Input, IntoView, Unfiltered, View, stored_leaf};
 use crate::job::{Bindings, Origin};
 use crate::lang::{Cx, Value};
 use crate::layout::{Layout, Shape};
@@ -110,6 +110,8 @@ impl<T: Value> Borrowed<'_, T> {
 }
 
 impl<T> Sealed for &Borrowed<'_, T> {}
+
+impl<T: Value> Unfiltered for &Borrowed<'_, T> {}
 
 impl<T: Value> Input for &Borrowed<'_, T> {
     stored_leaf!();

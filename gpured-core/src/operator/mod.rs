@@ -253,9 +253,15 @@ pub trait Reduction<T>: Operator + Sync {
     fn bind<'s>(&'s self, binder: &mut Binder<'s>);
 }
 
-/// An operator whose result can be combined with an earlier one.
+/// An operator whose result can be combined with an earlier one, as [`Operator::accumulate_into`] needs.
+///
+/// `#[reduction]` implements it where there is no `finish`, and `lift` takes no position.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot accumulate items of type `{T}` into an earlier result",
     note = "that needs an operator whose output is its accumulator: one with no `finish`, whose `lift` takes no position"
 )]
-pub trait Accumulate<T>: Reduction<T> {}
+pub trait Accumulate<T>: Reduction<T> {
+    /// Keeps the trait from being implemented by hand.
+    #[doc(hidden)]
+    const OUTPUT_IS_ACCUMULATOR: ();
+}

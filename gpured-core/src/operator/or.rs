@@ -28,4 +28,6 @@ impl<T, V: Value, Op: Reduction<T, Out = V>> Reduction<T> for Or<Op, V> {
     }
 }
 
-impl<T, V: Value, Op: Accumulate<T, Out = V>> Accumulate<T> for Or<Op, V> {}
+impl<T, V: Value, Op: Accumulate<T, Out = V>> Accumulate<T> for Or<Op, V> {
+    const OUTPUT_IS_ACCUMULATOR: () = ();
+}

@@ -45,7 +45,9 @@ macro_rules! tuple {
             }
         }
 
-        impl<T: Value, $($Op: Accumulate<T>),*> Accumulate<T> for ($($Op,)*) {}
+        impl<T: Value, $($Op: Accumulate<T>),*> Accumulate<T> for ($($Op,)*) {
+            const OUTPUT_IS_ACCUMULATOR: () = ();
+        }
     };
 }
 
