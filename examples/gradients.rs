@@ -1,7 +1,7 @@
 //! Sums 10,000 separately allocated gradient vectors item by item, and finds the norm of each, without copying them.
 
 use gpured::ops::{ArgMax, Norm2, Sum};
-use gpured::{each, prelude::*, stack};
+use gpured::prelude::*;
 
 /// The gradient of one training sample. Every seventh sample has none.
 fn gradient(sample: usize, parameters: usize) -> Option<Vec<f32>> {

@@ -20,6 +20,46 @@
 //! | Shape, map, filter and group items | [`View`], [`Input`], [`lambda!`], [`stack`], [`each`] |
 //! | Run a reduction | [`Operator`] |
 //! | Go past one GPU | [`Partial`], [`shards`], [`Device::streamed`] |
+//! | Test that an operator is associative | [`laws`] |
+//!
+//! # Your own types and helpers
+//!
+//! [`#[derive(Value)]`](derive@Value) lets a type live on a GPU, and [`#[device]`](device) lets code run there. Both stay
+//! ordinary Rust. Methods that only the host can run go in another `impl` block, without the attribute.
+//!
+//! ```
+//! use gpured::prelude::*;
+//!
+//! #[derive(Clone, Copy, Debug, PartialEq, Value)]
+//! struct Interval {
+//!     low: f32,
+//!     high: f32,
+//! }
+//!
+//! #[device]
+//! impl Interval {
+//!     fn around(centre: f32, radius: f32) -> Self {
+//!         Self { low: centre - radius, high: centre + radius }
+//!     }
+//! }
+//!
+//! #[reduction]
+//! fn hull(a: Interval, b: Interval) -> Interval {
+//!     Interval { low: a.low.min(b.low), high: a.high.max(b.high) }
+//! }
+//!
+//! let (centres, radius) = (Device::auto()?.upload(&[1.0f32, 8.0, 3.0, 2.0])?, 0.5);
+//! let intervals = centres.map(lambda!(|centre| Interval::around(centre, radius)));
+//! assert_eq!(Hull.reduce(intervals)?, Interval { low: 0.5, high: 8.5 });
+//! assert_eq!(Hull.reduce(intervals.chunks(2))?.to_vec()?[1], Interval { low: 1.5, high: 3.5 });
+//! # Ok::<(), gpured::Error>(())
+//! ```
+//!
+//! # Features
+//!
+//! None is on by default. `cudarc-0_19`, `candle-0_11`, `candle-0_11-cuda`, `ndarray-0_17`, `arrow-60`,
+//! `num-complex-0_4`, `glam-0_34`, `mpi`, `serde` and `tracing` each work with that library. For `f16` and `bf16`,
+//! depend on `half` 2. The manual, in the package's folder `docs`, has the details.
 
 // The macros name this crate by its path, also where it uses them itself.
 extern crate self as gpured;
@@ -37,12 +77,13 @@ pub use gpured_core::interop::ArrowColumn;
 pub use gpured_core::interop::ReduceArray;
 #[cfg(feature = "candle-0_11")]
 pub use gpured_core::interop::ReduceTensor;
-pub use gpured_core::lang::{Func, Table, Value};
 pub use gpured_core::operator::{Accumulate, Operator, Reduction};
 #[cfg(feature = "mpi")]
 pub use gpured_core::partial::across;
 pub use gpured_core::partial::{Partial, Ungrouped, shards};
-pub use gpured_core::{Buffer, Chain, Counters, Destination, Device, Error, Offsets, Pinned, Result};
+pub use gpured_core::{
+    Buffer, Chain, Counters, Destination, Device, Error, Func, Offsets, Pinned, Result, Table, Value,
+};
 pub use gpured_macros::{Value, device, lambda, reduction};
 
 /// The types that adaptors, groupings, combinators and borrows return, and the traits of their arguments.
@@ -64,6 +105,7 @@ pub mod types {
 
 /// What most programs need.
 pub mod prelude {
+    #[doc(no_inline)]
     pub use crate::{Buffer, Device, Input, Operator, Value, device, each, lambda, reduction, stack, view};
 }
 
@@ -78,7 +120,8 @@ pub mod __private {
 #[cfg(doctest)]
 mod manual {
     macro_rules! pages {
-        ($($page:ident $path:literal)*) => {$(
+        ($($(#[$condition:meta])? $page:ident $path:literal)*) => {$(
+            $(#[$condition])?
             #[doc = include_str!($path)]
             struct $page;
         )*};
@@ -86,9 +129,29 @@ mod manual {
 
     pages! {
         Readme "../README.md"
+        Architecture "../docs/architecture.md"
         BeyondOneGpu "../docs/beyond-one-gpu.md"
         ComingFromCub "../docs/coming-from-cub.md"
         Guarantees "../docs/guarantees.md"
+        #[cfg(all(feature = "cudarc-0_19", feature = "candle-0_11"))]
+        Integrations "../docs/integrations.md"
         Language "../docs/language.md"
+        Performance "../docs/performance.md"
+    }
+}
+
+#[test]
+fn every_page_is_doctested_and_ignores_no_snippet() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let hooks = include_str!("lib.rs");
+    let pages = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    for page in pages.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([root.join("README.md")]) {
+        let name = page.file_name().unwrap().to_str().unwrap();
+        assert!(hooks.contains(&format!("/{name}\"")), "add {name} to `pages!` in src/lib.rs");
+        let text = std::fs::read_to_string(&page).unwrap();
+        assert!(
+            !text.lines().any(|line| line.starts_with("```") && line.contains("ignore")),
+            "{name} ignores a snippet"
+        );
     }
 }

@@ -15,6 +15,17 @@ use std::ops::RangeBounds;
 ///
 /// A failure that a GPU finds while it writes a buffer sticks to that buffer, and to all that is computed from it,
 /// until the whole buffer is overwritten. Every read reports it.
+///
+/// It is not `Clone`, since a copy can fail: [`collect`](crate::Input::collect) makes one.
+///
+/// ```
+/// # use gpured::{ops::Sum, prelude::*};
+/// let mut x = Device::auto()?.filled(3, 0i32)?;
+/// x.copy_from(&[4, 9, 2])?;
+/// assert_eq!((x.len(), Sum.reduce(x.slice(1..))?), (3, 11));
+/// assert_eq!(x.to_vec()?, [4, 9, 2]);
+/// # Ok::<(), gpured::Error>(())
+/// ```
 pub struct Buffer<T> {
     residence: Residence,
     /// The items, on the CPU.
@@ -23,7 +34,7 @@ pub struct Buffer<T> {
 }
 
 impl Device {
-    /// Copies `items` to this device.
+    /// Copies `items` to this device. They have been read in full when it returns.
     ///
     /// # Errors
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
@@ -140,6 +151,8 @@ impl<T: Value> Buffer<T> {
     }
 
     /// The items as a table that closures and operators may capture and index.
+    ///
+    /// Make it outside the `lambda!`, which cannot capture the buffer itself. The call runs on the buffer's device.
     ///
     /// ```
     /// # use gpured::{ops::Sum, prelude::*};

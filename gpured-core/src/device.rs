@@ -68,6 +68,14 @@ impl Device {
     ///
     /// They share compiled kernels, but not buffers. The CPU gives the CPU.
     ///
+    /// ```
+    /// # use gpured::prelude::*;
+    /// let first = Device::auto()?;
+    /// let second = first.with_new_stream()?;
+    /// assert_eq!(first == second, !first.is_gpu());
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Cuda`] if the driver cannot make a stream.
     pub fn with_new_stream(&self) -> Result<Self> {
@@ -89,6 +97,17 @@ impl Device {
     }
 
     /// What this device has done so far. On the CPU all counts are 0.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let device = Device::auto()?.with_new_stream()?;
+    /// let (x, mut total) = (device.filled(1000, 1.0f32)?, device.filled(1, 0.0f32)?);
+    /// Sum.reduce_into(&x, &mut total)?;
+    /// let warm = device.counters();
+    /// Sum.reduce_into(&x, &mut total)?;
+    /// assert_eq!(device.counters().allocations, warm.allocations);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
     pub fn counters(&self) -> Counters {
         self.gpu.as_ref().map(|gpu| gpu.counters()).unwrap_or_default()
     }

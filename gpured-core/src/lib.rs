@@ -37,6 +37,7 @@ pub mod grouping;
 pub mod input;
 pub mod interop;
 mod job;
+#[doc(hidden)]
 pub mod lang;
 mod layout;
 mod offsets;
@@ -57,6 +58,7 @@ pub use destination::Destination;
 pub use device::{Counters, Device};
 pub use error::{Error, Result};
 pub use input::Input;
+pub use lang::{Func, Table, Value};
 pub use offsets::{IntoOffsets, Offset, Offsets};
 pub use operator::{Accumulate, Operator, Reduction};
 pub use pinned::Pinned;

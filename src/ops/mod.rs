@@ -14,6 +14,24 @@
 //!
 //! A `bool` counts as the number 0 or 1. [`or`](crate::Operator::or) gives any operator a result for empty groups.
 //!
+//! # Generic code
+//!
+//! The traits that list an operator's item types are private. Bound the operator instead:
+//!
+//! ```
+//! use gpured::{Reduction, ops::Norm2, prelude::*};
+//!
+//! fn is_unit<T: Value>(x: &Buffer<T>) -> gpured::Result<bool>
+//! where
+//!     Norm2: Reduction<T, Out = f32>,
+//! {
+//!     Ok(Norm2.reduce(x)? == 1.0)
+//! }
+//!
+//! assert!(is_unit(&Device::auto()?.filled(4, half::bf16::from_f32(0.5))?)?);
+//! # Ok::<(), gpured::Error>(())
+//! ```
+//!
 //! # Statistics
 //!
 //! The operators of the last two rows give an `f32` for `f16`, `bf16` and `f32` items, and an `f64` for `f64` and

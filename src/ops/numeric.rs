@@ -9,7 +9,8 @@ use half::{bf16, f16};
 #[device]
 #[diagnostic::on_unimplemented(
     message = "this operator takes numbers, which `{Self}` is not",
-    note = "`op.of(lambda!(..))` picks a number from each item"
+    note = "`op.of(lambda!(..))` picks a number from each item",
+    note = "in generic code, bound the operator and not the item: `where Mean: Reduction<T>`"
 )]
 pub trait Numeric: Value {
     /// The type of its statistics.

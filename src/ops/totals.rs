@@ -36,7 +36,11 @@ pub fn product<T: Widen<Wide: Factor>>(a: T::Wide, b: T::Wide) -> T::Wide {
 
 /// An item that can be summed.
 #[device]
-#[diagnostic::on_unimplemented(message = "`{Self}` is neither a number nor an array of numbers")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither a number nor an array of numbers",
+    note = "to add or multiply a type of your own, write a `#[reduction]` function",
+    note = "in generic code, bound the operator and not the item: `where Sum: Reduction<T>`"
+)]
 pub trait Widen {
     type Wide: Term;
 
@@ -53,6 +57,7 @@ pub trait Term {
 
 /// A type in which products are kept.
 #[device]
+#[diagnostic::on_unimplemented(message = "`Product` takes numbers, which `{Self}` is not")]
 pub trait Factor {
     const ONE: Self;
 

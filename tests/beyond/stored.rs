@@ -126,3 +126,30 @@ fn serde_carries_the_stored_bytes() -> Result<(), Box<dyn std::error::Error>> {
     assert!(cut.is_err_and(|error| error.to_string().contains("cut short")));
     Ok(())
 }
+
+/// A stored partial result loads only while its operator's accumulator keeps its name and fields.
+#[test]
+fn the_accumulators_of_the_built_in_operators_never_change() {
+    use gpured::{Reduction, ops::*};
+
+    fn stored<T>(op: impl Reduction<T>) -> String {
+        let bytes = Partial::new(op).to_bytes();
+        String::from_utf8(bytes[28..bytes.len() - 12].to_vec()).unwrap()
+    }
+
+    let totals = (Sum, Product, Count, Mean, CompensatedSum, Variance::sample(), Std::sample(), LogSumExp);
+    assert_eq!(
+        stored::<f32>(totals),
+        concat!(
+            "(f32,f32,u64,(f32,u64),Compensated{sum:f32,lost:f32},Moments{count:u64,mean:f32,spread:f32},",
+            "Moments{count:u64,mean:f32,spread:f32},Exponentials{max:f32,sum:f32})"
+        )
+    );
+    assert_eq!(
+        stored::<i8>((Min, Max, MinMax, ArgMin, ArgMax, TopK::<2>, First, Last)),
+        "(i8,i8,(i8,i8),(u64,i8),(u64,i8),Ranking{places:[u64;2],values:[i8;2],len:u32},i8,i8)"
+    );
+    assert_eq!(stored::<u8>((Sum, Mean, Norm2, BitAnd, BitOr, BitXor)), "(u64,(f64,u64),f64,u8,u8,u8)");
+    assert_eq!(stored::<f64>(Norm2), "ScaledSquares{small:f64,medium:f64,large:f64}");
+    assert_eq!(stored::<bool>((All, Any)), "(bool,bool)");
+}

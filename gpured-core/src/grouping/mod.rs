@@ -18,6 +18,17 @@ use smallvec::SmallVec;
 use std::fmt;
 
 /// What a verb reduces: an input, or a grouping of one.
+///
+/// ```
+/// # use gpured::{Source, ops::Sum, prelude::*};
+/// fn total<S: Source<Item = f32>>(source: S) -> gpured::Result<S::Output<f32>> {
+///     Sum.reduce(source)
+/// }
+///
+/// assert_eq!(total(&[1.0, 2.0, 4.0])?, 7.0);
+/// assert_eq!(total(view(&[1.0, 2.0, 4.0]).chunks(2))?.to_vec()?, [3.0, 4.0]);
+/// # Ok::<(), gpured::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be reduced",
     note = "pass `&Buffer`, a reference to a slice, a `Vec` or an array, or a view, an adaptor or a grouping of those"

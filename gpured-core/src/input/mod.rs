@@ -146,6 +146,13 @@ pub trait Input: Sealed + Sized + Sync {
     }
 
     /// Applies `f` to each item, and leaves out those for which it gives `None`, as [`filter`](Self::filter) does.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let masked = view(&[5i32, 6, 7]).zip(&[true, false, true]).filter_map(lambda!(|(v, keep)| keep.then_some(v)));
+    /// assert_eq!(Sum.reduce(masked)?, 12);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
     fn filter_map<U: Value, F: Func<Self::Item, Out = Option<U>>>(self, f: F) -> FilterMap<Self, F> {
         FilterMap { input: self, f }
     }
@@ -163,6 +170,13 @@ pub trait Input: Sealed + Sized + Sync {
     }
 
     /// Groups the items along several axes. Within a group they keep their row-major order, however `axes` is ordered.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let cube = view(&[1i32, 2, 3, 4, 5, 6, 7, 8]).shape([2, 2, 2]);
+    /// assert_eq!(Sum.reduce(cube.axes([0, 2]))?.to_vec()?, [14, 22]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
     fn axes<'a>(self, axes: impl AsRef<[usize]>) -> Grouped<'a, Self> {
         Grouped::new(self, Grouping::Axes(axes.as_ref().into()))
     }
@@ -180,8 +194,8 @@ pub trait Input: Sealed + Sized + Sync {
 
     /// Makes group `i` the items from `offsets[i]` up to `offsets[i + 1]`.
     ///
-    /// Offsets never fall and stay within the input, which they need not cover. [`Offsets`](crate::Offsets) checks
-    /// that once for many calls.
+    /// There is one more offset than there are groups. Offsets never fall and stay within the input, which they need
+    /// not cover. [`Offsets`](crate::Offsets) checks that once for many calls.
     ///
     /// ```
     /// # use gpured::{ops::Sum, prelude::*};
@@ -207,6 +221,14 @@ pub trait Input: Sealed + Sized + Sync {
 
     /// Writes the items to a new buffer, in row-major order.
     ///
+    /// ```
+    /// # use gpured::prelude::*;
+    /// let x = Device::auto()?.upload(&[1i32, 2])?;
+    /// let (copy, doubled) = (x.collect()?, x.map(lambda!(|v| 2 * v)).collect()?);
+    /// assert_eq!((copy.to_vec()?, doubled.to_vec()?), (vec![1, 2], vec![2, 4]));
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`reduce`](crate::Operator::reduce).
     fn collect(self) -> Result<Buffer<Self::Item>>
@@ -217,6 +239,19 @@ pub trait Input: Sealed + Sized + Sync {
     }
 
     /// Writes the items to `destination`, in row-major order.
+    ///
+    /// The input borrows its buffers, so none of them can be the destination. To update one again and again without
+    /// allocating, swap it with a second.
+    ///
+    /// ```
+    /// # use gpured::prelude::*;
+    /// let device = Device::auto()?;
+    /// let (mut x, mut spare) = (device.upload(&[1i32, 2])?, device.filled(2, 0)?);
+    /// x.map(lambda!(|v| v + 10)).collect_into(&mut spare)?;
+    /// std::mem::swap(&mut x, &mut spare);
+    /// assert_eq!(x.to_vec()?, [11, 12]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`reduce_into`](crate::Operator::reduce_into).
@@ -262,6 +297,13 @@ impl<I: Input> Input for &I {
 ///
 /// assert_eq!(dot(view(&[1.0, 2.0]), view(&[3.0, 4.0]))?, 11.0);
 /// # Ok::<(), gpured::Error>(())
+/// ```
+///
+/// What follows a filter is not one:
+///
+/// ```compile_fail,E0277
+/// # use gpured::prelude::*;
+/// view(&[1i32, -2]).filter(lambda!(|v| v > 0)).map(lambda!(|v| -v)).collect();
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`zip`, `enumerate` and `collect` cannot follow `filter` or `filter_map`",

@@ -22,6 +22,7 @@ pub enum Counted {}
 /// Borrowed items with a shape and strides, of up to 8 dimensions.
 ///
 /// Making a view copies nothing and cannot fail: one that does not fit its items fails at the verb.
+/// [`view`] makes one of host data, and [`Buffer::slice`] and its neighbours one of a buffer. It is an [`Input`].
 #[derive(Clone, Copy)]
 #[must_use = "a view does nothing until a verb reads it"]
 pub struct View<'a, T, Kind = Stored> {
@@ -65,6 +66,13 @@ impl<T, Kind> View<'_, T, Kind> {
     }
 
     /// The part `range` of the first axis.
+    ///
+    /// ```
+    /// # use gpured::prelude::*;
+    /// let rows = view(&[1i32, 2, 3, 4, 5, 6]).shape([3, 2]);
+    /// assert_eq!(rows.slice(1..).collect()?.to_vec()?, [3, 4, 5, 6]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
     #[inline]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
         self.change(|layout| layout.slice(range))
@@ -90,6 +98,13 @@ impl<T, Kind> View<'_, T, Kind> {
     }
 
     /// Repeats the items to fill `shape`, as NumPy does: axes of extent 1 stretch, and new axes go in front.
+    ///
+    /// ```
+    /// # use gpured::prelude::*;
+    /// let column = view(&[1i32, 2]).shape([2, 1]);
+    /// assert_eq!(column.broadcast([2, 3]).collect()?.to_vec()?, [1, 1, 1, 2, 2, 2]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
     pub fn broadcast(self, shape: impl AsRef<[usize]>) -> Self {
         self.change(|layout| layout.broadcast(shape.as_ref()))
     }
@@ -148,7 +163,7 @@ impl<'a, T: Value> View<'a, T> {
 }
 
 impl<T: Value> Buffer<T> {
-    /// The items of `range`.
+    /// The items of `range`. `slice(..)` is a view of them all.
     #[inline]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> View<'_, T> {
         self.into_view().slice(range)
@@ -248,7 +263,7 @@ impl<T, Kind> fmt::Debug for View<'_, T, Kind> {
     }
 }
 
-/// Items that are in memory as they are: `&Buffer<T>`, a [`View`], `&[T]`, `&Vec<T>` or `&[T; N]`.
+/// Items that are in memory as they are: `&Buffer<T>`, a [`View`], `&[T]`, `&Vec<T>`, `&[T; N]` or `&Pinned<T>`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a buffer, a view or a slice",
     note = "`collect` an adaptor's items first"

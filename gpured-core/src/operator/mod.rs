@@ -26,6 +26,8 @@ use wrap::compose;
 /// The verbs and combinators of every operator: a `#[reduction]`, a built-in, or a tuple of up to 8 operators.
 ///
 /// A verb runs where its data lives: on the GPU that holds any of it, and otherwise on the CPU.
+///
+/// `#[reduction]` implements it. To take any operator as a parameter, use the bound [`Reduction`].
 pub trait Operator: Sized {
     /// Reduces `source`: to a value on the host, or to a [`Buffer`](crate::Buffer) with one result a group.
     ///
@@ -168,6 +170,8 @@ pub trait Operator: Sized {
 
     /// The CUDA C++ of each kernel that would reduce `source`, for reading. It needs no GPU and runs nothing.
     ///
+    /// The text and the number of kernels may change in any release.
+    ///
     /// ```
     /// # use gpured::{ops::Sum, prelude::*};
     /// assert!(Sum.cuda_sources(&[1.0f32, 2.0])?[0].contains("__global__"));
@@ -196,6 +200,8 @@ pub trait Operator: Sized {
 
     /// This operator over what `f` makes of each item. In a tuple, the other operators still see the items themselves.
     ///
+    /// The items are not known yet, so write out the type of the lambda's parameter.
+    ///
     /// ```
     /// # use gpured::{ops::Sum, prelude::*};
     /// assert_eq!((Sum, Sum.of(lambda!(|v: f32| v * v))).reduce(&[3.0f32, 4.0])?, (7.0, 25.0));
@@ -206,6 +212,8 @@ pub trait Operator: Sized {
     }
 
     /// This operator, with `f` applied to each of its results.
+    ///
+    /// As with [`of`](Self::of), the lambda's parameter needs its type written out.
     ///
     /// ```
     /// # use gpured::{ops::ArgMax, prelude::*};
@@ -218,7 +226,17 @@ pub trait Operator: Sized {
     }
 }
 
-/// An operator that can reduce items of type `T`. `#[reduction]` implements it.
+/// An operator that can reduce items of type `T`. `#[reduction]` implements it; it cannot be implemented by hand.
+///
+/// ```
+/// # use gpured::{Reduction, ops::Max, prelude::*};
+/// fn by_row<T: Value, Op: Reduction<T>>(op: Op, x: &Buffer<T>, width: usize) -> gpured::Result<Vec<Op::Out>> {
+///     op.reduce(x.chunks(width))?.to_vec()
+/// }
+///
+/// assert_eq!(by_row(Max, &Device::auto()?.upload(&[1i32, 5, 4, 2])?, 2)?, [5, 4]);
+/// # Ok::<(), gpured::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot reduce items of type `{T}`",
     note = "`.map(lambda!(..))` converts the items, and `#[reduction]` makes an operator of a function"
