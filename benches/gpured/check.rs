@@ -84,6 +84,7 @@ outcomes! {
     (u64, f32), exact: true, |(index, _)| index;
     (u64, f64), exact: true, |(index, _)| index;
     f32, exact: false, |value| value;
+    f64, exact: false, |value| value;
     (f32, f32, f32), exact: false, |(.., last)| last;
     [f32; 3], exact: false, |[.., last]| last;
     [f32; 27], exact: false, |[.., last]| last;

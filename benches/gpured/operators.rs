@@ -38,6 +38,10 @@ pub fn sum_of<T: Item + Into<f32>>(group: Group) -> f32 {
     group.tree(|index| T::at(index).into(), |a, b| a + b).unwrap_or(0.0)
 }
 
+pub fn double_sum_of(group: Group) -> f64 {
+    group.tree(f64::at, |a, b| a + b).unwrap_or(0.0)
+}
+
 pub fn byte_sum_of(group: Group) -> u64 {
     group.tree(|index| u64::from(u8::at(index)), |a, b| a + b).unwrap_or(0)
 }

@@ -187,8 +187,13 @@ cudaError_t sum_to_host(Call c) {
     return cudaSuccess;
 }
 
-cudaError_t row_sums(Call c) {
-    return Segmented::Sum(scratch, c.scratch_bytes, c.items<float>(), out<float>(), c.groups, c.length, stream);
+// CUB cannot add an f16 to an f32.
+template <class Item> const Item* addable(const Item* items) { return items; }
+auto addable(const __half* items) { return cuda::make_transform_iterator(items, Widen{}); }
+
+template <class Item, class Total, class Scalar = Item> cudaError_t row_sums(Call c) {
+    return Segmented::Reduce(scratch, c.scratch_bytes, addable(c.items<Item, Scalar>()), out<Total>(), c.groups,
+                             c.length, Add{}, Total{}, stream);
 }
 
 cudaError_t row_argmins(Call c) {
@@ -201,9 +206,9 @@ cudaError_t row_variances(Call c) {
                              out<Total>(), c.groups, c.length, Add{}, Total{}, stream);
 }
 
-cudaError_t segment_sums(Call c) {
-    return Segmented::Sum(scratch, c.scratch_bytes, c.items<float>(), out<float>(), c.groups, offsets, offsets + 1,
-                          stream);
+template <class Item, class Total, class Scalar = Item> cudaError_t segment_sums(Call c) {
+    return Segmented::Reduce(scratch, c.scratch_bytes, addable(c.items<Item, Scalar>()), out<Total>(), c.groups, offsets,
+                             offsets + 1, Add{}, Total{}, stream);
 }
 
 cudaError_t read_floats(Call c) {
@@ -217,6 +222,7 @@ const std::map<std::string, Routine> ROUTINES = {
     {"sum f32", {sum<float, float>, number<float>}},
     {"sum f32 to host", {sum_to_host, number<float>}},
     {"sum f16", {lifted_sum<__half, float, Widen>, number<float>}},
+    {"sum f64", {sum<double, double>, number<double>}},
     {"sum u8", {sum<u8, u64>, number<u64>}},
     {"sum [f32; 3]", {sum<Floats<3>, Floats<3>, float>, last_float<3>}},
     {"sum [f32; 27]", {sum<Floats<27>, Floats<27>, float>, last_float<27>}},
@@ -225,10 +231,18 @@ const std::map<std::string, Routine> ROUTINES = {
     {"hash u32", {ordered_hash, [](u64) -> double { return download<Affine>(0).add; }}},
     {"moments f32", {lifted_sum<float, Moments<float>>, variance<float>}},
     {"variance f32", {lifted_sum<float, Moments<u64>>, variance<u64>}},
-    {"sum of rows", {row_sums, number<float>}},
+    {"sum of rows", {row_sums<float, float>, number<float>}},
+    {"sum of rows f16", {row_sums<__half, float>, number<float>}},
+    {"sum of rows f64", {row_sums<double, double>, number<double>}},
+    {"sum of rows u8", {row_sums<u8, u64>, number<u64>}},
+    {"sum of rows [f32; 3]", {row_sums<Floats<3>, Floats<3>, float>, last_float<3>}},
     {"argmin of rows", {row_argmins, [](u64 group) -> double { return download<ValueAt>(group).first; }}},
     {"variance of rows", {row_variances, variance<u64>}},
-    {"sum of segments", {segment_sums, number<float>}},
+    {"sum of segments", {segment_sums<float, float>, number<float>}},
+    {"sum of segments f16", {segment_sums<__half, float>, number<float>}},
+    {"sum of segments f64", {segment_sums<double, double>, number<double>}},
+    {"sum of segments u8", {segment_sums<u8, u64>, number<u64>}},
+    {"sum of segments [f32; 3]", {segment_sums<Floats<3>, Floats<3>, float>, last_float<3>}},
 };
 
 template <class Body> const char* attempt(Body body) {

@@ -34,6 +34,16 @@ AXIS_CASES: list[tuple[tuple[int, ...], int]] = [
     ((4096, 256, 255), 1),
 ]
 METHODS = {"sum": "sum", "argmin": "argmin", "variance": "var"}
+# An item's name, the type and the shape of its numbers, and the type of their sums.
+ITEM_TYPES: list[tuple[str, str, tuple[int, ...], str]] = [
+    ("f16", "float16", (), "float32"),
+    ("f64", "float64", (), "float64"),
+    ("u8", "uint8", (), "int64"),
+    ("[f32; 3]", "float32", (3,), "float32"),
+]
+TYPE_BYTES = 512 << 20
+TYPE_WIDTHS = [(127, 1), (16384, 1), (1001, 0), (16384, 0)]
+TYPE_VECTORS = 512
 CHAIN_ITEMS = 4096
 ROTATED_BYTES = 128 << 20
 BATCH_SECONDS = 0.012
@@ -112,14 +122,22 @@ def rotating(function: Callable[[Any], Any], inputs: list[Any]) -> Call:
     return lambda: function(next(turns))
 
 
-def compile_jax(function: Callable[[Any], Any], shape: tuple[int, ...]) -> Any:  # noqa: ANN401
-    return jax.jit(function).lower(jax.ShapeDtypeStruct(shape, "float32")).compile()
+def compile_jax(function: Callable[[Any], Any], shape: tuple[int, ...], dtype: str = "float32") -> Any:  # noqa: ANN401
+    return jax.jit(function).lower(jax.ShapeDtypeStruct(shape, dtype)).compile()
 
 
 def along(method: str, axis: int, x: Any) -> Any:  # noqa: ANN401
     if method == "var" and isinstance(x, torch.Tensor):
         return x.var(axis, correction=0)
     return getattr(x, method)(axis)
+
+
+def sum_as(total: str, axis: int, x: Any) -> Any:  # noqa: ANN401
+    return x.sum(axis, dtype=getattr(torch, total) if isinstance(x, torch.Tensor) else total)
+
+
+def stacked_sum(total: str, vectors: list[torch.Tensor]) -> Any:  # noqa: ANN401
+    return sum_as(total, 0, torch.stack(vectors))
 
 
 def ten_steps(x: Any) -> Any:  # noqa: ANN401
@@ -160,10 +178,34 @@ def axis_cases(recorder: Recorder, shrink: Callable[[int], int]) -> None:
             axis_case(recorder, name, partial(along, method, axis), inputs, compiled.get((size, axis, method)))
 
 
+def stack_case(recorder: Recorder, name: str, call: Call) -> None:
+    recorder.race(name, {"PyTorch": lambda: call}, call())
+
+
+def type_cases(recorder: Recorder, shrink: Callable[[int], int]) -> None:
+    if jax:
+        jax.config.update("jax_enable_x64", True)
+    for name, dtype, item, total in ITEM_TYPES:
+        count = TYPE_BYTES // (getattr(torch, dtype).itemsize * math.prod(item))
+        for width, axis in TYPE_WIDTHS:
+            size, reduce = (shrink(count // width), shrink(width), *item), partial(sum_as, total, axis)
+            with ThreadPoolExecutor() as pool:
+                compiled = pool.submit(compile_jax, reduce, size, dtype) if jax else None
+            case = f"types/{name} {('columns', 'rows')[axis]} of {width}"
+            axis_case(recorder, case, reduce, [uneven(size, dtype)], compiled)
+        vectors = [uneven((shrink(count // TYPE_VECTORS), *item), dtype) for _ in range(TYPE_VECTORS)]
+        stack_case(recorder, f"types/{name} stack", partial(stacked_sum, total, vectors))
+    if jax:
+        jax.config.update("jax_enable_x64", False)
+
+
+def uneven(size: tuple[int, ...], dtype: str) -> torch.Tensor:
+    return (torch.rand(size, device=DEVICE) * 255).to(getattr(torch, dtype))
+
+
 def list_cases(recorder: Recorder, shrink: Callable[[int], int]) -> None:
     long = [torch.randn(shrink(100000), device=DEVICE) for _ in range(shrink(10000))]
-    stacked = {"PyTorch": lambda: lambda: torch.stack(long).sum(0)}
-    recorder.race("lists/stack 10000x100000", dict(stacked), torch.stack(long).sum(0))
+    stack_case(recorder, "lists/stack 10000x100000", partial(stacked_sum, "float32", long))
     short = [torch.randn(1000, device=DEVICE) for _ in range(1000)]
     norms = {"PyTorch": lambda: lambda: torch._foreach_norm(short)}
     recorder.race("lists/each norm 1000x1000", dict(norms), torch.stack(short).norm(dim=1))
@@ -182,7 +224,7 @@ def fused_cases(recorder: Recorder, _shrink: Callable[[int], int]) -> None:
     recorder.race("fused/ten steps to host", peers, ten_steps(x))
 
 
-SUITES = {"axis": axis_cases, "lists": list_cases, "fused": fused_cases}
+SUITES = {"axis": axis_cases, "lists": list_cases, "types": type_cases, "fused": fused_cases}
 
 
 def main() -> None:

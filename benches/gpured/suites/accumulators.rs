@@ -12,7 +12,6 @@ use crate::operators::{Moments, array_sum_of, moments_of, variance_of};
 use crate::trial::Case;
 
 const BYTES: usize = 256 * MIB;
-const TARGET: f64 = 1.05;
 
 pub fn cases(_: &Data) -> Vec<Case<'_>> {
     let moments = Flat {
@@ -31,10 +30,10 @@ pub fn cases(_: &Data) -> Vec<Case<'_>> {
     let large_arrays =
         Flat { name: "sum [f32; 27]", item_bytes: 108, expected: array_sum_of, reduce: sum_arrays::<27> };
     vec![
-        moments.beside_cub(BYTES, TARGET),
-        variance.beside_cub(BYTES, TARGET),
-        small_arrays.beside_cub(BYTES, TARGET),
-        large_arrays.beside_cub(BYTES, TARGET),
+        moments.beside_cub(BYTES),
+        variance.beside_cub(BYTES),
+        small_arrays.beside_cub(BYTES),
+        large_arrays.beside_cub(BYTES),
     ]
 }
 

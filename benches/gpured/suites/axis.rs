@@ -5,14 +5,13 @@ use std::ops::Range;
 use gpured::ops::{ArgMin, Sum, Variance};
 use gpured::prelude::*;
 
+use super::PEER_TARGET;
 use crate::Result;
 use crate::check::{Group, Outcome, Sample, sample_groups};
 use crate::data::{Data, Item, arena_bytes};
 use crate::operators::{argmin_of, sum_of, variance_of};
 use crate::race::{CubWork, Race};
 use crate::trial::Case;
-
-const TARGET: f64 = 1.03;
 
 /// benches/peers/frameworks.py has the same cases.
 const SHAPES: [(&[usize], usize); 11] = [
@@ -114,15 +113,15 @@ impl<Out: Outcome> Along<Out> {
             let (mut out, samples) = self.checked(data, x, &layout)?;
 
             let routine = format!("{} of rows", self.name);
-            let pytorch_target = if self.name == "sum" && shape == [388, 974] { 0.7 } else { TARGET };
-            let targets = [("PyTorch", pytorch_target), ("CuPy", TARGET), ("JAX", TARGET)];
+            let pytorch_target = if self.name == "sum" && shape == [388, 974] { 0.7 } else { PEER_TARGET };
+            let targets = [("PyTorch", pytorch_target), ("CuPy", PEER_TARGET), ("JAX", PEER_TARGET)];
             let mut race = Race::new(|| (self.reduce)(x, slots.next(), &layout, &mut out))
                 .floor(None, slots.len * 4 + layout.groups() * size_of::<Out>())
                 .recorded(&targets);
             // CUB has no reduction of columns.
             if axis == shape.len() - 1 {
                 let work = CubWork { routine: &routine, slots, groups: layout.groups(), offsets: None, samples };
-                race = race.cub(Some(TARGET), work);
+                race = race.cub(Some(PEER_TARGET), work);
             }
             race.run(trial)
         })

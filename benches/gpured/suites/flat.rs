@@ -6,16 +6,19 @@ use gpured::ops::{ArgMin, Sum};
 use gpured::prelude::*;
 use half::f16;
 
+use super::PEER_TARGET;
 use crate::Result;
 use crate::check::{Group, Outcome, Sample, same, sample_groups};
 use crate::data::{Data, GIB, KIB, MIB, Slots};
-use crate::operators::{Hash, argmin_of, byte_sum_of, hash_of, sum_of};
+use crate::operators::{Hash, argmin_of, byte_sum_of, double_sum_of, hash_of, sum_of};
 use crate::race::{CubWork, Race};
 use crate::trial::Case;
 
-/// Sizes in bytes, each with its target against CUB.
-const SIZES: [(usize, f64); 6] =
-    [(256 * KIB, 0.7), (4 * MIB, 0.7), (16 * MIB, 1.03), (64 * MIB, 1.03), (256 * MIB, 1.03), (GIB, 1.03)];
+const SIZES: [usize; 6] = [256 * KIB, 4 * MIB, 16 * MIB, 64 * MIB, 256 * MIB, GIB];
+
+/// Against CUB, up to a size at which the launch still takes most of the time.
+const SMALL_TARGET: f64 = 0.7;
+const SMALL_BYTES: usize = 4 * MIB;
 
 /// An operator at one item type.
 #[derive(Clone, Copy)]
@@ -40,6 +43,13 @@ const SUM_F16: Flat<f32> = Flat {
     item_bytes: 2,
     expected: sum_of::<f16>,
     reduce: |data, items, out| Ok(Sum.reduce_into(data.arena::<f16>()?.slice(items), out)?),
+};
+
+const SUM_F64: Flat<f64> = Flat {
+    name: "sum f64",
+    item_bytes: 8,
+    expected: double_sum_of,
+    reduce: |data, items, out| Ok(Sum.reduce_into(data.arena::<f64>()?.slice(items), out)?),
 };
 
 const SUM_U8: Flat<u64> = Flat {
@@ -72,20 +82,26 @@ const HASH_U32: Flat<u32> = Flat {
 
 pub fn cases(_: &Data) -> Vec<Case<'_>> {
     let mut cases = Vec::new();
-    for (bytes, target) in SIZES {
+    for bytes in SIZES {
         cases.extend([
-            SUM_F32.beside_cub(bytes, target),
-            SUM_U8.beside_cub(bytes, target),
-            ARGMIN_F32.beside_cub(bytes, target),
-            ARGMIN_F64.beside_cub(bytes, target),
-            HASH_U32.beside_cub(bytes, target),
+            SUM_F32.beside_cub(bytes),
+            SUM_F16.beside_cub(bytes),
+            SUM_F64.beside_cub(bytes),
+            SUM_U8.beside_cub(bytes),
+            ARGMIN_F32.beside_cub(bytes),
+            ARGMIN_F64.beside_cub(bytes),
+            HASH_U32.beside_cub(bytes),
         ]);
     }
-    cases.extend([SUM_F16.beside_cub(16 * MIB, 1.03), SUM_F16.beside_cub(256 * MIB, 1.03)]);
     for bytes in [16 * MIB, 256 * MIB] {
         cases.extend([SUM_F32.one_item_in(bytes), SUM_U8.one_item_in(bytes), ARGMIN_F64.one_item_in(bytes)]);
     }
-    cases.extend([to_host(1 << 10, Some(0.8)), to_host(1 << 20, None), Case::scratch(MIB)]);
+    cases.extend([
+        to_host(1 << 10, Some(0.8)),
+        to_host(1 << 20, None),
+        to_host(1 << 26, Some(PEER_TARGET)),
+        Case::scratch(MIB),
+    ]);
     cases
 }
 
@@ -106,7 +122,8 @@ impl<Out: Outcome> Flat<Out> {
         Ok((out, samples))
     }
 
-    pub fn beside_cub(self, bytes: usize, target: f64) -> Case<'static> {
+    pub fn beside_cub(self, bytes: usize) -> Case<'static> {
+        let target = if bytes <= SMALL_BYTES { SMALL_TARGET } else { PEER_TARGET };
         Case::new(format!("{} {}", self.name, size_name(bytes)), move |trial| {
             let (data, slots) = (trial.data, self.slots(trial.data, bytes));
             let (mut out, samples) = self.checked(data, slots.first())?;

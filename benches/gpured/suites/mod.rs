@@ -16,10 +16,14 @@ mod ragged;
 #[cfg(feature = "mpi")]
 pub mod ranks;
 mod scaling;
+mod types;
 mod widths;
 
 use crate::data::Data;
 use crate::trial::Case;
+
+/// Against the fastest peer.
+const PEER_TARGET: f64 = 1.02;
 
 pub struct Suite {
     pub name: &'static str,
@@ -38,6 +42,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "widths", cases: widths::cases, worst_only: true },
     Suite { name: "ragged", cases: ragged::cases, worst_only: false },
     Suite { name: "lists", cases: lists::cases, worst_only: false },
+    Suite { name: "types", cases: types::cases, worst_only: false },
     Suite { name: "scaling", cases: scaling::cases, worst_only: false },
     Suite { name: "beyond", cases: beyond::cases, worst_only: false },
     #[cfg(feature = "mpi")]

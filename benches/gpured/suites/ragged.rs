@@ -6,9 +6,10 @@ use gpured::Offsets;
 use gpured::ops::Sum;
 use gpured::prelude::*;
 
+use super::PEER_TARGET;
 use super::scratch_limit;
 use crate::Result;
-use crate::check::{Group, Sample, sample_group, sample_groups};
+use crate::check::{Group, Outcome, Sample, sample_group, sample_groups};
 use crate::data::{Data, scramble};
 use crate::operators::sum_of;
 use crate::race::{CubWork, Race};
@@ -16,7 +17,6 @@ use crate::trial::Case;
 
 const ITEMS: usize = 1 << 26;
 const FLOOR_TARGET: f64 = 2.0;
-const CUB_TARGET: f64 = 1.1;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Lengths {
@@ -76,11 +76,15 @@ impl Lengths {
 }
 
 /// Checks a sample of the sums of these segments of the first slot, the longest among them.
-pub fn sample_segments(out: &Buffer<f32>, offsets: &[u32]) -> Result<Vec<Sample>> {
+pub fn sample_segments<Out: Outcome>(
+    out: &Buffer<Out>,
+    offsets: &[u32],
+    expected: fn(Group) -> Out,
+) -> Result<Vec<Sample>> {
     let segment = |index: usize| Group::from(offsets[index] as usize..offsets[index + 1] as usize);
     let longest = (0..out.len()).max_by_key(|&index| segment(index).len).unwrap_or(0);
-    let mut samples = sample_groups(out, segment, sum_of::<f32>)?;
-    samples.push(sample_group(out, longest, segment(longest), sum_of::<f32>)?);
+    let mut samples = sample_groups(out, segment, expected)?;
+    samples.push(sample_group(out, longest, segment(longest), expected)?);
     Ok(samples)
 }
 
@@ -98,11 +102,11 @@ fn case(lengths: Lengths, checked_once: bool) -> Case<'static> {
         };
         let mut out = data.device.filled(groups, f32::NAN)?;
         reduce(slots.first(), &mut out)?;
-        let samples = sample_segments(&out, &on_host)?;
+        let samples = sample_segments(&out, &on_host, sum_of::<f32>)?;
         Race::new(|| Ok(reduce(slots.next(), &mut out)?))
             .floor(Some(FLOOR_TARGET), (slots.len + 2 * groups) * 4)
             .cub(
-                Some(CUB_TARGET),
+                Some(PEER_TARGET),
                 CubWork { routine: "sum of segments", slots, groups, offsets: Some(&on_host), samples },
             )
             .run(trial)

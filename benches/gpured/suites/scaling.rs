@@ -7,6 +7,7 @@ use super::axis::{Layout, SUM};
 use super::ragged::{Lengths, sample_segments};
 use crate::Result;
 use crate::data::Data;
+use crate::operators::sum_of;
 use crate::race::Race;
 use crate::trial::Case;
 
@@ -44,6 +45,6 @@ fn segments(data: &Data, lengths: Lengths, items: usize) -> Result<Call<'_>> {
     let (x, slots, on_host) = (data.arena::<f32>()?, data.slots(items, 4), lengths.offsets(data, items));
     let offsets = data.device.upload(&on_host)?;
     let mut out = Sum.reduce(x.slice(slots.first()).segments(&offsets))?;
-    sample_segments(&out, &on_host)?;
+    sample_segments(&out, &on_host, sum_of::<f32>)?;
     Ok(Box::new(move || Ok(Sum.reduce_into(x.slice(slots.next()).segments(&offsets), &mut out)?)))
 }
