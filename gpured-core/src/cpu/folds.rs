@@ -174,12 +174,21 @@ impl<I: Input, Op: Reduction<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> {
         scratch.reserve(2 * filled);
         let (mut nodes, mut above) = scratch.spare_capacity_mut().split_at_mut(filled);
         let at = |i: usize| position.wrapping_add(i as u64);
-        if line.dense {
+        let dense = |i: usize| self.leaf(Dense(first, i), at(i));
+        if line.dense && size_of::<Node<Op, I>>() == 4 && count.is_multiple_of(BURST) {
+            // Two steps at once spare so cheap a node most of its stores.
+            filled /= RADIX;
+            for (burst, above) in nodes[..filled].chunks_mut(BURST / RADIX / RADIX).enumerate() {
+                prefetch(&first[..I::LEAVES], &line.item_bytes, burst * BURST);
+                let step = |from: usize, i: usize| from.wrapping_mul(RADIX).wrapping_add(i);
+                let top = burst * BURST / RADIX / RADIX;
+                fill(above, |i| self.four(|j| self.four(|k| dense(step(step(top.wrapping_add(i), j), k)))));
+            }
+        } else if line.dense {
             for (burst, above) in nodes.chunks_mut(BURST / RADIX).enumerate() {
                 let done = burst * BURST;
                 prefetch(&first[..I::LEAVES], &line.item_bytes, done);
-                let node = |i: usize| self.leaf(Dense(first, done.wrapping_add(i)), at(done.wrapping_add(i)));
-                self.level(BURST.min(count - done), node, above);
+                self.level(BURST.min(count - done), |i| dense(done.wrapping_add(i)), above);
             }
         } else {
             self.level(count, |i| self.leaf(Moved(Dense(first, 0), strides, i), at(i)), nodes);
