@@ -20,7 +20,15 @@ pub enum Origin<'a> {
     List(&'a [Array<'a>], &'static Element),
 }
 
-impl Origin<'_> {
+impl<'a> Origin<'a> {
+    pub fn arrays(&self) -> &[Array<'a>] {
+        match self {
+            Origin::Array(array) => std::slice::from_ref(array),
+            Origin::Counter => &[],
+            Origin::List(vectors, _) => vectors,
+        }
+    }
+
     pub fn element(&self) -> Option<&'static Element> {
         match *self {
             Origin::Array(array) => Some(array.element),

@@ -15,15 +15,14 @@ macro_rules! texts {
 pub mod layers {
     texts!("layers":
         PLATFORM "platform", STATUS "status", GRID "grid", LEAF "leaf", CALL "call", THREAD "thread",
-        SEQUENCE "sequence", OUTPUT "output", WARP "warp", BLOCK "block", SEGMENT "segment"
+        SEQUENCE "sequence", OUTPUT "output", WARP "warp", BLOCK "block", SEGMENT "segment", BATCH "batch"
     );
 }
 
 /// The reduction kernels, one for each way in which groups can lie in memory.
 pub mod groupings {
     texts!("groupings":
-        ROWS "rows", SHORT_ROWS "short_rows", COLUMNS "columns", SHORT_SEGMENTS "short_segments",
-        LONG_SEGMENTS "long_segments"
+        ROWS "rows", SHORT_ROWS "short_rows", COLUMNS "columns", SEGMENTS "segments"
     );
 }
 

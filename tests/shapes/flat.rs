@@ -25,34 +25,6 @@ fn warps_that_take_several_tiles_give_the_tree() -> Outcome {
     Ok(())
 }
 
-/// Reduces items of `N` bytes, each squeezed into a word, from several starts.
-macro_rules! item_size {
-    ($($test:ident: $type:ty, |$item:ident| $squeezed:expr;)*) => {$(
-        #[test]
-        fn $test() -> Outcome {
-            let raw = words(30_011 * size_of::<$type>() / 8 * 2);
-            let raw = &raw[..raw.len() / size_of::<$type>() * size_of::<$type>()];
-            let (x, host) = (Device::auto()?.upload(raw)?, view(raw).cast::<$type>().collect()?.to_vec()?);
-            let want: Vec<u32> = host.iter().map(|&$item| $squeezed).collect();
-            for (start, cut) in [(0, 0), (1, 0), (2, 1), (3, 10), (4, 0), (1, host.len() - 6)] {
-                let range = start..host.len() - cut;
-                let items = x.cast::<$type>().slice(range.clone()).map(lambda!(|$item: $type| $squeezed));
-                assert_eq!(Probe.reduce(items)?, probed(&want[range]), "from {start}");
-            }
-            Ok(())
-        }
-    )*};
-}
-
-item_size! {
-    items_of_1_byte: u8, |item| item as u32;
-    items_of_2_bytes: u16, |item| item as u32;
-    items_of_3_bytes: [u8; 3], |item| item[0] as u32 | (item[1] as u32) << 8 | (item[2] as u32) << 16;
-    items_of_12_bytes: [u32; 3], |item| knot(item[0], knot(item[1], item[2]));
-    items_of_24_bytes: [u32; 6], |item| knot(item[0], knot(item[3], item[5]));
-    items_of_108_bytes: [u32; 27], |item| knot(item[0], knot(item[13], item[26]));
-}
-
 #[reduction(lift = |item: u32| spread(item))]
 fn knots<const N: usize>(mut left: [u32; N], right: [u32; N]) -> [u32; N] {
     for i in 0..N {

@@ -11,6 +11,7 @@ mod failures;
 mod flat;
 mod fusion;
 mod huge;
+mod items;
 mod lists;
 mod operands;
 mod plans;

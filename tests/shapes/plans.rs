@@ -36,9 +36,12 @@ fn one_kernel_serves_flat_inputs_of_every_length_and_shape() -> Outcome {
 }
 
 #[test]
-fn segments_that_are_long_on_average_take_one_kernel() -> Outcome {
+fn segments_take_one_kernel_which_for_long_ones_has_no_code_for_short_ones() -> Outcome {
     let host = vec![0.0f32; 10_000];
-    assert_eq!(kernels(view(&host).segments(&[0u32; 10]))?, ["long_segments"]);
-    assert_eq!(kernels(view(&host).segments(&[0u32; 1000]))?, ["short_segments", "long_segments"]);
+    for (offsets, has_short) in [(&[0u32; 10][..], false), (&[0; 1000], true)] {
+        let segments = || view(&host).segments(offsets);
+        assert_eq!(kernels(segments())?, ["segments"]);
+        assert!(Sum.cuda_sources(segments())?[0].contains(&format!("HAS_SHORT = {has_short}")));
+    }
     Ok(())
 }

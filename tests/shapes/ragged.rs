@@ -4,11 +4,11 @@ use gpured::ops::Sum;
 use gpured::{Offsets, prelude::*};
 
 /// Offsets from `first` on, until `items` items are used up.
-fn cut(first: usize, items: usize, mut length: impl FnMut() -> usize) -> Vec<usize> {
+pub fn cut(first: usize, items: usize, mut length: impl FnMut() -> usize) -> Vec<usize> {
     std::iter::successors(Some(first), |offset| Some(offset + length()).filter(|&next| next <= items)).collect()
 }
 
-fn expected(items: &[u32], offsets: &[usize]) -> Vec<u32> {
+pub fn expected(items: &[u32], offsets: &[usize]) -> Vec<u32> {
     offsets.windows(2).map(|ends| probed(&items[ends[0]..ends[1]])).collect()
 }
 
@@ -49,6 +49,18 @@ fn one_long_segment_among_many_empty_ones() -> Outcome {
     let mut want = vec![EMPTY; empties];
     want[66_000] = probed(&host);
     assert_same(&Probe.reduce(device.upload(&host)?.segments(&device.upload(&offsets)?))?.to_vec()?, &want, "empties");
+    Ok(())
+}
+
+#[test]
+fn neighbours_whose_chunks_are_joined_in_two_levels() -> Outcome {
+    const FAMILY: usize = 256 * 4096;
+    let lengths = [77, FAMILY + 1, 4097, FAMILY, FAMILY + 4097, 8193];
+    let mut next = lengths.into_iter().chain([usize::MAX / 2]);
+    let host = words(lengths.iter().sum());
+    let offsets = cut(0, host.len(), || next.next().unwrap());
+    let got = Probe.reduce(Device::auto()?.upload(&host)?.segments(&offsets))?.to_vec()?;
+    assert_eq!((got.len(), got), (lengths.len(), expected(&host, &offsets)));
     Ok(())
 }
 

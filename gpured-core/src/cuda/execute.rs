@@ -84,7 +84,7 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
     }
     let signals = match plans[0].variant.template {
         Template::Rows => job.groups.count() == 1,
-        template => template == Template::LongSegments,
+        template => matches!(template, Template::Segments { short: false, .. }),
     };
     let mut outputs = Outputs::new(gpu, &queue, arrays, recipe.mode, signals)?;
 
@@ -128,11 +128,8 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
         };
         plans.iter().zip(kernels).try_for_each(|(plan, kernel)| {
             event!(TRACE, operator = program.name, plan.blocks, plan.threads, ?plan.variant, "launching");
-            let addresses = match plan.variant.template {
-                Template::ShortSegments => &addresses[..1],
-                Template::LongSegments => &addresses[..],
-                Template::Rows | Template::ShortRows | Template::Columns => &[],
-            };
+            let addresses =
+                if matches!(plan.variant.template, Template::Segments { .. }) { &addresses[..] } else { &[] };
             // SAFETY: the kernel was compiled for this plan. The job's layouts are checked against its arrays, a survey
             // gates offsets that are not, the scratch is sized by the plans, and the caller vouches for the outputs.
             unsafe { queue.launch(kernel, plan.blocks, plan.threads, &shared.arguments(plan, addresses)) }

@@ -4,7 +4,7 @@ use super::allocation::Allocation;
 use super::gpu::{Gpu, lock};
 use super::inputs::Inputs;
 use super::kernels::Kernel;
-use super::plan::{THREADS, chunk_log2, shortest_listed, subtree_chunk_log2, task_capacity};
+use super::plan::{THREADS, chunk_log2, chunk_log2_of, shortest_listed, survey_share, task_capacity};
 use super::scratch::{Header, Scratch};
 use super::source::Support;
 use super::status::{self, Status};
@@ -45,11 +45,13 @@ impl Survey {
     /// # Safety
     /// `tasks` has room for `capacity` tasks.
     unsafe fn launch(&self, queue: &Queue<'_>, header: &Header, limit: usize, tasks: u64) -> Result<()> {
-        let sizes = [self.count, limit, chunk_log2(self.items), shortest_listed(self.count - 1, self.items)];
-        let [count, limit, chunk_log2, shortest] = sizes.map(|size| size as u64);
-        let capacity = self.capacity() as u64;
-        let params = [self.offsets, count, limit, chunk_log2, shortest, tasks, capacity, header.tally, header.survey];
-        let blocks = self.count.div_ceil(THREADS).min(queue.stream.context.properties.resident_blocks());
+        let (segments, properties) = (self.count - 1, queue.stream.context.properties);
+        let share = survey_share(self.count, properties);
+        let sizes = [self.count, share, limit, chunk_log2(self.items), shortest_listed(segments, self.items)];
+        let ([count, each, limit, chunk_log2, shortest], room) =
+            (sizes.map(|size| size as u64), self.capacity() as u64);
+        let params = [self.offsets, count, each, limit, chunk_log2, shortest, tasks, room, header.tally, header.survey];
+        let blocks = self.count.div_ceil(share);
         // SAFETY: these are the kernel's `Params`. It reads `count` offsets, and keeps to `capacity` whatever they are.
         unsafe { queue.launch(self.kernel, blocks, THREADS, &params) }
     }
@@ -86,13 +88,11 @@ impl Segments {
         if let Some(offsets) = unsurveyed(cuts) {
             return Survey::new(queue, inputs, offsets, items).map(Self::Survey);
         }
+        let chunk_log2 = chunk_log2_of(cuts, items, queue.stream.context.properties);
         Ok(match cuts {
             Cuts::Checked(Offsets { copy: CheckedCopy::Gpu(surveyed), .. }) => Self::Known(surveyed.addresses()),
-            Cuts::Subtrees(subtrees) => {
-                let chunk_log2 = subtree_chunk_log2(items, queue.stream.context.properties);
-                Self::in_table(table, subtrees.offsets.iter().copied(), chunk_log2)
-            }
-            _ => Self::in_table(table, offsets_of(vectors), chunk_log2(items)),
+            Cuts::Subtrees(subtrees) => Self::in_table(table, subtrees.offsets.iter().copied(), chunk_log2),
+            _ => Self::in_table(table, offsets_of(vectors), chunk_log2),
         })
     }
 

@@ -1,6 +1,6 @@
 //! Puts together the whole text of a kernel.
 
-use super::plan::{Access, THREADS, Template, Variant};
+use super::plan::{Access, Template, Variant};
 use super::program::Program;
 use crate::offsets::OffsetType;
 use gpured_kernels::{LANGUAGE, groupings, layers, support};
@@ -16,8 +16,7 @@ pub fn reduction(program: &Program, variant: &Variant) -> Source {
         Template::Rows => ("rows", &[layers::WARP, layers::BLOCK, groupings::ROWS]),
         Template::ShortRows => ("short_rows", &[layers::WARP, groupings::SHORT_ROWS]),
         Template::Columns => ("columns", &[groupings::COLUMNS]),
-        Template::ShortSegments => ("short_segments", &[layers::WARP, layers::SEGMENT, groupings::SHORT_SEGMENTS]),
-        Template::LongSegments => ("long_segments", &[layers::WARP, layers::SEGMENT, groupings::LONG_SEGMENTS]),
+        Template::Segments { .. } => ("segments", &[layers::WARP, layers::SEGMENT, layers::BATCH, groupings::SEGMENTS]),
     };
     let name = format!("gpured_{}_{suffix}", program.name);
     let blocks = variant.resident_blocks;
@@ -41,9 +40,15 @@ const COMMON: [&str; 4] = [LANGUAGE, layers::PLATFORM, layers::STATUS, layers::G
 fn configuration(program: &Program, variant: &Variant) -> String {
     let Variant { list, outer_rank, inner_rank, wide_indices, env_in_memory, outlined, compact, .. } = variant;
     let Variant { width, lanes, pack, packs, partial_packs, depth, passes, fixed_length, .. } = variant;
+    let (short, listed) = match variant.template {
+        Template::Segments { short, listed } => (short, listed),
+        _ => (false, false),
+    };
     let leaves =
         variant.leaves.iter().zip(&program.leaf_types).enumerate().map(|(index, (access, item))| match access {
-            Access::Array { spacing, align } => format!("Array<{index}, {item}, Spacing::{spacing:?}, {align}>"),
+            Access::Array { spacing, align, padded, staged } => {
+                format!("Array<{index}, {item}, Spacing::{spacing:?}, {align}, {padded}, {staged}>")
+            }
             Access::Counter { spacing } => format!("Counter<{index}, Spacing::{spacing:?}>"),
         });
     format!(
@@ -54,8 +59,9 @@ using Offset = {offset};
 constexpr List LIST = List::{list:?};
 constexpr int OUTER_RANK = {outer_rank}, INNER_RANK = {inner_rank};
 constexpr bool WIDE_INDICES = {wide_indices}, ENV_IN_MEMORY = {env_in_memory}, COMPACT = {compact};
-constexpr int THREADS = {THREADS}, WIDTH = {width}, LANES = {lanes}, PACK = {pack}, PACKS = {packs};
+constexpr int WIDTH = {width}, LANES = {lanes}, PACK = {pack}, PACKS = {packs};
 constexpr int PARTIAL_PACKS = {partial_packs}, DEPTH = {depth}, PASSES = {passes}, FIXED_LENGTH = {fixed_length};
+constexpr bool HAS_SHORT = {short}, HAS_LISTED = {listed};
 constexpr int NODE_BYTES = {node_bytes};
 }}  // namespace gpured
 ",

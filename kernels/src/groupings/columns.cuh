@@ -45,7 +45,7 @@ GPURED_INLINE Nodes block_tree(const Env& env, const Seat& seat, u32 runs, Reduc
 }
 
 template <bool FULL> GPURED_INLINE Nodes run_tree(const Call& call, const Env& env, Place top, u64 row, u32 count) {
-  Leaves::Pack<WIDTH, true> packs[DEPTH];
+  Leaves::Pack<WIDTH, Span::Whole> packs[DEPTH];
   Place place = top;
 #pragma unroll
   for (int i = 0; i < DEPTH; i++) {
@@ -53,7 +53,10 @@ template <bool FULL> GPURED_INLINE Nodes run_tree(const Call& call, const Env& e
     place = Items::STRAIGHT && i > 0 ? item_place<false>(call, place, 1) : item_place<false>(call, top, row + i);
     packs[i].load(place, call.outer[0].strides);
   }
-  const auto get = [&](int i) { return lift_row(env, packs[i], 0, (row & ~u64(DEPTH - 1)) | i); };
+  const auto get = [&](int i) {
+    packs[i].settle();
+    return lift_row(env, packs[i], 0, (row & ~u64(DEPTH - 1)) | i);
+  };
   return thread_tree<DEPTH>(env, get, FULL ? DEPTH : count);
 }
 
@@ -69,7 +72,7 @@ GPURED_INLINE bool climb(const Call& call, const Work& work, const Env& env, con
     if (seat.used && seat.y == 0) level.store(index * work.bundles, nodes);
     if (!block_arrives_last(tickets + u64(index / radix) * strips, siblings)) return false;
     nodes = block_tree(env, seat, ceil_div(siblings, FAN_IN), [&](u32 run) {
-      Partials::Pack<1, false> packs[FAN_IN];
+      Partials::Pack<1, Span::Whole> packs[FAN_IN];
       const u32 left = siblings - run * FAN_IN;
 #pragma unroll
       for (u32 i = 0; i < FAN_IN; i++) {
@@ -90,7 +93,7 @@ GPURED_INLINE void reduce(const Call& call, const Work& work, const Env& env) {
   const u32 across = work.across, down = work.down, strips = work.strips;
   const u32 x = threadIdx.x % across, y = threadIdx.x / across;
   const u64 bundle = u64(blockIdx.x % strips) * across + x;
-  __shared__ Nodes slots[THREADS * PASSES];
+  alignas(16) __shared__ Nodes slots[THREADS * PASSES];
   const Seat seat{x, y, across, down, bundle < work.bundles && y < down, slots};
 
   // A last bundle that would stick out moves left instead, and reduces some columns a second time.

@@ -10,6 +10,9 @@ namespace gpured {
 
 constexpr u32 ALL_LANES = ~0u;
 
+// A block has at most this many.
+constexpr int THREADS = 256;
+
 // A larger value lives in memory, so unrolling a loop over it would only slow the compiler.
 constexpr int REGISTER_BYTES = 256;
 
@@ -128,10 +131,10 @@ template <class T> GPURED_INLINE T from_above(const T& value, u32 distance) {
 }
 
 // The sum of `value` over this lane and those below it.
-GPURED_INLINE u32 running_total(u32 value) {
+template <class T> GPURED_INLINE T running_total(T value) {
 #pragma unroll
   for (u32 distance = 1; distance < 32; distance *= 2) {
-    const u32 below = __shfl_up_sync(ALL_LANES, value, distance);
+    const T below = __shfl_up_sync(ALL_LANES, value, distance);
     if (lane_index() >= distance) value += below;
   }
   return value;

@@ -19,10 +19,10 @@ struct Items {
     skip(first);
   }
 
-  template <int N, bool WHOLE> using Pack = Leaves::Pack<N * WIDTH, WHOLE>;
+  template <int N, Span SPAN> using Pack = Leaves::Pack<N * WIDTH, SPAN>;
 
-  template <int N, bool WHOLE> GPURED_INLINE void load(Pack<N, WHOLE>& pack, u32 offset) const {
-    pack.load(item_place<true>(call, place, (index + offset) * WIDTH), call.inner[0].strides);
+  template <int N, Span SPAN> GPURED_INLINE void load(Pack<N, SPAN>& pack, u32 offset, u32 count = N) const {
+    pack.load(item_place<true>(call, place, (index + offset) * WIDTH), call.inner[0].strides, count * WIDTH);
   }
 
   template <class Loaded> GPURED_INLINE Nodes lift(const Loaded& pack, u32 offset, int i) const {
@@ -44,11 +44,12 @@ struct Partials {
   const Env& env;
   u64 address;
 
-  template <int N, bool WHOLE> struct Pack {
+  template <int N, Span SPAN> struct Pack {
     Words<sizeof(Nodes), 16> nodes[N];
+    GPURED_INLINE void settle() {}
   };
 
-  template <int N, bool WHOLE> GPURED_INLINE void load(Pack<N, WHOLE>& pack, u32 offset) const {
+  template <int N, Span SPAN> GPURED_INLINE void load(Pack<N, SPAN>& pack, u32 offset) const {
 #pragma unroll
     for (int i = 0; i < N; i++) pack.nodes[i].load_fresh(address + u64(offset + i) * sizeof(Nodes));
   }
@@ -66,23 +67,11 @@ struct Partials {
   GPURED_INLINE void skip(u64 count) { address += count * sizeof(Nodes); }
 };
 
-// Up to CAPACITY <= N neighbouring items, loaded one by one: the ragged end of a sequence.
-template <int N, int CAPACITY, class Sequence> struct LoosePack {
-  typename Sequence::template Pack<1, false> items[CAPACITY];
-
-  GPURED_INLINE void load(Sequence sequence, u32 offset, u32 count) {
-    sequence.skip(offset);
-#pragma unroll
-    for (int i = 0; i < CAPACITY; i++) {
-      if (i < count) sequence.template load<1, false>(items[i], i);
-    }
-  }
-
-  // Needs 1 <= count.
-  GPURED_INLINE Nodes fold(const Sequence& sequence, u32 offset, u32 count) const {
-    const auto get = [&](int i) { return sequence.lift(items[i % CAPACITY], offset + i, 0); };
-    return thread_tree<N>(sequence.env, get, lesser<u32>(count, CAPACITY));
-  }
-};
+// The tree over the first `count` >= 1 items of a loaded pack of N, which starts at item `offset` of `sequence`.
+template <int N, class Sequence, class Pack>
+GPURED_INLINE Nodes pack_tree(const Sequence& sequence, Pack& pack, u32 offset, u32 count = N) {
+  pack.settle();
+  return thread_tree<N>(sequence.env, [&](int i) { return sequence.lift(pack, offset, i); }, count);
+}
 
 }  // namespace gpured

@@ -13,10 +13,15 @@ template <int LANES, int PACK, int PACKS, bool FULL, class Sequence> struct Tile
   static constexpr u32 SIZE = LANES * PACK * PACKS;
   static constexpr bool HAS_REST = !FULL && PACK > 1;
 
-  typename Sequence::template Pack<PACK, true> packs[PACKS];
-  LoosePack<PACK, HAS_REST ? PACK - 1 : 1, Sequence> rest;
+  static constexpr Span SPAN = FULL && LANES == 32 ? Span::Striped : Span::Whole;
 
-  GPURED_INLINE Tile() {}
+  typename Sequence::template Pack<PACK, SPAN> packs[PACKS];
+  typename Sequence::template Pack<PACK, Span::Cut> rest;
+
+  // In a loop, the compiler would keep the last tile's registers alive for whatever is not loaded.
+  GPURED_INLINE Tile() {
+    if constexpr (!FULL && sizeof(packs) <= REGISTER_BYTES) memset(this, 0, sizeof(Tile));
+  }
 
   static GPURED_INLINE u32 lane() { return threadIdx.x % LANES; }
   static GPURED_INLINE u32 wanted(int pack) { return (pack * LANES + lane()) * PACK; }
@@ -33,23 +38,20 @@ template <int LANES, int PACK, int PACKS, bool FULL, class Sequence> struct Tile
       Sequence mine = sequence;
       if constexpr (FULL) mine.skip(wanted(0));
 #pragma unroll
-      for (int i = 0; i < PACKS; i++) mine.template load<PACK, true>(packs[i], FULL ? i * LANES * PACK : offset(i, count));
+      for (int i = 0; i < PACKS; i++) mine.template load<PACK, SPAN>(packs[i], FULL ? i * LANES * PACK : offset(i, count));
     }
-    if constexpr (HAS_REST) rest.load(sequence, whole(count), rest_count(count));
+    if constexpr (HAS_REST) sequence.template load<PACK, Span::Cut>(rest, whole(count), rest_count(count));
   }
 
   // The team's first lane gets the tree over the tile.
-  GPURED_INLINE Nodes fold(const Sequence& sequence, u32 count) const {
+  GPURED_INLINE Nodes fold(const Sequence& sequence, u32 count) {
     Nodes nodes[PACKS] = {};
     if (whole(count)) {
 #pragma unroll
-      for (int i = 0; i < PACKS; i++) {
-        const auto get = [&](int k) { return sequence.lift(packs[i], offset(i, count), k); };
-        nodes[i] = thread_tree<PACK>(sequence.env, get);
-      }
+      for (int i = 0; i < PACKS; i++) nodes[i] = pack_tree<PACK>(sequence, packs[i], offset(i, count));
     }
     if (HAS_REST && rest_count(count)) {
-      const Nodes last = rest.fold(sequence, whole(count), count % PACK);
+      const Nodes last = pack_tree<PACK>(sequence, rest, whole(count), count % PACK);
 #pragma unroll
       for (int i = 0; i < PACKS; i++) {
         if (wanted(i) == whole(count)) nodes[i] = last;
@@ -156,10 +158,12 @@ GPURED_INLINE Nodes warp_tree(const Partials& partials, u32 count) {
 
 // Reduces runs of neighbouring lanes. This lane is number `rank` of a run of `count`, whose first lane gets the tree.
 GPURED_INLINE void lanes_tree(const Env& env, Nodes& nodes, u32 rank, u32 count) {
+  // The lanes under this one's node: no more than are left, nor than the lowest bit of its rank.
+  const int reach = lesser<int>(count - rank, (rank | 32) & -(rank | 32));
 #pragma unroll 1
-  for (u32 distance = 1; __any_sync(ALL_LANES, distance < count); distance *= 2) {
+  for (int distance = 1; __any_sync(ALL_LANES, distance < reach); distance *= 2) {
     const Nodes right = without_padding(from_above(nodes, distance));
-    if ((rank & (2 * distance - 1)) == 0 && rank + distance < count) absorb(env, nodes, right);
+    if (distance < reach) absorb(env, nodes, right);
   }
 }
 

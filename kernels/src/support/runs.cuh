@@ -11,7 +11,7 @@ struct Params {
   Key* run_keys;
 };
 
-constexpr u32 THREADS = 256, DEPTH = 8;
+constexpr u32 DEPTH = 8;
 
 }  // namespace gpured
 

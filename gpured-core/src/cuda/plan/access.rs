@@ -1,6 +1,7 @@
 //! How wide the loads from each leaf can be.
 
 use super::{Problem, alignment};
+use crate::array::Array;
 use crate::job::{Dimension, Leaf, Origin, PerLeaf};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -12,18 +13,36 @@ pub enum Spacing {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Access {
-    /// `align` is that of every whole pack, or `WHOLE_WORDS`.
     Array {
         spacing: Spacing,
+        /// That of every whole pack.
         align: usize,
+        /// Whether packs are cut out of the aligned words around them.
+        padded: bool,
+        /// Whether a full tile goes through shared memory.
+        staged: bool,
     },
     Counter {
         spacing: Spacing,
     },
 }
 
-/// As in `layers/leaf.cuh`.
-const WHOLE_WORDS: usize = 0;
+impl Access {
+    /// Whether its whole packs take a word more than they fill.
+    pub fn is_shifted(&self) -> bool {
+        matches!(self, Self::Array { align: ..4, padded: true, .. })
+    }
+}
+
+/// How a kernel loads packs, beyond each lane loading whole ones.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loading {
+    Direct,
+    /// It also loads packs that start at any item.
+    Loose,
+    /// A warp loads a full tile as one run.
+    Staged,
+}
 
 /// The widest load.
 pub const VECTOR_BYTES: usize = 16;
@@ -41,27 +60,26 @@ pub fn base_of(leaf: &Leaf<'_>, copy: u64) -> u64 {
 #[derive(Clone, Copy)]
 pub struct Operand {
     /// 0 for a counter.
-    pub size: usize,
+    size: usize,
+    item_align: usize,
     /// Only its alignment counts.
     address: usize,
-    /// Whether every word that holds a byte of an item may be read whole.
+    /// Whether every aligned vector that holds a byte of an item may be read whole.
     padded: bool,
 }
 
 impl Operand {
     pub fn new(leaf: &Leaf<'_>, start: usize) -> Self {
-        let size = leaf.origin.element().map_or(0, |element| element.size);
-        let arrays = match &leaf.origin {
-            Origin::Array(array) => std::slice::from_ref(array),
-            Origin::List(vectors, _) => vectors,
-            Origin::Counter => &[],
-        };
-        let on_gpu = || arrays.iter().filter(|array| array.is_on_gpu());
+        let (size, item_align) = leaf.origin.element().map_or((0, 1), |element| (element.size, element.align));
+        let on_gpu = || leaf.origin.arrays().iter().filter(|array| array.is_on_gpu());
         let address = match leaf.origin {
             Origin::List(..) => on_gpu().fold(0, |bits, vector| bits | vector.address),
             _ => base_of(leaf, 0).wrapping_add(start.wrapping_mul(size) as u64),
         };
-        Self { size, address: address as usize, padded: on_gpu().all(|array| array.allocation().is_some()) }
+        let is_padded = |array: &Array<'_>| {
+            array.allocation().is_some() || (array.address as usize | array.len * size).is_multiple_of(VECTOR_BYTES)
+        };
+        Self { size, item_align, address: address as usize, padded: on_gpu().all(is_padded) }
     }
 }
 
@@ -122,16 +140,30 @@ impl Lines {
         self.dense().map(|line| loads * line.align.max(4) / line.operand.size).min().unwrap_or(usize::MAX)
     }
 
+    /// Whether a pack that starts anywhere can be read in whole vectors.
+    pub fn are_padded(&self) -> bool {
+        self.dense().all(|line| line.operand.padded)
+    }
+
+    /// The size of an item of the only dense leaf, if it is an odd number of the words that it is loaded in. The lanes
+    /// of a warp can then take their items from shared memory with no two on one bank.
+    pub fn odd_item_bytes(&self) -> Option<usize> {
+        let mut dense = self.dense();
+        let (line, size) = dense.next().map(|line| (line, line.operand.size)).filter(|_| dense.next().is_none())?;
+        let word = alignment(size, line.align);
+        (word >= 4 && size / word % 2 == 1).then_some(size)
+    }
+
     /// For packs of `items` items.
-    pub fn accesses(&self, items: usize) -> PerLeaf<Access> {
+    pub fn accesses(&self, items: usize, loading: Loading) -> PerLeaf<Access> {
         let access = |&Line { operand, spacing, align }: &Line| {
-            let bytes = operand.size * if spacing == Spacing::Dense { items } else { 1 };
-            match alignment(bytes, align) {
-                _ if operand.size == 0 => Access::Counter { spacing },
-                ..4 if operand.padded && bytes >= 8 && bytes.is_multiple_of(4) => {
-                    Access::Array { spacing, align: WHOLE_WORDS }
-                }
-                align => Access::Array { spacing, align },
+            let is_dense = spacing == Spacing::Dense;
+            let align = alignment(operand.size * if is_dense { items } else { 1 }, align);
+            // Set only where it matters, so that no kernel is compiled twice over.
+            let padded = operand.padded && is_dense && (loading == Loading::Loose || operand.item_align < 4);
+            match operand.size {
+                0 => Access::Counter { spacing },
+                _ => Access::Array { spacing, align, padded, staged: is_dense && loading == Loading::Staged },
             }
         };
         self.0.iter().map(access).collect()

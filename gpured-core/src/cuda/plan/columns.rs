@@ -1,6 +1,6 @@
 //! Groups of one length, read across.
 
-use super::access::Lines;
+use super::access::{Access, Lines, Loading};
 use super::tile::THREAD_BYTES;
 use super::{Plan, Problem, THREADS, Template, floor_power};
 use smallvec::smallvec;
@@ -8,11 +8,18 @@ use smallvec::smallvec;
 /// A block keeps at least one node a thread in shared memory, of which every GPU has 48 KiB.
 const MAX_NODE_BYTES: usize = 160;
 
-/// The bytes of nodes that a thread holds side by side.
+/// The most columns that a thread holds side by side, and the most bytes that their nodes may take. With 8, a sum of
+/// f16 took 369 us on an H100, against 353.
+const MAX_WIDTH: usize = 4;
 const BUNDLE_BYTES: usize = 32;
 
-/// The most rows in a run. With 32, an argmin over a middle axis took 356 us on an H200, against 278.
+/// The rows in a run. Fewer leave wide nodes mostly to shared memory: 923 against 583 us for 108 bytes on an H100.
+const MIN_DEPTH: usize = 4;
 const MAX_DEPTH: usize = 16;
+
+/// From this many rows on, a thread that has one column takes runs twice as long. For an argmin on an H100 that gave
+/// 367 against 386 us, but over 256 rows it took a quarter longer.
+const TALL: usize = 4096;
 
 /// As in `groupings/columns.cuh`.
 const FAN_IN: usize = 4;
@@ -32,7 +39,8 @@ pub fn plan<'a>(problem: &Problem<'a>, nearest: usize) -> Option<Plan<'a>> {
     let lines = lines_from(columns % width);
 
     let filling = floor_power(THREAD_BYTES / (width * lines.item_bytes()).max(4));
-    let depth = filling.min(MAX_DEPTH).min(workload.unroll_limit(width)).min(length.next_power_of_two());
+    let most_depth = if width == 1 && columns >= 32 && length >= TALL { 2 * MAX_DEPTH } else { MAX_DEPTH };
+    let depth = filling.clamp(MIN_DEPTH, most_depth).min(workload.unroll_limit(width)).min(length.next_power_of_two());
     let runs = length.div_ceil(depth);
     // The bytes of nodes a thread that go to shared memory. They come out of the cache, which bundles of several loads
     // need: with 128, a sum over 257 columns took 1.5 times the floor on an H100.
@@ -66,7 +74,12 @@ pub fn plan<'a>(problem: &Problem<'a>, nearest: usize) -> Option<Plan<'a>> {
 
     let mut plan = problem.blank(Template::Columns, outer);
     let variant = &mut plan.variant;
-    (variant.leaves, variant.width, variant.depth, variant.passes) = (lines.accesses(width), width, depth, most_passes);
+    (variant.width, variant.depth, variant.passes) = (width, depth, most_passes);
+    variant.leaves = lines.accesses(width, Loading::Direct);
+    // Shifted packs take further words: 461 against 577 us for 1,001 columns of u8 on an H100.
+    if !workload.is_light() || depth > MAX_DEPTH || width > 1 && variant.leaves.iter().any(Access::is_shifted) {
+        variant.resident_blocks = variant.resident_blocks.min(3);
+    }
     plan.work = smallvec![length, columns, row_bundles, bundles, across, down, strips, passes, parts];
     (plan.blocks, plan.threads) = (strips.saturating_mul(parts), (across * down).next_multiple_of(32));
     let mut level = parts;
@@ -88,7 +101,6 @@ fn bundle_width(problem: &Problem<'_>, lines: &Lines, columns: usize) -> usize {
     // Wide nodes would spill: 261 against 453 us for an argmin there.
     let by_registers =
         if workload.node_bytes <= 8 { BUNDLE_BYTES / workload.node_bytes } else { 4 / lines.item_bytes().max(1) };
-    floor_power(
-        by_loads.min(columns).min(by_registers).min(MAX_NODE_BYTES / workload.node_bytes).min(workload.unroll_limit(4)),
-    )
+    let limits = [by_loads, by_registers, MAX_NODE_BYTES / workload.node_bytes, workload.unroll_limit(4), columns];
+    floor_power(limits.into_iter().fold(MAX_WIDTH, usize::min))
 }

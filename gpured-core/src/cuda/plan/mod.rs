@@ -7,15 +7,15 @@ mod segments;
 mod tile;
 
 pub use access::{Access, base_of};
-pub use segments::{chunk_log2, shortest_listed, subtree_chunk_log2, task_capacity};
+pub use segments::{chunk_log2, chunk_log2_of, shortest_listed, survey_share, task_capacity};
 pub use tile::REGISTER_BYTES;
 
 use crate::job::{Dimensions, Groups, Job, PerLeaf, Walk};
 use crate::{Error, Result};
 use access::Operand;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-/// Threads a block, at most.
+/// Threads a block, at most, as in `layers/platform.cuh`.
 pub const THREADS: usize = 256;
 const WARPS: usize = THREADS / 32;
 
@@ -36,9 +36,13 @@ impl Properties {
     /// An H100, for showing sources where there is no GPU.
     pub const TYPICAL: Self = Self { architecture: 90, multiprocessors: 132, threads_per_multiprocessor: 2048 };
 
+    fn blocks_per_multiprocessor(&self) -> usize {
+        (self.threads_per_multiprocessor / THREADS).max(1)
+    }
+
     /// The blocks that can run at once.
     pub fn resident_blocks(&self) -> usize {
-        self.multiprocessors * (self.threads_per_multiprocessor / THREADS).max(1)
+        self.multiprocessors * self.blocks_per_multiprocessor()
     }
 }
 
@@ -56,8 +60,11 @@ pub enum Template {
     Rows,
     ShortRows,
     Columns,
-    ShortSegments,
-    LongSegments,
+    /// With the code for short segments, for listed ones, or for both.
+    Segments {
+        short: bool,
+        listed: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -176,7 +183,7 @@ pub fn plan<'a>(job: &'a Job<'_>, workload: Workload, properties: Properties) ->
             let (size, limit) = (walk.length as u128, segments::MAX_ITEMS as u128);
             return Err(Error::TooLarge { what: "the number of items to cut into segments on a GPU", size, limit });
         }
-        Groups::Ragged { walk, cuts, count } => segments::plan(&problem(walk, List::Each), *cuts, *count),
+        Groups::Ragged { walk, cuts, count } => smallvec![segments::plan(&problem(walk, List::Each), *cuts, *count)],
     };
     match plans.iter().find(|plan| plan.blocks > MAX_BLOCKS) {
         Some(plan) => Err(Error::TooLarge {

@@ -49,13 +49,12 @@ fn launch<'a>(problem: &Problem<'a>, tile: &Tile, outer: Dimensions, width: usiz
     let mut plan = problem.blank(if is_short { Template::ShortRows } else { Template::Rows }, outer);
     plan.work = smallvec![groups, walk.length, walk.first, walk.step, column_stride];
     plan.variant.width = width;
-    plan.variant.resident_blocks = problem.workload.resident_blocks(width);
     if is_short {
         short(problem, tile, groups, &mut plan)
     } else {
         long(problem, tile, groups, &mut plan)
     }
-    plan.variant.leaves = tile.lines.accesses(plan.variant.pack * width);
+    plan.variant.leaves = tile.lines.accesses(plan.variant.pack * width, tile.loading);
     plan
 }
 
@@ -73,6 +72,7 @@ fn short(problem: &Problem<'_>, tile: &Tile, groups: usize, plan: &mut Plan<'_>)
     let most_depth = problem.workload.unroll_limit(variant.width) / (pack * packs);
     let depth = floor_power((96 * lanes / row_bytes).min(most_depth).min(8));
     (variant.lanes, variant.pack, variant.packs, variant.depth) = (lanes, pack, packs, depth);
+    variant.resident_blocks = problem.workload.resident_blocks(variant.width);
     variant.fixed_length = if length <= 32 || length.is_power_of_two() { length } else { 0 };
     plan.blocks = groups.div_ceil(THREADS / lanes * depth);
 }
@@ -90,6 +90,7 @@ fn long(problem: &Problem<'_>, tile: &Tile, groups: usize, plan: &mut Plan<'_>) 
     let (team, parts) = (warps.next_power_of_two().min(WARPS), warps.div_ceil(WARPS));
 
     (variant.pack, variant.packs) = (tile.pack, tile.packs);
+    variant.resident_blocks = problem.workload.roomy_blocks(variant.width);
     variant.partial_packs = problem.workload.partial_packs(variant.width);
     let gather = parts.div_ceil(WARPS).next_power_of_two().max(32 * variant.partial_packs);
     plan.work.extend([span.ilog2() as usize, team.ilog2() as usize, parts, gather.ilog2() as usize]);

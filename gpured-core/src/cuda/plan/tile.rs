@@ -1,8 +1,9 @@
 //! How many items a thread holds at once, and in packs of what size.
 
-use super::access::Lines;
+use super::access::{Lines, Loading};
 use super::{List, Problem, Workload, alignment, floor_power};
-use crate::job::Dimensions;
+use crate::job::{Dimension, Dimensions};
+use std::ops::RangeInclusive;
 
 /// The bytes that a thread should have in flight.
 pub const THREAD_BYTES: usize = 128;
@@ -10,11 +11,17 @@ pub const THREAD_BYTES: usize = 128;
 /// The instructions that a thread's unrolled tree may take, which bounds the time to compile.
 const UNROLL_BUDGET: usize = 2048;
 
+/// The instructions of a join that costs no more than exchanging its operands between lanes.
+const CHEAP_JOIN: usize = 16;
+
 /// A tile's ragged end is unrolled to a pack's length, with a branch for each item.
 const LONGEST_PACK: usize = 16;
 
 /// The bytes of nodes that a thread can keep in registers.
 pub const REGISTER_BYTES: usize = 256;
+
+/// Nodes whose exchanges between lanes cost more than their loads, and of which a thread can still hold two.
+const LARGE_BYTES: RangeInclusive<usize> = 65..=128;
 
 impl Workload {
     fn cost(&self) -> usize {
@@ -25,6 +32,11 @@ impl Workload {
     /// Whether arithmetic, not memory, bounds the speed, so that compiling quickly matters more than fast paths.
     pub fn is_bulky(&self) -> bool {
         self.lift_cost + self.combine_cost > 56 || self.is_heavy()
+    }
+
+    /// Whether it is as small and cheap as a sum.
+    pub fn is_light(&self) -> bool {
+        self.node_bytes <= 8 && self.cost() <= 6
     }
 
     pub fn is_heavy(&self) -> bool {
@@ -40,6 +52,13 @@ impl Workload {
             65..=128 => 2,
             _ => 1,
         }
+    }
+
+    /// The same for a kernel that keeps its loads in flight with few warps. There even one spilled word costs more than
+    /// a block less: 366 against 342 us for `(Min, Max, Sum)` on an H100.
+    pub fn roomy_blocks(&self, width: usize) -> usize {
+        let is_bound_by_arithmetic = self.node_bytes * width <= 8 && self.combine_cost > CHEAP_JOIN;
+        self.resident_blocks(width).min(if is_bound_by_arithmetic { 4 } else { 3 })
     }
 
     /// The most rows of `width` items that a thread's tree may span.
@@ -61,18 +80,13 @@ pub struct Tile {
     pub lines: Lines,
     pub pack: usize,
     pub packs: usize,
+    pub loading: Loading,
 }
 
 impl Problem<'_> {
     /// The tile for reading `width` interleaved groups along their items. A group starts at any place in `outer`, and
     /// at a multiple of `start_multiple` items of the inner dimensions, where 0 stands for their start.
-    pub(super) fn tile(
-        &self,
-        along: &crate::job::Dimension,
-        width: usize,
-        start_multiple: usize,
-        outer: &Dimensions,
-    ) -> Tile {
+    pub(super) fn tile(&self, along: &Dimension, width: usize, start_multiple: usize, outer: &Dimensions) -> Tile {
         let inner = &self.walk.inner;
         let lines = self.lines(along, start_multiple, outer.iter().chain(&inner[1..]));
         // A pack must not leave its line.
@@ -82,27 +96,33 @@ impl Problem<'_> {
             _ => THREAD_BYTES,
         };
         let node_bytes = self.workload.node_bytes * width;
+        let is_straight = inner.len() == 1 && self.list != List::Stack;
+        if is_straight
+            && width == 1
+            && LARGE_BYTES.contains(&node_bytes)
+            && lines.odd_item_bytes().is_some_and(|bytes| LARGE_BYTES.contains(&bytes))
+            && !self.workload.is_bulky()
+        {
+            // For sums of 108 bytes on an H100, 109 against 121 us.
+            return Tile { lines, pack: 1, packs: 2, loading: Loading::Staged };
+        }
         // Each pack costs an exchange of nodes between lanes, so dear nodes want long packs. But the further apart
         // neighbouring lanes read, the more often the cache is asked, so a pack is at most four loads.
-        let vectors = match node_bytes {
-            ..=8 if self.workload.combine_cost <= 16 => 1,
-            ..=16 => 2,
-            _ => 4,
+        let (vectors, least_pack, least_items, most_items) = match node_bytes {
+            ..=8 if self.workload.combine_cost <= CHEAP_JOIN => (1, 1, 1, THREAD_BYTES),
+            ..=8 => (2, 1, 1, THREAD_BYTES),
+            9..=16 => (2, 1, 1, 64),
+            _ if LARGE_BYTES.contains(&node_bytes) => (4, 2, 4, 16),
+            _ => (4, 1, 1, 16),
         };
         let four_loads = floor_power(lines.items_in(4) / width);
         let wanted = lines.vector_pack(width).map_or(8, |pack| (pack * vectors).min(four_loads).min(LONGEST_PACK));
-        // A large node's exchanges cost more than its loads: for sums of 108 bytes, 116 against 164 us on an H200.
-        let (wanted, least) = if (65..=128).contains(&node_bytes) { (wanted.max(2), 4) } else { (wanted, 1) };
-        let filling =
-            floor_power(THREAD_BYTES / Some(lines.item_bytes() * width).filter(|&bytes| bytes > 0).unwrap_or(4));
-        let filling = filling.min(match node_bytes {
-            ..=8 => THREAD_BYTES,
-            9..=16 => 64,
-            _ => 16,
-        });
-        let items = filling.max(wanted).max(least).min(self.workload.unroll_limit(width));
+        let wanted = wanted.max(least_pack);
+        let filling = floor_power(THREAD_BYTES / if lines.item_bytes() > 0 { lines.item_bytes() * width } else { 4 })
+            .min(most_items);
+        let items = filling.max(wanted).max(least_items).min(self.workload.unroll_limit(width));
         let pack = wanted.min(items).min(longest_pack);
         let packs = (items / pack).min(if pack == 1 { 16 } else { 8 }).min(floor_power(REGISTER_BYTES / node_bytes));
-        Tile { lines, pack, packs }
+        Tile { lines, pack, packs, loading: Loading::Direct }
     }
 }
