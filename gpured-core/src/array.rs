@@ -147,6 +147,16 @@ impl<'a> Site<'a> {
         }
     }
 
+    /// Admits the vectors of a list, in one pass, as there may be very many.
+    pub fn admit_list(&mut self, vectors: &[Array<'a>]) -> Result<()> {
+        vectors.iter().try_for_each(|vector| match vector.home {
+            Home::Streamed(..) => Err(Error::Unsupported {
+                reason: "`stack` and `each` cannot take streamed vectors; zip them, or reduce them one by one".into(),
+            }),
+            _ => self.admit(vector.device()),
+        })
+    }
+
     pub fn device(self) -> &'a Device {
         static CPU: Device = Device::cpu();
         self.0.unwrap_or(&CPU)

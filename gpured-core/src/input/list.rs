@@ -62,7 +62,7 @@ impl<T: Value> Input for List<'_, T> {
     /// The layout is empty until the grouping has looked at the vectors.
     fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
         let vectors = self.vectors.as_ref().map_err(|&misfit| misfit)?;
-        vectors.iter().try_for_each(|vector| bindings.site.admit(vector.device()))?;
+        bindings.site.admit_list(vectors)?;
         bindings.add_leaf(Origin::List(vectors, Element::of::<T>()), Layout::flat(0)?, None)
     }
 }

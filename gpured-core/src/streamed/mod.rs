@@ -66,21 +66,13 @@ impl Device {
     }
 }
 
-fn arrays<'b, 'a>(bindings: &'b Bindings<'a>) -> impl Iterator<Item = &'b Array<'a>> {
-    bindings.leaves.iter().flat_map(|leaf| match &leaf.origin {
-        Origin::Array(array) => std::slice::from_ref(array),
-        Origin::List(vectors, _) => vectors,
-        Origin::Counter => &[],
-    })
-}
-
 fn has_streamed_input(bindings: &Bindings<'_>) -> bool {
-    arrays(bindings).any(|array| matches!(array.home, Home::Streamed(..)))
+    bindings.leaves.iter().any(|leaf| matches!(leaf.origin, Origin::Array(Array { home: Home::Streamed(..), .. })))
 }
 
 /// Whether a call that has passed `admit` has items to stream.
 pub fn is_streamed(bindings: &Bindings<'_>) -> bool {
-    bindings.list().is_none() && has_streamed_input(bindings) && bindings.leaves[0].layout.shape.items() > 0
+    has_streamed_input(bindings) && bindings.leaves[0].layout.shape.items() > 0
 }
 
 /// Refuses a grouping that cannot be streamed. The CPU does too, so that a program tested there also runs on a GPU.
@@ -97,9 +89,6 @@ pub fn admit(bindings: &Bindings<'_>, grouping: &Grouping<'_>) -> Result<()> {
                 "streamed data is reduced along its last axes only, not along {axes:?} of the shape {shape:?}; \
                  upload it, or `view` it on the CPU"
             )
-        }
-        Grouping::Stack | Grouping::Each => {
-            "`stack` and `each` cannot take streamed vectors; zip them, or reduce them one by one".into()
         }
         Grouping::Segments(Ok(Cuts::Checked(offsets))) if offsets.device.is_some() => {
             "streamed data is cut on the host; make its `Offsets` from a slice, not from a buffer".into()

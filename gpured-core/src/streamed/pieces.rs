@@ -77,7 +77,7 @@ impl Pieces {
                 CheckedCopy::Gpu(_) => unreachable!("`admit` refuses these"),
             },
             Cuts::Subtrees(subtrees) => Self::ragged(subtrees.offsets, Some(subtrees.first_position), most),
-            Cuts::Vectors => unreachable!("`admit` refuses lists"),
+            Cuts::Vectors => unreachable!("lists are never streamed"),
         })
     }
 
