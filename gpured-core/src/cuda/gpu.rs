@@ -1,6 +1,7 @@
 use super::context::{Context, driver_of};
 use super::host_slot::HostSlots;
 use super::loans::LoanStatus;
+use super::nvrtc::finish_compiling_before_exit;
 use super::ring::RingParts;
 use super::scratch::Scratch;
 use super::stream::Stream;
@@ -36,6 +37,7 @@ impl Gpu {
     /// The process's own device for GPU `ordinal`.
     pub fn shared(ordinal: usize) -> Result<Arc<Self>> {
         static SHARED: Mutex<BTreeMap<usize, Arc<Gpu>>> = Mutex::new(BTreeMap::new());
+        finish_compiling_before_exit();
         let mut shared = lock(&SHARED);
         if let Some(gpu) = shared.get(&ordinal) {
             return Ok(gpu.clone());
@@ -55,6 +57,7 @@ impl Gpu {
     /// `raw` is `cudarc`'s stream, or one that outlives the result, as does its context.
     pub unsafe fn adopt(raw: CUstream, cudarc: Option<&Arc<CudaStream>>) -> Result<Arc<Self>> {
         driver_of(0)?;
+        finish_compiling_before_exit();
         // SAFETY: the driver is loaded, and the caller vouches for the stream and its context.
         unsafe {
             let mut context = cudarc.map_or(std::ptr::null_mut(), |stream| stream.context().cu_ctx());

@@ -1,6 +1,7 @@
 //! The kernels that a context has loaded, found by the types of a call and the plan's variant.
 
 use super::gpu::lock;
+use super::nvrtc::hold_off_exit;
 use super::plan::Variant;
 use super::program::{Program, Recipe};
 use super::source::{self, Source, Support};
@@ -99,7 +100,7 @@ impl<K: Clone + PartialEq> Shelf<K> {
 
 /// From the cache on disk, or else from the compiler.
 fn load(queue: &Queue<'_>, source: &Source) -> Result<Kernel> {
-    let (stream, context) = (queue.stream, &queue.stream.context);
+    let (stream, context, _alive) = (queue.stream, &queue.stream.context, hold_off_exit()?);
     let name = CString::new(&*source.name).map_err(|nul| Error::Unsupported { reason: nul.to_string() })?;
     let load_image = |image: &[u8]| {
         // SAFETY: the context is current, and the image is NVRTC's whole output for its GPU.

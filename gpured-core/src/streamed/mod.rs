@@ -29,7 +29,8 @@ const LEAF_ALIGN: usize = 256;
 impl Device {
     /// Host data of any size, to be reduced on this device. It takes adaptors and shapes as any [`View`] does.
     ///
-    /// A GPU reads it in pieces through a ring of buffers, which holds 96 MiB of the GPU's memory during the call.
+    /// A GPU reads it in pieces through a ring of buffers, which holds 96 MiB of the GPU's memory during the call,
+    /// beside an accumulator for each group.
     /// [`Pinned`](crate::Pinned) data is copied straight from where it is. The CPU reads it in place.
     ///
     /// A group must be a run of neighbouring items: the whole, `chunks`, `segments`, `runs` or the last axes. The verb

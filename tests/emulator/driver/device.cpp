@@ -91,6 +91,9 @@ CUresult cuDriverGetVersion(int* version) {
     return CUDA_SUCCESS;
 }
 
+// A real NVRTC asks for the driver's cache this way, and crashes if the function is missing.
+CUresult cuGetExportTable(const void**, const void*) { return CUDA_ERROR_NOT_SUPPORTED; }
+
 CUresult cuGetErrorName(int result, const char** out) { return result_text(result, &ResultText::name, out); }
 CUresult cuGetErrorString(int result, const char** out) { return result_text(result, &ResultText::description, out); }
 

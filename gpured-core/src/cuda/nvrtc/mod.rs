@@ -1,7 +1,10 @@
 //! NVRTC, loaded by hand: cudarc panics where the library is missing, and does not look where pip and conda put it.
 
+mod exit;
 mod find;
 mod identity;
+
+pub use exit::{finish_compiling_before_exit, hold_off_exit};
 
 use super::cache::{Cache, Key};
 use super::driver::dotted;
@@ -74,6 +77,7 @@ impl Compiler {
 
     /// The first NVRTC that makes machine code for this driver and GPU, else the first that makes PTX for them.
     pub fn search(driver: u32, architecture: u32) -> Result<Self> {
+        let _alive = hold_off_exit()?;
         let (mut fallback, mut rejected) = (None, Vec::new());
         for path in find::candidates() {
             let found = Nvrtc::load(&path).and_then(|nvrtc| {
