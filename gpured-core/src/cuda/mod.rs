@@ -33,6 +33,8 @@ mod stream;
 
 pub use allocation::Allocation;
 pub use diagnosis::diagnose;
+#[cfg(feature = "cudarc-0_19")]
+pub use driver::check;
 pub use driver::gpu_count;
 pub use execute::{prepare, run, sources};
 pub use gpu::Gpu;

@@ -57,7 +57,7 @@ impl<'a> Ring<'a> {
     pub fn next_turn(&mut self) -> Result<Turn<'_>> {
         let (index, bytes) = (self.turns % RING_SLOTS, self.slot_bytes);
         let RingParts { copies, copied, slots } = self.parts.as_mut().expect("the ring is alive");
-        let (copies, slot) = (copies.enter()?, &mut slots[index]);
+        let (_queue, slot) = (copies.enter()?, &mut slots[index]);
         self.turns += 1;
         // SAFETY: the event is alive, and its context is current.
         unsafe { cu!(cuEventSynchronize(slot.free.raw)) }?;
@@ -77,7 +77,8 @@ impl Drop for Ring<'_> {
 /// One use of a slot. Each send gives the address on the GPU of what it sent.
 pub struct Turn<'a> {
     gpu: &'a Gpu,
-    copies: Queue<'a>,
+    /// Entered for each step alone: while rayon fills the slot, this thread may run any job, and change its context.
+    copies: &'a Arc<Stream>,
     copied: &'a Event,
     slot: &'a mut Slot,
     address: u64,
@@ -90,6 +91,7 @@ impl Turn<'_> {
     /// # Safety
     /// The bytes at `from` are valid and unchanged while the ring lives.
     pub unsafe fn send_if_pinned(&mut self, offset: usize, from: *const u8, bytes: usize) -> Result<Option<u64>> {
+        let _queue = self.copies.enter()?;
         let pinned = bytes > 0 && is_pinned(from) && is_pinned(from.wrapping_add(bytes - 1));
         // SAFETY: the caller's promise.
         pinned.then(|| unsafe { self.send(offset, from, bytes) }).transpose()
@@ -122,13 +124,13 @@ impl Turn<'_> {
         assert!(offset + bytes <= self.bytes);
         let address = self.address + offset as u64;
         // SAFETY: the caller's promise, and the range lies within a slot that is free.
-        unsafe { self.copies.copy_in(address, from, bytes) }.map(|()| address)
+        unsafe { self.copies.enter()?.copy_in(address, from, bytes) }.map(|()| address)
     }
 
     /// Ends the turn. What `launch` queues on the device's stream runs once all that was sent has arrived.
     pub fn read_by(self, launch: impl FnOnce() -> Result<()>) -> Result<()> {
         let queue = self.gpu.stream.enter()?;
-        self.copied.record(&self.copies)?;
+        self.copied.record(&self.copies.enter()?)?;
         // SAFETY: both are alive, and of the current context.
         unsafe { cu!(cuStreamWaitEvent(queue.stream.raw, self.copied.raw, 0)) }?;
         launch()?;

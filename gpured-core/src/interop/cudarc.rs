@@ -1,7 +1,7 @@
 //! cudarc's streams and slices.
 
 use crate::array::Array;
-use crate::cuda::Gpu;
+use crate::cuda::{self, Gpu};
 use crate::destination::{Destination, Outputs, Unsplit};
 use crate::input::plumbing::{Body, Cursor, WithoutHoles};
 use crate::input::{Input, IntoView, Unfiltered, View, stored_leaf};
@@ -44,14 +44,10 @@ impl Device {
     /// A `CudaSlice` or a view of one as an input, with no copy.
     ///
     /// # Errors
-    /// If the device is not [from cudarc](Self::from_cudarc), or the slice is of another `CudaContext`.
+    /// If the device is not [from cudarc](Self::from_cudarc), or the slice is of another `CudaContext`. Also an
+    /// earlier error that the context still holds.
     pub fn borrow<'a, T: Value>(&'a self, slice: &'a impl DevicePtr<T>) -> Result<Borrowed<'a, T>> {
-        let (address, order) = slice.device_ptr(self.stream_for(slice.stream())?);
-        Ok(Borrowed {
-            array: self.borrowed_array(address as *const T, slice.len())?,
-            _order: order,
-            items: PhantomData,
-        })
+        self.borrowed(slice.len(), slice.device_ptr(self.stream_for(slice.stream())?))
     }
 
     /// A `CudaSlice` or a mutable view of one as a [`Destination`], with no copy.
@@ -63,12 +59,16 @@ impl Device {
     /// As for [`borrow`](Self::borrow).
     pub fn borrow_mut<'a, T: Value>(&'a self, slice: &'a mut impl DevicePtrMut<T>) -> Result<BorrowedMut<'a, T>> {
         let (len, stream) = (slice.len(), self.stream_for(slice.stream())?);
-        let (address, order) = slice.device_ptr_mut(stream);
-        Ok(BorrowedMut(Borrowed {
-            array: self.borrowed_array(address as *const T, len)?,
-            _order: order,
-            items: PhantomData,
-        }))
+        self.borrowed(len, slice.device_ptr_mut(stream)).map(BorrowedMut)
+    }
+
+    fn borrowed<'a, T: Value>(
+        &'a self,
+        len: usize,
+        (address, order): (u64, SyncOnDrop<'a>),
+    ) -> Result<Borrowed<'a, T>> {
+        take_error(self.cudarc()?)?;
+        Ok(Borrowed { array: self.borrowed_array(address as *const T, len)?, _order: order, items: PhantomData })
     }
 
     fn cudarc(&self) -> Result<&Arc<CudaStream>> {
@@ -89,6 +89,11 @@ impl Device {
         let second = format!("another `CudaContext` on cuda:{}", other.context().ordinal());
         Err(Error::DeviceMismatch { first: self.to_string(), second })
     }
+}
+
+/// cudarc keeps an error that it cannot return. Until that is taken it skips its waits, and panics on making a slice.
+fn take_error(stream: &CudaStream) -> Result<()> {
+    stream.context().check_err().or_else(|error| cuda::check("an earlier call of cudarc's", error.0))
 }
 
 /// cudarc's memory as an input: `&borrowed` stands wherever `&Buffer` does. See [`Device::borrow`].
@@ -169,7 +174,7 @@ impl<T: Value> Buffer<T> {
     /// # Errors
     /// If the device is not from cudarc, and as for [`as_ptr`](Self::as_ptr).
     pub fn with_cudarc<R>(&self, then: impl FnOnce(CudaView<'_, T>) -> R) -> Result<R> {
-        Ok(then(Lent::new(self.device().cudarc()?, self.as_ptr()?, self.len()).slice().as_view()))
+        Ok(then(Lent::new(self.device().cudarc()?, self.as_ptr()?, self.len())?.slice().as_view()))
     }
 
     /// As [`with_cudarc`](Self::with_cudarc), for work that also writes the items.
@@ -177,7 +182,7 @@ impl<T: Value> Buffer<T> {
     /// # Errors
     /// As for `with_cudarc`.
     pub fn with_cudarc_mut<R>(&mut self, then: impl FnOnce(CudaViewMut<'_, T>) -> R) -> Result<R> {
-        Ok(then(Lent::new(self.device().cudarc()?, self.as_ptr()?, self.len()).slice().as_view_mut()))
+        Ok(then(Lent::new(self.device().cudarc()?, self.as_ptr()?, self.len())?.slice().as_view_mut()))
     }
 }
 
@@ -185,12 +190,13 @@ impl<T: Value> Buffer<T> {
 struct Lent<T>(Option<CudaSlice<T>>);
 
 impl<T> Lent<T> {
-    fn new(stream: &Arc<CudaStream>, items: *const T, len: usize) -> Self {
+    fn new(stream: &Arc<CudaStream>, items: *const T, len: usize) -> Result<Self> {
+        take_error(stream)?;
         // SAFETY: the buffer holds `len` valid items and outlives this, and `drop` gives them back.
         let mut slice = unsafe { stream.upgrade_device_ptr(items as u64, len) };
         // Counts as a write, so that other streams wait for what is queued so far.
         drop(slice.device_ptr_mut(stream));
-        Self(Some(slice))
+        Ok(Self(Some(slice)))
     }
 
     fn slice(&mut self) -> &mut CudaSlice<T> {

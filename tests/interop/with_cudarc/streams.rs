@@ -1,7 +1,7 @@
-use super::is_emulated;
+use super::{is_emulated, separate_context};
 use crate::Outcome;
 use crate::common::{noise, tree_sum};
-use cudarc::driver::{DevicePtr, sys};
+use cudarc::driver::{DevicePtr, DriverError, sys};
 use gpured::ops::Sum;
 use gpured::{Error, prelude::*};
 
@@ -73,18 +73,43 @@ fn a_raw_stream_and_a_raw_address_work() -> Outcome {
 #[test]
 fn a_context_that_is_not_the_primary_one_has_its_own_kernels() -> Outcome {
     let (_alone, primary) = context!();
-    type Create = unsafe extern "C" fn(*mut sys::CUcontext, u32, sys::CUdevice) -> sys::CUresult;
-    let mut raw = std::ptr::null_mut();
-    // SAFETY: this is the driver's function, which cudarc has only for some CUDA versions. cudarc owns the result.
-    let context = unsafe {
-        let driver = libloading::Library::new(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" })?;
-        driver.get::<Create>("cuCtxCreate_v2")?(&mut raw, 0, primary.cu_device()).result()?;
-        cudarc::driver::CudaContext::from_raw_context(0, primary.cu_device(), raw)?
-    };
+    let context = separate_context(&primary)?;
     let device = Device::from_cudarc(&context.new_stream()?)?.with_new_stream()?;
     drop(context);
     assert_eq!(Sum.reduce(&Device::cuda(0)?.upload(&[1i16, 2, 3])?)?, 6);
     assert_eq!(Sum.reduce(&device.upload(&[4i16, 5, 6])?)?, 15);
     assert_eq!(device.counters().compilations, 1);
+    Ok(())
+}
+
+/// cudarc skips its waits while it holds an error, so going on would race with the slice's other stream.
+#[test]
+fn an_error_that_cudarc_holds_stops_a_borrow_and_a_loan() -> Outcome {
+    let (_alone, context) = context!();
+    let device = Device::from_cudarc(&context.new_stream()?)?;
+    let (mut x, own) = (context.new_stream()?.clone_htod(&[1i32, 2])?, device.upload(&[3i32])?);
+    let is_refused = |call: &mut dyn FnMut() -> gpured::Result<()>| {
+        context.record_err::<()>(Err(DriverError(sys::CUresult::CUDA_ERROR_INVALID_VALUE)));
+        call().is_err_and(|error| error.to_string().contains("invalid argument"))
+    };
+    assert!(is_refused(&mut || device.borrow(&x).map(drop)));
+    assert!(is_refused(&mut || device.borrow_mut(&mut x).map(drop)));
+    assert!(is_refused(&mut || own.with_cudarc(|_| ())));
+    assert_eq!(Sum.reduce(&device.borrow(&x)?)?, 3);
+    Ok(())
+}
+
+/// A worker of rayon's takes up other jobs while it waits for those that fill a slot.
+#[test]
+fn streaming_inside_rayon_survives_jobs_that_change_the_context() -> Outcome {
+    let (_alone, primary) = context!();
+    let (device, other, host) = (Device::cuda(0)?, separate_context(&primary)?, vec![[1u32; 64]; 20_000]);
+    let firsts = || Sum.reduce(device.streamed(&host).map(lambda!(|item: [u32; 64]| item[0])));
+    rayon::ThreadPoolBuilder::new().num_threads(4).build()?.scope(|scope| {
+        for _ in 0..30 {
+            scope.spawn_broadcast(|_, _| other.bind_to_thread().expect("the context is alive"));
+            assert_eq!(firsts(), Ok(20_000));
+        }
+    });
     Ok(())
 }
