@@ -6,12 +6,14 @@ use super::stream::{Memory, Queue};
 use crate::array::Array;
 use crate::error::reserve;
 use crate::{Error, Result};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const STATUS_BYTES: usize = size_of::<Status>();
 
 pub struct Allocation {
-    memory: Memory,
+    /// Shared with the graphs that use it.
+    memory: Arc<Memory>,
     item_bytes: usize,
     /// Set by the first call that can fail, and never unset: a captured graph may make that call again. Until then
     /// the status is unused and costs nothing. It changes only while the buffer is borrowed exclusively.
@@ -31,7 +33,8 @@ impl Allocation {
             }
             error
         })?;
-        let allocation = Self { memory, item_bytes: bytes as usize, fallible: AtomicBool::new(false) };
+        let allocation =
+            Self { memory: Arc::new(memory), item_bytes: bytes as usize, fallible: AtomicBool::new(false) };
         if queue.stream.can_be_captured() {
             allocation.clear_status(queue)?;
         }
@@ -46,6 +49,15 @@ impl Allocation {
 
     pub fn address(&self) -> u64 {
         self.memory.address
+    }
+
+    /// Under capture, has the graph keep the memory: safe code can replay one of cudarc's after dropping the buffer.
+    #[inline]
+    pub(super) fn share_with_graph(&self, queue: &Queue<'_>) -> Result<()> {
+        if queue.is_capturing && queue.stream.cudarc().is_some() {
+            queue.keep_with_graph(self.memory.clone())?;
+        }
+        Ok(())
     }
 
     fn status_address(&self) -> u64 {

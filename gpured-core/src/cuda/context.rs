@@ -5,6 +5,7 @@ use super::driver::{Driver, driver};
 use super::kernels::Kernels;
 use super::nvrtc::Compiler;
 use super::plan::Properties;
+use super::stream::Memory;
 use crate::{Error, Result};
 use cudarc::driver::CudaStream;
 use cudarc::driver::sys::CUdevice_attribute::*;
@@ -128,6 +129,16 @@ impl Context {
     pub fn enter(&self) -> Result<Current> {
         // SAFETY: the context is alive.
         unsafe { Current::enter(self.raw) }
+    }
+
+    /// Drops `memory`, and leaves the thread's context as it was. It may be the last to hold a stream of cudarc's, which
+    /// on its way out makes its own context current, and may destroy that.
+    pub fn dispose_of(memory: Memory) {
+        let raw = memory.stream.context.raw;
+        let Ok(mut current) = memory.stream.context.enter() else { return };
+        drop(memory);
+        // SAFETY: the driver is initialised. Destroying the current context pops it.
+        current.pushed &= unsafe { cu_get!(cuCtxGetCurrent()) }.is_ok_and(|now| now == raw);
     }
 }
 

@@ -109,10 +109,16 @@ impl Gpu {
             launches: self.stream.launches.load(Relaxed),
             allocations: self.stream.allocations.load(Relaxed),
             compilations: self.stream.compilations.load(Relaxed),
-            held_bytes: self.stream.held_bytes.load(Relaxed),
+            held_bytes: self.stream.held_bytes(),
             cache_hits: self.stream.cache_hits.load(Relaxed),
             scratch_bytes: lock(&self.scratch).bytes() as u64,
         }
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        self.stream.leave_to_others();
     }
 }
 

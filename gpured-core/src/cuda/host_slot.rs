@@ -82,7 +82,7 @@ impl HostSlot {
 
 impl Drop for HostSlot {
     fn drop(&mut self) {
-        // SAFETY: the memory is this slot's own, and the driver waits for running kernels before it frees it.
+        // SAFETY: the memory is this slot's own, and the kernels that were given it have ended or faulted.
         let _ = self.context.enter().and_then(|_current| unsafe { cu!(cuMemFreeHost(self.host.cast())) });
     }
 }

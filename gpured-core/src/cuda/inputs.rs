@@ -39,7 +39,7 @@ impl Inputs {
             };
             inputs.bases.push(base_of(leaf, address));
         }
-        bindings.tables().for_each(|table| inputs.depend_on(queue, table.allocation.as_ref()));
+        bindings.tables().try_for_each(|table| inputs.depend_on(queue, table.allocation.as_ref()))?;
         Ok(inputs)
     }
 
@@ -47,7 +47,7 @@ impl Inputs {
     #[inline]
     pub fn locate(&mut self, queue: &Queue<'_>, array: Array<'_>) -> Result<u64> {
         if array.is_on_gpu() {
-            self.depend_on(queue, array.allocation());
+            self.depend_on(queue, array.allocation())?;
             return Ok(array.address);
         }
         let copy = Allocation::copy_of(queue, array)?;
@@ -56,11 +56,15 @@ impl Inputs {
         Ok(address)
     }
 
-    fn depend_on(&mut self, queue: &Queue<'_>, allocation: Option<&Allocation>) {
-        if let Some(status) = allocation.and_then(|allocation| allocation.status(queue))
+    #[inline]
+    fn depend_on(&mut self, queue: &Queue<'_>, allocation: Option<&Allocation>) -> Result<()> {
+        let Some(allocation) = allocation else { return Ok(()) };
+        if let Some(status) = allocation.status(queue)
             && self.upstream.last() != Some(&status)
         {
             self.upstream.push(status);
+            allocation.share_with_graph(queue)?;
         }
+        Ok(())
     }
 }

@@ -21,7 +21,10 @@ impl LoanStatus {
         let mut status = lock(&self.memory);
         let memory = match &*status {
             Some(memory) => memory,
-            None => status.insert(Arc::new(queue.prepared(size_of::<Status>() as u128, Memory::clear)?)),
+            None => {
+                let cleared = queue.prepared_aside(size_of::<Status>() as u128, Memory::clear)?;
+                status.insert(Arc::new(cleared.moved_to(queue.stream)))
+            }
         };
         if queue.is_capturing {
             queue.keep_with_graph(memory.clone())?;

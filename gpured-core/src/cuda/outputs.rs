@@ -47,6 +47,7 @@ impl<'a> Outputs<'a> {
             return Ok(outputs);
         }
         for &array in arrays {
+            array.allocation().map_or(Ok(()), |allocation| allocation.share_with_graph(queue))?;
             let stand_in = match mode {
                 _ if array.is_on_gpu() => None,
                 Mode::Overwrite => Some(Allocation::on(queue, array.len, array.element.size)?),
@@ -90,7 +91,12 @@ impl<'a> Outputs<'a> {
 
     /// Marks the outputs as failed, since a cleared status would vouch for items that nothing has written.
     pub fn abandon(&self, queue: &Queue<'_>) {
-        for &sink in self.sinks.iter().filter(|&&sink| sink != 0 && self.slot.is_none()) {
+        if self.slot.is_some() {
+            // The slot is about to be freed, and an earlier launch of the call may still write to it.
+            let _ = queue.synchronize();
+            return;
+        }
+        for &sink in self.sinks.iter().filter(|&&sink| sink != 0) {
             // SAFETY: a sink is a status that is still alive.
             let _ = unsafe { queue.set_bytes(sink, ABANDONED, size_of::<Status>()) };
         }

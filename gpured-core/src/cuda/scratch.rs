@@ -3,6 +3,7 @@
 
 use super::stream::{Memory, Queue};
 use crate::Result;
+use std::sync::Arc;
 
 /// A survey's running counts, its findings and a status, 64 bytes apart.
 const HEADER_BYTES: usize = 192;
@@ -68,7 +69,7 @@ impl Scratch {
 }
 
 #[derive(Default)]
-struct Region(Option<Memory>);
+struct Region(Option<Arc<Memory>>);
 
 impl Region {
     fn bytes(&self) -> usize {

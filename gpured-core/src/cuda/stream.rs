@@ -2,15 +2,14 @@
 
 use super::context::{Context, Current};
 use super::driver::{EARLY_START, LaunchConfig, check};
-use super::gpu::lock;
 use super::kernels::Kernel;
 use crate::{Error, Result};
 use cudarc::driver::CudaStream;
 use cudarc::driver::sys::{self, CUresult, CUstream, CUstreamCaptureStatus};
 use std::ffi::c_void;
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, ThreadId};
 
 /// The handle that stands, on each thread, for another stream.
@@ -27,8 +26,10 @@ pub struct Stream {
     pub launches: AtomicU64,
     pub allocations: AtomicU64,
     pub compilations: AtomicU64,
-    pub held_bytes: AtomicU64,
     pub cache_hits: AtomicU64,
+    held_bytes: AtomicU64,
+    /// Whether its device is gone, while it is sure to live on itself.
+    is_orphan: AtomicBool,
     /// `None` for a stream of gpured's own, which nothing can capture.
     foreign: Option<Foreign>,
 }
@@ -38,7 +39,7 @@ struct Foreign {
     cudarc: Option<Arc<CudaStream>>,
     /// For a per-thread stream, the only thread that can name it.
     thread: Option<ThreadId>,
-    side_stream: Mutex<Option<Arc<Stream>>>,
+    side_stream: OnceLock<Arc<Stream>>,
 }
 
 // SAFETY: the driver lets any thread use a stream.
@@ -63,12 +64,24 @@ impl Stream {
         cudarc: Option<Arc<CudaStream>>,
     ) -> Arc<Self> {
         let thread = (raw.addr() == PER_THREAD_HANDLE).then(|| thread::current().id());
-        Self::of(raw, context, Some(label), Some(Foreign { cudarc, thread, side_stream: Mutex::default() }))
+        Self::of(raw, context, Some(label), Some(Foreign { cudarc, thread, side_stream: OnceLock::new() }))
     }
 
     fn of(raw: CUstream, context: Arc<Context>, label: Option<u64>, foreign: Option<Foreign>) -> Arc<Self> {
         let [launches, allocations, compilations, held_bytes, cache_hits] = Default::default();
-        Arc::new(Self { raw, context, label, launches, allocations, compilations, held_bytes, cache_hits, foreign })
+        let is_orphan = AtomicBool::new(false);
+        Arc::new(Self {
+            raw,
+            context,
+            label,
+            launches,
+            allocations,
+            compilations,
+            held_bytes,
+            cache_hits,
+            is_orphan,
+            foreign,
+        })
     }
 
     pub fn can_be_captured(&self) -> bool {
@@ -80,19 +93,37 @@ impl Stream {
     }
 
     /// A stream that runs work while this one is being captured.
-    pub fn side_stream(&self) -> Result<Arc<Self>> {
-        let mut side = lock(&self.foreign.as_ref().expect("only another library's stream is captured").side_stream);
-        match &*side {
-            Some(side) => Ok(side.clone()),
-            None => Ok(side.insert(Self::new(self.context.clone(), self.label)?).clone()),
+    pub fn side_stream(&self) -> Result<&Arc<Self>> {
+        let side = &self.foreign.as_ref().expect("only another library's stream is captured").side_stream;
+        match side.get() {
+            Some(side) => Ok(side),
+            None => Self::new(self.context.clone(), self.label).map(|new| side.get_or_init(|| new)),
         }
+    }
+
+    pub fn and_its_side(self: &Arc<Self>) -> impl Iterator<Item = &Arc<Self>> {
+        [self].into_iter().chain(self.foreign.as_ref().and_then(|foreign| foreign.side_stream.get()))
+    }
+
+    pub fn held_bytes(self: &Arc<Self>) -> u64 {
+        self.and_its_side().map(|stream| stream.held_bytes.load(Relaxed)).sum()
+    }
+
+    /// Lets any device free what graphs still hold. A raw stream may not outlive its device, so its share stays.
+    pub fn leave_to_others(self: &Arc<Self>) {
+        self.and_its_side().for_each(|stream| stream.is_orphan.store(self.cudarc().is_some(), Relaxed));
+    }
+
+    /// Another thread's per-thread stream is left to that thread: freeing from here would spoil any capture.
+    pub fn is_orphan_in_reach(&self) -> bool {
+        self.is_orphan.load(Relaxed) && !self.is_out_of_reach()
     }
 
     pub fn is_bound_to_a_thread(&self) -> bool {
         self.foreign.as_ref().is_some_and(|foreign| foreign.thread.is_some())
     }
 
-    pub fn is_out_of_reach(&self) -> bool {
+    fn is_out_of_reach(&self) -> bool {
         self.foreign.as_ref().and_then(|foreign| foreign.thread).is_some_and(|home| home != thread::current().id())
     }
 
@@ -262,6 +293,14 @@ impl Memory {
         unsafe { queue.set_bytes(memory.address, 0, memory.bytes) }
     }
 
+    /// For memory that is idle: from now on it is used and freed in the order of `stream`, which has the same context.
+    pub fn moved_to(mut self, stream: &Arc<Stream>) -> Self {
+        self.stream.held_bytes.fetch_sub(self.bytes as u64, Relaxed);
+        stream.held_bytes.fetch_add(self.bytes as u64, Relaxed);
+        self.stream = stream.clone();
+        self
+    }
+
     fn free(&self) -> Result<()> {
         let Self { ref stream, address, bytes } = *self;
         if stream.is_out_of_reach() {
@@ -272,7 +311,7 @@ impl Memory {
         let queue = stream.enter()?;
         if queue.is_capturing {
             stream.held_bytes.fetch_add(bytes as u64, Relaxed);
-            return queue.keep_with_graph(Self { stream: stream.clone(), address, bytes });
+            return queue.keep_with_graph(Arc::new(Self { stream: stream.clone(), address, bytes }));
         }
         // SAFETY: the memory is this value's own, and all work on it is on this stream or in graphs that have run.
         unsafe {

@@ -21,7 +21,8 @@ impl Device {
     /// [`Error::Cuda`](crate::Error::Cuda) for a default stream on a thread with no context.
     ///
     /// # Safety
-    /// The stream and its context outlive the device, its clones and their buffers.
+    /// The stream and its context outlive the device and all that is made from it. A graph that captures its calls
+    /// is not replayed once a buffer that they use has been dropped, unless that happened during the capture.
     pub unsafe fn from_raw_stream(stream: *mut c_void) -> Result<Self> {
         // SAFETY: the caller's promise.
         Ok(Self { gpu: Some(unsafe { Gpu::adopt(stream.cast(), None) }?) })

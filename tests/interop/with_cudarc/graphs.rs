@@ -1,4 +1,4 @@
-use super::is_emulated;
+use super::{is_emulated, separate_context};
 use crate::Outcome;
 use crate::common::{bits, noise, tree_sum};
 use cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
@@ -21,6 +21,17 @@ fn capture(stream: &Arc<CudaStream>, calls: impl FnOnce() -> Outcome) -> Outcome
     let graph = stream.end_capture(CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH);
     outcome?;
     Ok(graph?.ok_or("nothing was captured")?)
+}
+
+/// The driver lets go of a destroyed graph's memory on a thread of its own.
+fn soon(mut is_done: impl FnMut() -> Outcome<bool>) -> Outcome {
+    for _ in 0..1000 {
+        if is_done()? {
+            return Ok(());
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    Err("the graph's memory was never freed".into())
 }
 
 #[test]
@@ -134,13 +145,78 @@ fn a_buffer_dropped_during_capture_lives_as_long_as_the_graph() -> Outcome {
     assert_eq!(total.to_vec()?, [3000]);
     assert!(device.counters().held_bytes > before);
 
-    // The driver lets go on a thread of its own.
     drop(graph);
-    let is_freed = |_| {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-        device.synchronize().is_ok() && device.counters().held_bytes == before
+    soon(|| Ok(device.synchronize().map(|()| device.counters().held_bytes == before)?))
+}
+
+#[test]
+fn a_graph_keeps_the_buffers_that_it_reads_and_writes() -> Outcome {
+    let (_alone, context) = context!();
+    let (stream, device) = device_on(&context)?;
+    let mut total = device.filled(1, 0i64)?;
+    let before = device.counters().held_bytes;
+    let (x, prices) = (device.upload(&[1usize, 0, 1])?, device.upload(&[5i64, 20])?);
+    let (offsets, mut sums, price) = (device.upload(&[0u32, 1, 3])?, device.filled(2, 0i64)?, prices.table());
+    let graph = capture(&stream, || {
+        Sum.reduce_into(x.map(lambda!(|i| price[i & 1])).segments(&offsets), &mut sums)?;
+        Ok(Sum.reduce_into(&sums, &mut total)?)
+    })?;
+    drop((x, prices, offsets, sums));
+    let successors = [(); 4].map(|()| device.filled(3, -1i64));
+    graph.launch()?;
+    assert_eq!(total.to_vec()?, [45]);
+    for successor in successors {
+        assert_eq!(successor?.to_vec()?, [-1; 3]);
+    }
+    drop(graph);
+    soon(|| Ok(device.synchronize().map(|()| device.counters().held_bytes == before)?))
+}
+
+#[test]
+fn capturing_again_and_again_frees_the_earlier_graphs_memory() -> Outcome {
+    let (_alone, context) = context!();
+    let (stream, device) = device_on(&context)?;
+    let (x, mut totals) = (device.upload(&[1i64, 2])?, device.filled(1, 0i64)?);
+    let mut held_with_a_new_graph = || -> Outcome<u64> {
+        let _graph = capture(&stream, || Ok(Sum.reduce_into(each([&x]), &mut totals)?))?;
+        Ok(device.counters().held_bytes)
     };
-    assert!((0..1000).any(is_freed));
+    let first = held_with_a_new_graph()?;
+    soon(|| Ok(held_with_a_new_graph()? == first))
+}
+
+/// A device that freed it could not know that no other thread is just starting a capture on that stream.
+#[test]
+fn a_graphs_memory_is_left_to_its_own_device() -> Outcome {
+    let (_alone, context) = context!();
+    let ((stream, device), (_, other)) = (device_on(&context)?, device_on(&context)?);
+    let (x, mut total) = (device.upload(&[1i64, 2])?, device.filled(1, 0i64)?);
+    let graph = capture(&stream, || Ok(Sum.reduce_into(&x, &mut total)?))?;
+    let held = device.counters().held_bytes;
+    drop((x, graph));
+    other.synchronize()?;
+    assert_eq!(device.counters().held_bytes, held);
+    Ok(())
+}
+
+#[test]
+fn a_call_that_lets_go_of_another_context_stays_in_its_own() -> Outcome {
+    let (_alone, primary) = context!();
+    let device = Device::from_cudarc(&primary.new_stream()?)?;
+    let x = device.upload(&[1i64, 2])?;
+    for context_outlives_graph in [true, false] {
+        let (stream, doomed) = device_on(&separate_context(&primary)?)?;
+        let (y, mut total) = (doomed.upload(&[3i64])?, doomed.filled(1, 0i64)?);
+        let graph = capture(&stream, || Ok(Sum.reduce_into(each([&y]), &mut total)?))?;
+        let (_context, lingering) = (context_outlives_graph.then(|| stream.context().clone()), Arc::downgrade(&stream));
+        drop((y, total, doomed, graph, stream));
+        primary.bind_to_thread()?;
+        soon(|| {
+            assert_eq!(Sum.reduce(x.zip(&[0i64; 2]).map(lambda!(|(v, _)| v)))?, 3);
+            assert_eq!(cudarc::driver::result::ctx::get_current()?, Some(primary.cu_ctx()));
+            Ok(lingering.strong_count() == 0)
+        })?;
+    }
     Ok(())
 }
 
