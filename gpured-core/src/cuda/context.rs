@@ -24,6 +24,7 @@ pub struct Context {
     pub ordinal: usize,
     pub name: String,
     pub properties: Properties,
+    pub total_bytes: usize,
     /// `None` where the GPU cannot allocate in stream order.
     pub pool: Option<CUmemoryPool>,
     pub compiler: Compiler,
@@ -96,19 +97,31 @@ impl Context {
         let compiler = Compiler::find(driver.version, properties.architecture, cache.as_ref())?;
         event!(INFO, gpu = ordinal, name, nvrtc = %compiler, cache = ?cache.as_ref().map(|cache| &cache.folder), "opened a GPU");
         // SAFETY: the driver is initialised, and the ordinal is in range.
-        let (device, has_pools) = unsafe {
+        let (device, total_bytes, has_pools) = unsafe {
             let device = cu_get!(cuDeviceGet(ordinal as i32))?;
-            (device, cu_get!(cuDeviceGetAttribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, device))? != 0)
+            let has_pools = cu_get!(cuDeviceGetAttribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, device))? != 0;
+            (device, cu_get!(cuDeviceTotalMem_v2(device))?, has_pools)
         };
         let raw = open(device)?;
-        let mut context =
-            Self { raw, driver, ordinal, name, properties, pool: None, compiler, cache, kernels, _lender: lender };
-        context.pool = has_pools.then(|| context.new_pool(device)).transpose()?;
+        let mut context = Self {
+            raw,
+            driver,
+            ordinal,
+            name,
+            properties,
+            total_bytes,
+            pool: None,
+            compiler,
+            cache,
+            kernels,
+            _lender: lender,
+        };
+        context.pool = has_pools.then(|| context.new_pool()).transpose()?;
         Ok(context)
     }
 
     /// A pool of gpured's own, so that its settings leave other libraries alone.
-    fn new_pool(&self, device: CUdevice) -> Result<CUmemoryPool> {
+    fn new_pool(&self) -> Result<CUmemoryPool> {
         const PINNED: i32 = 1;
         const ON_A_DEVICE: i32 = 1;
         let _current = self.enter()?;
@@ -118,7 +131,7 @@ impl Context {
             let mut settings = std::mem::MaybeUninit::<sys::CUmemPoolProps>::zeroed();
             settings.as_mut_ptr().cast::<[i32; 4]>().write([PINNED, 0, ON_A_DEVICE, self.ordinal as i32]);
             let pool = cu_get!(cuMemPoolCreate(settings.as_ptr()))?;
-            let mut kept = (cu_get!(cuDeviceTotalMem_v2(device))? / POOL_KEEPS_ONE_IN) as u64;
+            let mut kept = (self.total_bytes / POOL_KEEPS_ONE_IN) as u64;
             let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
             cu!(cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()))?;
             Ok(pool)

@@ -174,7 +174,8 @@ impl Queue<'_> {
         self.refuse_capture("allocate GPU memory")?;
         self.free_released();
         let (stream, mut address) = (self.stream, 0);
-        let size = usize::try_from(bytes).ok().filter(|&size| size <= isize::MAX as usize);
+        // The driver would take all the memory there is before it gave up, and other threads would find none.
+        let size = usize::try_from(bytes).ok().filter(|&size| size <= stream.context.total_bytes);
         let size = size.ok_or_else(|| self.out_of_memory(bytes))?.max(1);
         // SAFETY: the context is current, and the pool and the stream are its own.
         let result = unsafe {
@@ -183,8 +184,7 @@ impl Queue<'_> {
                 None => sys::cuMemAlloc_v2(&mut address, size),
             }
         };
-        // The driver calls a size beyond its address space invalid.
-        if matches!(result, CUresult::CUDA_ERROR_OUT_OF_MEMORY | CUresult::CUDA_ERROR_INVALID_VALUE) {
+        if result == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
             return Err(self.out_of_memory(bytes));
         }
         check("cuMemAlloc", result)?;
