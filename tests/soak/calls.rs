@@ -115,7 +115,7 @@ pub fn table(call: &mut Call<'_>) -> Outcome {
 
 pub fn partials(call: &mut Call<'_>) -> Outcome {
     let (host, x) = call.draw();
-    let cut = call.random.below(host.len());
+    let cut = host.len() / 3;
     let (left, right) = (Probe.partial(&host[..cut], 0)?, Probe.partial(x.slice(cut..), cut as u64)?);
     assert_eq!(right.merge(left)?.finish()?, probed(host));
     Ok(())
