@@ -38,6 +38,8 @@ fn sources() -> Result<Vec<String>, Error> {
         Max.cuda_sources(each([&[bf16::ONE; 64]; 2]))?,
         Count.cuda_sources(positive)?,
         Sum.cuda_sources(view(&bytes).enumerate().map(lambda!(|(i, _)| weights[i as usize])))?,
+        Sum.cuda_sources(&[[0f32; 27]; 2])?,
+        Sum.cuda_sources(view(&bytes).segments(&[0u32; 100]))?,
         Lcm.cuda_sources(&[1u128, 2])?,
         Histogram.cuda_sources(&bytes)?,
         support_sources(),

@@ -14,7 +14,7 @@ macro_rules! texts {
 /// What the kernels are built from. A layer uses only those before it.
 pub mod layers {
     texts!("layers":
-        PLATFORM "platform", STATUS "status", GRID "grid", LEAF "leaf", CALL "call", THREAD "thread",
+        PLATFORM "platform", STATUS "status", GRID "grid", PACK "pack", LEAF "leaf", CALL "call", THREAD "thread",
         SEQUENCE "sequence", OUTPUT "output", WARP "warp", BLOCK "block", SEGMENT "segment", BATCH "batch"
     );
 }

@@ -29,7 +29,8 @@ pub fn reduction(program: &Program, variant: &Variant) -> Source {
 "
     );
     let configuration = configuration(program, variant);
-    let given: [&str; 5] = [&program.definitions, &program.glue, layers::LEAF, &configuration, layers::CALL];
+    let given: [&str; 6] =
+        [&program.definitions, &program.glue, layers::PACK, layers::LEAF, &configuration, layers::CALL];
     let lower_layers = [layers::THREAD, layers::SEQUENCE, layers::OUTPUT];
     Source { name, text: [&COMMON[..], &given, &lower_layers, templates, &[&entry]].concat().join("\n") }
 }
