@@ -48,6 +48,19 @@ fn random_cuts_merged_in_random_order_give_the_whole() -> Outcome {
 }
 
 #[test]
+fn parts_of_small_items_start_anywhere_in_a_word() -> Outcome {
+    let host: Vec<u8> = words(9001).into_iter().map(|word| word as u8).collect();
+    let (x, want) = (Device::auto()?.upload(&host)?, probed(&host.iter().map(|&item| item.into()).collect::<Vec<_>>()));
+    let part = |range: Range<usize>| {
+        Probe.partial(x.slice(range.clone()).map(lambda!(|item: u8| item as u32)), range.start as u64)
+    };
+    for cut in [1, 2, 5, 12, 4095, 8999] {
+        assert_eq!(part(0..cut)?.merge(part(cut..host.len())?)?.finish()?, want, "cut at {cut}");
+    }
+    Ok(())
+}
+
+#[test]
 fn parts_keep_adaptors_and_holes() -> Outcome {
     let (device, mut random) = (Device::auto()?, Random(8));
     let (left, right) = (words(20_001), words(20_002));

@@ -18,6 +18,8 @@ pub struct Allocation {
     /// Set by the first call that can fail, and never unset: a captured graph may make that call again. Until then
     /// the status is unused and costs nothing. It changes only while the buffer is borrowed exclusively.
     fallible: AtomicBool,
+    /// Whether the bytes between the items and the status have never been written.
+    has_raw_padding: AtomicBool,
 }
 
 impl Allocation {
@@ -33,8 +35,8 @@ impl Allocation {
             }
             error
         })?;
-        let allocation =
-            Self { memory: Arc::new(memory), item_bytes: bytes as usize, fallible: AtomicBool::new(false) };
+        let (fallible, has_raw_padding) = (false.into(), (!bytes.is_multiple_of(16)).into());
+        let allocation = Self { memory: Arc::new(memory), item_bytes: bytes as usize, fallible, has_raw_padding };
         if queue.stream.can_be_captured() {
             allocation.clear_status(queue)?;
         }
@@ -67,6 +69,18 @@ impl Allocation {
     /// The address of the status, if the items can have failed. By the time a graph runs, any can have.
     pub(super) fn status(&self, queue: &Queue<'_>) -> Option<u64> {
         (self.fallible.load(Relaxed) || queue.is_capturing).then(|| self.status_address())
+    }
+
+    /// For a kernel that loads the padding and discards it, which compute-sanitizer would report if it were unwritten.
+    #[inline]
+    pub(super) fn clear_padding(&self, queue: &Queue<'_>) -> Result<()> {
+        if self.has_raw_padding.load(Relaxed) {
+            let start = self.address() + self.item_bytes as u64;
+            // SAFETY: the padding lies within this allocation.
+            unsafe { queue.set_bytes(start, 0, (self.status_address() - start) as usize) }?;
+            self.has_raw_padding.store(queue.is_capturing, Relaxed);
+        }
+        Ok(())
     }
 
     fn clear_status(&self, queue: &Queue<'_>) -> Result<()> {

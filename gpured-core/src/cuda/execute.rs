@@ -1,15 +1,16 @@
 //! Runs a job on a GPU.
 
-use super::arguments::{Shared, UPSTREAMS, env_words};
+use super::arguments::Shared;
 use super::gpu::{Gpu, lock};
 use super::inputs::Inputs;
 use super::kernels::Kernel;
 use super::outputs::Outputs;
-use super::plan::{Plan, Properties, Template, plan};
+use super::plan::{Access, Plan, Properties, Template, plan};
+use super::preamble::Preamble;
 use super::program::{Program, Recipe};
 use super::scratch::Scratch;
-use super::segments::{Segments, unsurveyed};
-use super::source::{self, Support};
+use super::source;
+use super::stream::Queue;
 use crate::array::Array;
 use crate::job::{Groups, Job, Mode};
 use crate::{Error, Result};
@@ -30,14 +31,7 @@ pub fn prepare(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>) -> Result<()> {
     for plan in plan(job, family.program.workload, context.properties)? {
         family.kernel(&queue, &plan.variant)?;
     }
-    let surveyed = match job.groups {
-        Groups::Ragged { cuts, .. } => unsurveyed(cuts),
-        Groups::Regular(_) => None,
-    };
-    let inputs = job.bindings.list().map_or(job.bindings.leaves.len(), <[_]>::len) + job.bindings.tables().count();
-    let first_failure = (inputs + usize::from(surveyed.is_some()) * 2 > UPSTREAMS).then_some(Support::FirstFailure);
-    let mut support = surveyed.map(|offsets| Support::Survey(offsets.integer)).into_iter().chain(first_failure);
-    support.try_for_each(|kernel| kernel.kernel(&queue).map(drop))
+    Preamble::prepare(&queue, job)
 }
 
 /// Queues `job`, which has at least one group. It waits only for results that go to the host.
@@ -57,32 +51,11 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
     let kernels: SmallVec<[Kernel; 2]> =
         plans.iter().map(|plan| family.kernel(&queue, &plan.variant)).collect::<Result<_>>()?;
 
-    // The table holds what is too large for a kernel's arguments.
-    let mut inputs = Inputs::new(&queue, bindings)?;
-    let mut table = Vec::new();
-    if plans[0].variant.env_in_memory {
-        table.extend(env_words(&bindings.captures.bytes));
-    }
-    let list_at = table.len();
-    table.append(&mut inputs.list);
-    let segments = match &job.groups {
-        Groups::Regular(_) => None,
-        Groups::Ragged { walk, cuts, .. } => Some(Segments::new(
-            &queue,
-            *cuts,
-            walk.length,
-            bindings.list().unwrap_or_default(),
-            &mut inputs,
-            &mut table,
-        )?),
-    };
-    let surveys = matches!(segments, Some(Segments::Survey(_)));
-    let (statuses_at, too_many) = (table.len(), inputs.upstream.len() + usize::from(surveys) > UPSTREAMS);
-    let first_failure = too_many.then(|| Support::FirstFailure.kernel(&queue)).transpose()?;
-    if too_many {
-        table.extend_from_slice(&inputs.upstream);
-    }
-    let signals = match plans[0].variant.template {
+    let variant = &plans[0].variant;
+    let reads_padding = plans.iter().any(|plan| plan.variant.leaves.iter().any(Access::reads_padding));
+    let mut inputs = Inputs::new(&queue, bindings, reads_padding)?;
+    let mut preamble = Preamble::new(&queue, job, variant.env_in_memory, &mut inputs)?;
+    let signals = match variant.template {
         Template::Rows => job.groups.count() == 1,
         template => matches!(template, Template::Segments { short: false, .. }),
     };
@@ -94,42 +67,26 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
     let partials =
         scratch.partials(&queue, most(|plan| plan.partial_nodes).saturating_mul(program.workload.node_bytes))?;
     let tickets = scratch.tickets(&queue, most(|plan| plan.tickets))?;
-    let table = scratch.table(&queue, table)?;
-    let word_at = |index: usize| table + 8 * index as u64;
-    if let Some(kernel) = first_failure {
-        let first = scratch.header(&queue)?.first_failure;
-        // SAFETY: these are the kernel's `Params`, and the table has that many addresses of live statuses.
-        unsafe { queue.launch(kernel, 1, 32, &[word_at(statuses_at), inputs.upstream.len() as u64, first]) }?;
-        inputs.upstream = SmallVec::from_slice(&[first]);
-    }
-    let (addresses, verdict) =
-        segments.as_ref().map(|them| them.reserve(&queue, scratch, table)).transpose()?.unwrap_or_default();
-    inputs.upstream.extend(verdict);
+    let placed = preamble.place(&queue, scratch, &mut inputs)?;
 
-    let may_be_empty = program.filters || matches!(job.groups, Groups::Ragged { .. });
-    let may_have_failed = |array: &Array<'_>| {
-        array.allocation().map_or(array.is_on_gpu(), |allocation| allocation.status(&queue).is_some())
-    };
-    let shares_failures = recipe.mode == Mode::Accumulate && arrays.len() > 1 && arrays.iter().any(may_have_failed);
-    let own_failures = !program.panic_sites.is_empty() || may_be_empty && program.refuses_empty || shares_failures;
+    let own_failures = can_fail_by_itself(&queue, job, program, recipe.mode, arrays);
     let launched = outputs.begin(gpu, &queue, recipe.mode, own_failures, !inputs.upstream.is_empty()).and_then(|()| {
-        segments.map_or(Ok(()), |segments| segments.survey(&queue, scratch))?;
+        preamble.survey(&queue, scratch)?;
         let shared = Shared {
             leaves: &bindings.leaves,
             env: &bindings.captures.bytes,
             bases: &inputs.bases,
-            list: word_at(list_at),
+            list: placed.list,
             outputs: &outputs,
             upstream: std::array::from_fn(|index| inputs.upstream.get(index).copied().unwrap_or(0)),
             first_site: family.first_site,
             partials,
             tickets,
-            env_in_memory: table,
+            env_in_memory: placed.env,
         };
+        let addresses = placed.segments.as_ref().map_or(&[][..], |addresses| addresses);
         plans.iter().zip(kernels).try_for_each(|(plan, kernel)| {
             event!(TRACE, operator = program.name, plan.blocks, plan.threads, ?plan.variant, "launching");
-            let addresses =
-                if matches!(plan.variant.template, Template::Segments { .. }) { &addresses[..] } else { &[] };
             // SAFETY: the kernel was compiled for this plan. The job's layouts are checked against its arrays, a survey
             // gates offsets that are not, the scratch is sized by the plans, and the caller vouches for the outputs.
             unsafe { queue.launch(kernel, plan.blocks, plan.threads, &shared.arguments(plan, addresses)) }
@@ -139,4 +96,14 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
     launched.inspect_err(|_| outputs.abandon(&queue))?;
     // SAFETY: the kernels are launched, and the caller vouches for the arrays.
     unsafe { outputs.finish(gpu, &queue) }
+}
+
+/// Whether the kernels may write a failure to `outputs` that no input has passed on.
+fn can_fail_by_itself(queue: &Queue<'_>, job: &Job<'_>, program: &Program, mode: Mode, outputs: &[Array<'_>]) -> bool {
+    let may_be_empty = program.filters || matches!(job.groups, Groups::Ragged { .. });
+    let may_have_failed = |array: &Array<'_>| {
+        array.allocation().map_or(array.is_on_gpu(), |allocation| allocation.status(queue).is_some())
+    };
+    let shares_failures = mode == Mode::Accumulate && outputs.len() > 1 && outputs.iter().any(may_have_failed);
+    !program.panic_sites.is_empty() || may_be_empty && program.refuses_empty || shares_failures
 }

@@ -18,11 +18,13 @@ pub struct Inputs {
     pub upstream: SmallVec<[u64; 2]>,
     /// Host data, uploaded for this call.
     copies: Vec<Allocation>,
+    /// Whether the kernels read past the last item of an array, to the end of its vector.
+    reads_padding: bool,
 }
 
 impl Inputs {
-    pub fn new(queue: &Queue<'_>, bindings: &Bindings<'_>) -> Result<Self> {
-        let mut inputs = Self::default();
+    pub fn new(queue: &Queue<'_>, bindings: &Bindings<'_>, reads_padding: bool) -> Result<Self> {
+        let mut inputs = Self { reads_padding, ..Self::default() };
         for leaf in &bindings.leaves {
             let address = match leaf.origin {
                 Origin::Array(array) if array.is_on_gpu() => inputs.locate(queue, array)?,
@@ -51,14 +53,21 @@ impl Inputs {
             return Ok(array.address);
         }
         let copy = Allocation::copy_of(queue, array)?;
+        self.ready(queue, &copy)?;
         let address = copy.address();
         self.copies.push(copy);
         Ok(address)
     }
 
     #[inline]
+    fn ready(&self, queue: &Queue<'_>, allocation: &Allocation) -> Result<()> {
+        if self.reads_padding { allocation.clear_padding(queue) } else { Ok(()) }
+    }
+
+    #[inline]
     fn depend_on(&mut self, queue: &Queue<'_>, allocation: Option<&Allocation>) -> Result<()> {
         let Some(allocation) = allocation else { return Ok(()) };
+        self.ready(queue, allocation)?;
         if let Some(status) = allocation.status(queue)
             && self.upstream.last() != Some(&status)
         {

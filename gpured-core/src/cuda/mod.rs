@@ -22,6 +22,7 @@ mod nvrtc;
 mod outputs;
 mod pinned;
 mod plan;
+mod preamble;
 mod program;
 mod ring;
 mod runs;

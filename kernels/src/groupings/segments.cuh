@@ -66,7 +66,8 @@ GPURED_INLINE void reduce_listed(const Call& call, const Work& work, const Env& 
   if (blockIdx.x % gap) return;
 #pragma unroll 1
   for (u64 index = u64(blockIdx.x / gap) * warps + warp_index(); index < count; index += u64(gridDim.x) * warps) {
-    const u64 task = __ldg(work.tasks + index);
+    // Where each segment is one task, the list tells nothing.
+    const u64 task = !HAS_SHORT && count == work.segments ? index << CHUNK_BITS : __ldg(work.tasks + index);
     reduce_chunk(call, work, env, task >> CHUNK_BITS, task & ((1 << CHUNK_BITS) - 1));
     __syncwarp();
   }

@@ -18,26 +18,26 @@ template <int INDEX_, class T, Spacing SPACING, int ITEM_BYTES> struct Leaf {
 enum class Span {
   Whole,    // they start at a multiple of the leaf's PACK_ALIGN
   Striped,  // that, and the packs of the warp's lanes follow one another
-  Cut,      // they start as a whole pack does, but only the first few exist
-  Loose,    // they start anywhere, and only the first few exist
+  Cut,      // they start anywhere, and only the first few exist
+  Loose,    // the same, but that is the kernel's main work, and worth more registers
 };
 
 // An array. Its place is an address. If it is PADDED, any aligned 16 bytes that hold a part of an item may be read.
 template <int INDEX, class T, Spacing SPACING, int PACK_ALIGN, bool PADDED, bool STAGED>
 struct Array : Leaf<INDEX, T, SPACING, sizeof(T)> {
   template <int N, Span SPAN> static GPURED_INLINE auto* choose_pack() {
-    constexpr int SIZE = sizeof(T), ITEM_ALIGN = alignof(T), ALIGN = SPAN == Span::Loose ? ITEM_ALIGN : PACK_ALIGN;
-    constexpr bool PARTIAL = SPAN == Span::Cut || SPAN == Span::Loose, IN_WORDS = PADDED && N * SIZE >= 4;
+    constexpr bool PARTIAL = SPAN == Span::Cut || SPAN == Span::Loose, IN_WORDS = PADDED && N * sizeof(T) >= 4;
+    constexpr int ALIGN = PARTIAL ? alignof(T) : PACK_ALIGN;
     if constexpr (SPACING != Spacing::Dense) {
       return (PlainPack<T, SPACING == Spacing::Strided ? N : 1, 1, ALIGN>*)nullptr;
     } else if constexpr (SPAN == Span::Striped && STAGED) {
       return (StagedPack<T, N, ALIGN>*)nullptr;
-    } else if constexpr (IN_WORDS && SPAN == Span::Loose && N > 1 && SIZE < 16) {
+    } else if constexpr (IN_WORDS && SPAN == Span::Loose && N > 1 && sizeof(T) < 16) {
       return (ShiftedPack<T, N, 16, ALIGN>*)nullptr;
-    } else if constexpr (IN_WORDS && (PARTIAL ? ITEM_ALIGN : ALIGN) < 4) {
-      return (ShiftedPack<T, N, (ALIGN < 4 ? 4 : ALIGN), ALIGN>*)nullptr;
+    } else if constexpr (IN_WORDS && ALIGN < 4) {
+      return (ShiftedPack<T, N, 4, ALIGN>*)nullptr;
     } else if constexpr (PARTIAL) {
-      return (PlainPack<T, N, 1, ITEM_ALIGN>*)nullptr;
+      return (PlainPack<T, N, 1, ALIGN>*)nullptr;
     } else {
       return (PlainPack<T, 1, N, ALIGN>*)nullptr;
     }

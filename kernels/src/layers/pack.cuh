@@ -31,19 +31,20 @@ template <class T, int PIECES, int EACH, int ALIGN> struct PlainPack {
   GPURED_INLINE T get(int i) const { return item_of<T>(pieces[i % PIECES], i % EACH); }
 };
 
-// N neighbours that start anywhere, from the aligned words of WORD bytes that hold a part of them.
+// N neighbours that start anywhere, from the aligned words of 4 or 16 bytes that hold a part of them.
 template <class T, int N, int WORD, int ALIGN> struct ShiftedPack {
+  static_assert(ALIGN < WORD, "an aligned pack needs no shift");
   static constexpr int COUNT = ceil_div<int>(N * sizeof(T) + WORD - ALIGN, WORD), INTS = COUNT * WORD / 4;
   Words<WORD, WORD> words[COUNT];
   u32 skipped;
 
   GPURED_INLINE void load(u64 address, i64, u32 count) {
-    skipped = ALIGN < WORD ? address % WORD : 0;
+    skipped = address % WORD;
     const u32 end = count ? skipped + count * sizeof(T) : 0;
 #pragma unroll
     for (int i = 0; i < COUNT; i++) {
       words[i] = {};
-      if (i * WORD < end) words[i].load_constant((ALIGN < WORD ? address & -u64(WORD) : address) + i * WORD);
+      if (i * WORD < end) words[i].load_constant((address & -u64(WORD)) + i * WORD);
     }
   }
 
@@ -58,8 +59,8 @@ template <class T, int N, int WORD, int ALIGN> struct ShiftedPack {
   GPURED_INLINE void settle() {
     u32 ints[INTS];
     memcpy(ints, words, sizeof ints);
-    if (ALIGN < 16 && WORD == 16) skip<2>(ints);
-    if (ALIGN < 8 && WORD >= 8) skip<1>(ints);
+    if (WORD == 16) skip<2>(ints);
+    if (WORD == 16 && ALIGN < 8) skip<1>(ints);
 #pragma unroll
     for (int i = 0; i < INTS; i++) {
       if (ALIGN < 4) ints[i] = __funnelshift_r(ints[i], ints[lesser(i + 1, INTS - 1)], 8 * skipped);

@@ -28,7 +28,7 @@ struct Params {
   Survey* survey;
 };
 
-// A thread looks at this many segments at a time: a round.
+// A row is a segment for each thread of a block, which looks at DEPTH rows at a time.
 constexpr u32 DEPTH = 8, ROUND = THREADS * DEPTH;
 
 GPURED_INLINE u64 offset_at(const Params& p, u64 index) { return u64(i64(__ldg(p.offsets + lesser(index, p.count - 1)))); }
@@ -53,12 +53,12 @@ GPURED_INLINE Segment segment_at(const Params& p, u64 index) { return {offset_at
 struct Findings {
   u64 tasks = 0, first_bad = ~u64(0);
   u32 starts = 0;
-  u32 listing_rounds = 0;  // a bit for each round, modulo 32, in which it has tasks
+  u64 listing_rows = 0;  // a bit for each row, modulo 64, in which it has tasks
 };
 
 GPURED_INLINE Findings inspect(const Params& p, u64 first, u64 last) {
   Findings found;
-  for (u64 base = first, round = 0; base < last; base += ROUND, round++) {
+  for (u64 base = first; base < last; base += ROUND) {
     // Most offsets are sound and list nothing, which a glance shows.
     u32 suspects = (1 << DEPTH) - 1;
     if (base + ROUND < p.count) {
@@ -75,7 +75,8 @@ GPURED_INLINE Findings inspect(const Params& p, u64 first, u64 last) {
       const Segment segment = segment_at(p, index);
       if (!segment.is_sound(p)) found.first_bad = lesser(found.first_bad, segment.begin > p.items ? index : index + 1);
       if (const u32 chunks = index + 1 < p.count ? segment.chunks(p) : 0) {
-        found.tasks += chunks, found.starts |= u32(segment.begin), found.listing_rounds |= 1u << round % 32;
+        found.tasks += chunks, found.starts |= u32(segment.begin);
+        found.listing_rows |= u64(1) << (index - first) / THREADS % 64;
       }
     }
   }
@@ -116,14 +117,15 @@ GPURED_INLINE void list_tasks(const Params& p, u64 segment, u32 chunks, u64 slot
   }
 }
 
-GPURED_INLINE void list_all(const Params& p, u64 first, u64 last, u32 listing_rounds, u64 slot) {
-  for (u64 base = first, round = 0; base < last; base += ROUND, round++) {
-    if (!__any_sync(ALL_LANES, listing_rounds >> round % 32 & 1)) continue;
+GPURED_INLINE void list_all(const Params& p, u64 first, u64 last, u64 listing_rows, u64 slot) {
+  for (u32 distance = 1; distance < 32; distance *= 2) listing_rows |= from_partner(listing_rows, distance);
 #pragma unroll 1
-    for (u64 row = base; row < lesser(base + ROUND, last); row += THREADS) {
+  for (; listing_rows; listing_rows &= listing_rows - 1) {
+#pragma unroll 1
+    for (u64 row = first + (__ffsll(listing_rows) - 1) * THREADS; row < last; row += 64 * THREADS) {
       const u64 index = row + threadIdx.x;
       const u32 chunks = index < last && index + 1 < p.count ? segment_at(p, index).chunks(p) : 0;
-      if (__any_sync(ALL_LANES, chunks)) list_tasks(p, index, chunks, slot);
+      list_tasks(p, index, chunks, slot);
       slot += chunks;
     }
   }
@@ -147,6 +149,6 @@ extern "C" __global__ void __launch_bounds__(gpured::THREADS) gpured_survey_offs
   const u64 first = blockIdx.x * p.share, last = lesser(first + p.share, p.count);
   const Findings found = inspect(p, first, last);
   if (~found.first_bad) atomicMax(&p.tally->first_bad_inverted, ~found.first_bad);
-  list_all(p, first, last, found.listing_rounds, reserve(p, found));
+  list_all(p, first, last, found.listing_rows, reserve(p, found));
   if (block_arrives_last(&p.tally->ticket, gridDim.x) && threadIdx.x == 0) publish(p);
 }

@@ -28,6 +28,10 @@ pub enum Access {
 }
 
 impl Access {
+    pub fn reads_padding(&self) -> bool {
+        matches!(self, Self::Array { padded: true, .. })
+    }
+
     /// Whether its whole packs take a word more than they fill.
     pub fn is_shifted(&self) -> bool {
         matches!(self, Self::Array { align: ..4, padded: true, .. })

@@ -1,6 +1,6 @@
 //! Groups of one length, read across.
 
-use super::access::{Access, Lines, Loading};
+use super::access::{Lines, Loading};
 use super::tile::THREAD_BYTES;
 use super::{Plan, Problem, THREADS, Template, floor_power};
 use smallvec::smallvec;
@@ -38,13 +38,16 @@ pub fn plan<'a>(problem: &Problem<'a>, nearest: usize) -> Option<Plan<'a>> {
     // The last bundle of a row ends where the row does.
     let lines = lines_from(columns % width);
 
-    let filling = floor_power(THREAD_BYTES / (width * lines.item_bytes()).max(4));
+    let leaves = lines.accesses(width, Loading::Direct);
+    let shifted_words = leaves.iter().filter(|access| width > 1 && access.is_shifted()).count();
+    let filling = floor_power(THREAD_BYTES / (width * lines.item_bytes() + 4 * shifted_words).max(4));
     let most_depth = if width == 1 && columns >= 32 && length >= TALL { 2 * MAX_DEPTH } else { MAX_DEPTH };
     let depth = filling.clamp(MIN_DEPTH, most_depth).min(workload.unroll_limit(width)).min(length.next_power_of_two());
     let runs = length.div_ceil(depth);
+    let is_one_word = width == 1 || width * lines.item_bytes() <= 4 && shifted_words == 0;
     // The bytes of nodes a thread that go to shared memory. They come out of the cache, which bundles of several loads
     // need: with 128, a sum over 257 columns took 1.5 times the floor on an H100.
-    let slot_bytes = if width == 1 && problem.properties.architecture >= 80 { 128 } else { 64 };
+    let slot_bytes = if is_one_word && problem.properties.architecture >= 80 { 128 } else { 64 };
     let most_passes = if runs == 1 { 1 } else { floor_power(slot_bytes / (width * workload.node_bytes)).min(8) };
     let row_bundles = columns.div_ceil(width);
     let bundles = row_bundles * (walk.groups / columns);
@@ -75,9 +78,9 @@ pub fn plan<'a>(problem: &Problem<'a>, nearest: usize) -> Option<Plan<'a>> {
     let mut plan = problem.blank(Template::Columns, outer);
     let variant = &mut plan.variant;
     (variant.width, variant.depth, variant.passes) = (width, depth, most_passes);
-    variant.leaves = lines.accesses(width, Loading::Direct);
+    variant.leaves = leaves;
     // Shifted packs take further words: 461 against 577 us for 1,001 columns of u8 on an H100.
-    if !workload.is_light() || depth > MAX_DEPTH || width > 1 && variant.leaves.iter().any(Access::is_shifted) {
+    if !workload.is_light() || depth > MAX_DEPTH || shifted_words > 0 {
         variant.resident_blocks = variant.resident_blocks.min(3);
     }
     plan.work = smallvec![length, columns, row_bundles, bundles, across, down, strips, passes, parts];

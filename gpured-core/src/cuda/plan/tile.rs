@@ -57,7 +57,7 @@ impl Workload {
     /// The same for a kernel that keeps its loads in flight with few warps. There even one spilled word costs more than
     /// a block less: 366 against 342 us for `(Min, Max, Sum)` on an H100.
     pub fn roomy_blocks(&self, width: usize) -> usize {
-        let is_bound_by_arithmetic = self.node_bytes * width <= 8 && self.combine_cost > CHEAP_JOIN;
+        let is_bound_by_arithmetic = self.node_bytes * width <= 8 && self.combine_cost > CHEAP_JOIN / 2;
         self.resident_blocks(width).min(if is_bound_by_arithmetic { 4 } else { 3 })
     }
 
