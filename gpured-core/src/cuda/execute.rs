@@ -47,6 +47,11 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
         return Err(Error::Empty { group: 0 });
     }
     let plans = plan(job, program.workload, context.properties)?;
+    // Early, since a subscriber that ran while the outputs are half ready could panic, or wait for the device's lock.
+    #[cfg(feature = "tracing")]
+    for plan in &plans {
+        event!(TRACE, operator = program.name, plan.blocks, plan.threads, ?plan.variant, "launching");
+    }
     let queue = gpu.stream.enter()?;
     let kernels: SmallVec<[Kernel; 2]> =
         plans.iter().map(|plan| family.kernel(&queue, &plan.variant)).collect::<Result<_>>()?;
@@ -86,7 +91,6 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
         };
         let addresses = placed.segments.as_ref().map_or(&[][..], |addresses| addresses);
         plans.iter().zip(kernels).try_for_each(|(plan, kernel)| {
-            event!(TRACE, operator = program.name, plan.blocks, plan.threads, ?plan.variant, "launching");
             // SAFETY: the kernel was compiled for this plan. The job's layouts are checked against its arrays, a survey
             // gates offsets that are not, the scratch is sized by the plans, and the caller vouches for the outputs.
             unsafe { queue.launch(kernel, plan.blocks, plan.threads, &shared.arguments(plan, addresses)) }

@@ -8,7 +8,7 @@ use super::plan::{THREADS, chunk_log2, chunk_log2_of, shortest_listed, survey_sh
 use super::scratch::{Header, Scratch};
 use super::source::Support;
 use super::status::{self, Status};
-use super::stream::{Memory, Queue};
+use super::stream::Queue;
 use crate::Result;
 use crate::array::Array;
 use crate::job::{Cuts, offsets_of};
@@ -90,7 +90,7 @@ impl Segments {
         }
         let chunk_log2 = chunk_log2_of(cuts, items, queue.stream.context.properties);
         Ok(match cuts {
-            Cuts::Checked(Offsets { copy: CheckedCopy::Gpu(surveyed), .. }) => Self::Known(surveyed.addresses()),
+            Cuts::Checked(Offsets { copy: CheckedCopy::Gpu(surveyed), .. }) => Self::Known(surveyed.addresses(queue)?),
             Cuts::Subtrees(subtrees) => Self::in_table(table, subtrees.offsets.iter().copied(), chunk_log2),
             _ => Self::in_table(table, offsets_of(vectors), chunk_log2),
         })
@@ -136,7 +136,7 @@ impl Segments {
 pub struct SurveyedOffsets {
     offsets: Allocation,
     /// The number of tasks, and then the tasks.
-    tasks: Memory,
+    tasks: Allocation,
     pub integer: OffsetType,
     pub first: u64,
     pub last: u64,
@@ -161,19 +161,20 @@ impl SurveyedOffsets {
             };
             let (first, last) = (offset(0)?, offset(array.len - 1)?);
             let survey = Survey::new(&queue, &mut Inputs::default(), offsets, MAX_ITEMS.min(last as usize))?;
-            let tasks = queue.allocate(8 * (survey.capacity() as u128 + 1))?;
+            let tasks = Allocation::on(&queue, survey.capacity() + 1, 8)?;
             let mut scratch = lock(&gpu.scratch);
             let header = scratch.header(&queue)?;
-            survey.launch(&queue, &header, MAX_ITEMS, tasks.address + 8)?;
+            survey.launch(&queue, &header, MAX_ITEMS, tasks.address() + 8)?;
             let [code, value, min, max, task_count, listed_starts] = queue.read::<[u64; 6]>(header.survey)?;
             status::outcome([code, value, min, max])?;
-            queue.copy_in(tasks.address, task_count.to_ne_bytes().as_ptr(), 8)?;
+            queue.copy_in(tasks.address(), task_count.to_ne_bytes().as_ptr(), 8)?;
             let (task_count, listed_starts) = (task_count as usize, listed_starts as usize);
             Ok(Self { offsets: copy, tasks, integer: offsets.integer, first, last, task_count, listed_starts })
         }
     }
 
-    fn addresses(&self) -> Addresses {
-        [self.offsets.address(), self.tasks.address + 8, self.tasks.address]
+    fn addresses(&self, queue: &Queue<'_>) -> Result<Addresses> {
+        [&self.offsets, &self.tasks].into_iter().try_for_each(|allocation| allocation.share_with_graph(queue))?;
+        Ok([self.offsets.address(), self.tasks.address() + 8, self.tasks.address()])
     }
 }

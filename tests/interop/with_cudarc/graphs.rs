@@ -154,14 +154,16 @@ fn a_graph_keeps_the_buffers_that_it_reads_and_writes() -> Outcome {
     let (_alone, context) = context!();
     let (stream, device) = device_on(&context)?;
     let mut total = device.filled(1, 0i64)?;
-    let before = device.counters().held_bytes;
+    let in_buffers = || device.counters().held_bytes - device.counters().scratch_bytes;
+    let before = in_buffers();
     let (x, prices) = (device.upload(&[1usize, 0, 1])?, device.upload(&[5i64, 20])?);
     let (offsets, mut sums, price) = (device.upload(&[0u32, 1, 3])?, device.filled(2, 0i64)?, prices.table());
+    let both = Offsets::new(&device.upload(&[0u32, 2])?)?;
     let graph = capture(&stream, || {
         Sum.reduce_into(x.map(lambda!(|i| price[i & 1])).segments(&offsets), &mut sums)?;
-        Ok(Sum.reduce_into(&sums, &mut total)?)
+        Ok(Sum.reduce_into(sums.segments(&both), &mut total)?)
     })?;
-    drop((x, prices, offsets, sums));
+    drop((x, prices, offsets, sums, both));
     let successors = [(); 4].map(|()| device.filled(3, -1i64));
     graph.launch()?;
     assert_eq!(total.to_vec()?, [45]);
@@ -169,7 +171,7 @@ fn a_graph_keeps_the_buffers_that_it_reads_and_writes() -> Outcome {
         assert_eq!(successor?.to_vec()?, [-1; 3]);
     }
     drop(graph);
-    soon(|| Ok(device.synchronize().map(|()| device.counters().held_bytes == before)?))
+    soon(|| Ok(device.synchronize().map(|()| in_buffers() == before)?))
 }
 
 #[test]
