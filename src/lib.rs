@@ -114,6 +114,7 @@ pub mod __private {
     pub use gpured_core::lang::*;
     pub use gpured_core::operator::{Accumulate, Operator, Reduction};
     pub use gpured_core::testing;
+    pub use {half, num_traits};
 }
 
 /// The snippets of the README and the manual are tests.
@@ -136,6 +137,10 @@ mod manual {
         #[cfg(all(feature = "cudarc-0_19", feature = "candle-0_11"))]
         Integrations "../docs/integrations.md"
         Language "../docs/language.md"
+        DeviceMacro "../gpured-macros/docs/device.md"
+        LambdaMacro "../gpured-macros/docs/lambda.md"
+        ReductionMacro "../gpured-macros/docs/reduction.md"
+        ValueMacro "../gpured-macros/docs/value.md"
         Performance "../docs/performance.md"
     }
 }

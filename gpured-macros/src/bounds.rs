@@ -1,5 +1,7 @@
 //! Gives generic code the bounds that its device version needs: `T: Add` there is `T: Implements<traits::Add>`.
 
+use std::collections::HashSet;
+
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit::{self, Visit};
@@ -10,7 +12,7 @@ use syn::{
 use crate::body::is_binary_trait;
 use crate::errors::Errors;
 use crate::signature::plain_type;
-use crate::tokens::{generated, last_name, private_at};
+use crate::tokens::{generated, last_name, mentions, private_at};
 
 /// For the traits of `std` and num-traits: the groups of `gpured_core::lang::traits` that each grants, and the traits
 /// that it implies. The traits of binary operators also grant the group of their own name.
@@ -26,7 +28,7 @@ const TRAITS: &[(&[&str], &[&str], &[&str])] = &[
     (&["Num", "Unsigned"], &[], &["NumOps", "Zero", "PartialEq"]),
     (&["NumAssign"], &[], &["Num", "NumAssignOps"]),
     (&["Signed"], &["Signed", "Number"], &["Num", "Neg"]),
-    (&["Float", "FloatCore", "Real"], &["Float"], &["Signed", "PartialOrd"]),
+    (&["Float", "FloatCore"], &["Float"], &["Signed", "PartialOrd"]),
     (&["PrimInt"], &["Integer", "Number"], &["Num", "Ord", "Not", "BitAnd", "BitOr", "BitXor"]),
     (&["ToPrimitive", "FromPrimitive", "NumCast", "AsPrimitive", "Sum", "Product"], &["Number"], &[]),
     (&["Euclid"], &["Number"], &["Div", "Rem"]),
@@ -133,10 +135,22 @@ pub fn for_device<'a>(generics: &Generics, types: impl IntoIterator<Item = &'a T
     with_predicates(generics, predicates)
 }
 
+/// Adds a bound on those types that name no generic parameter. rustc reports a false one once, and then assumes it.
+pub fn assuming<'a>(generics: &Generics, types: impl IntoIterator<Item = &'a Type>, bound: &str) -> Generics {
+    let mut seen = HashSet::new();
+    let is_concrete = |ty: &&Type| !generics.params.iter().any(|parameter| mentions(ty, generic_name(parameter)));
+    let types = types.into_iter().filter(is_concrete).filter(|ty| seen.insert(ty.to_token_stream().to_string()));
+    with_predicates(generics, types.map(|ty| bounded_by(ty, bound)))
+}
+
 /// The predicate `ty: Value`, whose failure is reported on the type.
 pub fn is_value(ty: impl ToTokens) -> TokenStream {
-    let private = private_at(ty.span());
-    quote_spanned!(ty.span()=> #ty: #private::Value)
+    bounded_by(ty, "Value")
+}
+
+fn bounded_by(ty: impl ToTokens, bound: &str) -> TokenStream {
+    let (private, bound) = (private_at(ty.span()), Ident::new(bound, ty.span()));
+    quote_spanned!(ty.span()=> #ty: #private::#bound)
 }
 
 pub fn with_predicates(generics: &Generics, predicates: impl IntoIterator<Item = TokenStream>) -> Generics {
@@ -175,7 +189,7 @@ struct Projections<'a> {
 /// Whether the type is an associated type of a type parameter.
 pub fn is_projection(path: &syn::TypePath, generics: &Generics) -> bool {
     generics.type_params().any(|parameter| match &path.qself {
-        Some(qself) => crate::tokens::mentions(&qself.ty, &parameter.ident),
+        Some(qself) => mentions(&qself.ty, &parameter.ident),
         None => path.path.segments.len() > 1 && path.path.segments[0].ident == parameter.ident,
     })
 }

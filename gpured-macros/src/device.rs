@@ -8,7 +8,7 @@ use crate::body::{OwnName, cx};
 use crate::errors::Errors;
 use crate::signature::Shape;
 use crate::tokens::{parenthesized, private, silenced};
-use crate::{bounds, impls, traits, value};
+use crate::{impls, traits, value};
 
 pub struct Expansion {
     pub tokens: TokenStream,
@@ -61,7 +61,7 @@ pub fn twin(function: &ItemFn, errors: &mut Errors) -> (TokenStream, Option<Shap
     let method = match &shape {
         Some(shape) => {
             let definition = shape.define(name, &function.block, OwnName::Function(name.clone()), errors);
-            let generics = bounds::for_device(&function.sig.generics, shape.types());
+            let generics = shape.generics(&function.sig.generics, None);
             let ((parameters, _, predicates), key) = (generics.split_for_impl(), shape.key(None));
             quote!(pub fn device #parameters(self) -> #private::Twin<#key> #predicates { #private::Twin::new(|#cx| #definition) })
         }
@@ -74,12 +74,9 @@ pub fn twin(function: &ItemFn, errors: &mut Errors) -> (TokenStream, Option<Shap
         #visibility struct #name {}
 
         #[diagnostic::do_not_recommend]
-        impl #private::DeviceFn for #name {
+        impl<Function, Namesake> #private::DeviceFn<Function, (Namesake, Namesake)> for #name {
             type Found = Self;
-
-            fn find<Function>(_: #private::Slot<Function>) -> Self {
-                Self {}
-            }
+            const FOUND: Self = Self {};
         }
 
         #[doc(hidden)]

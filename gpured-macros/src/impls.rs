@@ -5,10 +5,10 @@ use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Generics, ImplItem, ImplItemFn, ItemImpl, Type};
 
-use crate::body::{OwnName, cx, is_binary_trait, is_constant_function};
+use crate::body::{OwnName, cx, is_binary_trait, is_constant_function, rival_trait};
 use crate::bounds;
 use crate::errors::Errors;
-use crate::signature::{ReplaceSelf, Shape, plain_type};
+use crate::signature::{ReplaceSelf, Shape, bare_type, plain_type};
 use crate::tokens::{last_name, mentions, name_id, plain, private, silenced, without_arguments};
 
 /// Whether a function needs a device version. Constants such as `zero()` are computed on the host.
@@ -89,13 +89,17 @@ pub fn expand(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
         let Some(shape) = is_translated(&method.sig).then(|| method_shape(&method.sig, errors)).flatten() else {
             continue;
         };
-        let generics = bounds::for_device(&bounds::joined(&block.generics, &method.sig.generics), shape.types());
+        let generics = shape.generics(&bounds::joined(&block.generics, &method.sig.generics), Some(this));
         let (definition, define) = definition(block, &method, position, (&generics, &shape), errors);
         let name = &method.sig.ident;
         items.push(quote!(#conditions #definition));
         if implemented.is_none() {
             let lookup = method_impl(&generics, name, quote!(#private::Inherent), this, &shape, define);
             items.push(quote!(#conditions #lookup));
+            if method.sig.receiver().is_some() && rival_trait(name, shape.parameters.len()).is_some() {
+                let precedence = precedence(block, name, &shape);
+                items.push(quote!(#conditions #precedence));
+            }
         } else {
             let name = plain(name);
             members.push(quote!(#conditions (#name, #define)));
@@ -130,6 +134,19 @@ pub fn expand(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
             #(#items)*
         };
     }
+}
+
+/// Declares that an inherent method wins over a standard trait's of the same name.
+fn precedence(block: &ItemImpl, name: &Ident, shape: &Shape) -> TokenStream {
+    let (private, id, this) = (private(), name_id(&plain(name)), &*block.self_ty);
+    let (parameters, _, predicates) = block.generics.split_for_impl();
+    let borrow = match bare_type(&shape.parameters[0].1) {
+        Type::Reference(syn::TypeReference { mutability, .. }) => quote!(&#mutability),
+        _ => quote!(),
+    };
+    let mut predicates = predicates.cloned();
+    predicates.iter_mut().for_each(|clause| ReplaceSelf(this).visit_where_clause_mut(clause));
+    quote!(impl #parameters #private::hiding::Outranks<#id> for #borrow #this #predicates {})
 }
 
 /// A method's definition, and the path of the function that holds it.

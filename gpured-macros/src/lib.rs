@@ -36,20 +36,25 @@ use proc_macro::TokenStream;
 /// parameter that the item type does not fix becomes a parameter of the struct.
 ///
 /// Whatever the GPU cannot run exactly is a compile error; `docs/language.md` lists what it can.
+///
+#[doc = include_str!("../docs/reduction.md")]
 #[proc_macro_attribute]
 pub fn reduction(options: TokenStream, item: TokenStream) -> TokenStream {
-    // Only `lift` and `finish` may use some of the generic parameters.
-    let mut output: TokenStream = quote::quote!(#[allow(clippy::extra_unused_type_parameters)]).into();
-    output.extend([item.clone(), reduction::expand(options.into(), item.into()).into()]);
+    let (options, item) = (options.into(), proc_macro2::TokenStream::from(item));
+    let mut output = TokenStream::from(reduction::original(&options, item.clone()));
+    output.extend([TokenStream::from(reduction::expand(options, item))]);
     output
 }
 
 /// Lets operators and lambdas call a function, or the methods of an `impl` block or a trait.
 ///
 /// The code stays callable on the host. An `impl` of an operator trait, a comparison, `From` or `Zero` needs only the
-/// attribute; for a trait of your own, put it on the trait and on each `impl`.
+/// attribute; for a trait of your own, put it on the trait and on each `impl`. It covers every method of a block,
+/// so those that only the host calls belong in a second block without it.
 ///
 /// A function also takes its name as a type, so a module of that name cannot stand in the same scope.
+///
+#[doc = include_str!("../docs/device.md")]
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     let expansion = device::expand(options.into(), item.clone().into());
@@ -62,6 +67,8 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// It copies the variables that it uses, which must be values or tables. They are kernel arguments, so a new value
 /// compiles no new kernel.
+///
+#[doc = include_str!("../docs/lambda.md")]
 #[proc_macro]
 pub fn lambda(input: TokenStream) -> TokenStream {
     lambda::expand(input.into()).into()
@@ -70,6 +77,8 @@ pub fn lambda(input: TokenStream) -> TokenStream {
 /// Lets a `Copy` struct or enum live on a device. Its fields must be values.
 ///
 /// `PartialEq`, `PartialOrd` and `Ord` work there too, if they are derived in the same list or a later one.
+///
+#[doc = include_str!("../docs/value.md")]
 #[proc_macro_derive(Value)]
 pub fn value(item: TokenStream) -> TokenStream {
     value::expand(item.into(), &derived::beside(proc_macro::Span::call_site())).into()

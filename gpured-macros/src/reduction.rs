@@ -1,6 +1,6 @@
 //! `#[reduction]`.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit::{self, Visit};
 use syn::{Expr, GenericParam, Generics, ItemFn, Pat, Type, parse_quote, spanned::Spanned};
@@ -28,6 +28,33 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         None => stand_in(&function, &name),
     };
     quote!(#twin #operator #errors)
+}
+
+/// The user's function, in which the parameters that the options use count as used. Its tokens are not printed anew.
+pub fn original(options: &TokenStream, item: TokenStream) -> TokenStream {
+    let excuse = |parameters: Vec<TokenTree>| {
+        let is_sign =
+            |tree: Option<&TokenTree>, sign| matches!(tree, Some(TokenTree::Punct(it)) if it.as_char() == sign);
+        let parts = parameters.split_inclusive(|tree| is_sign(Some(tree), ',')).enumerate().map(|(position, part)| {
+            let is_used = position >= 2
+                && matches!(&part[0], TokenTree::Ident(name) if mentions(options, name))
+                && is_sign(part.get(1), ':')
+                && !is_sign(part.get(2), ':');
+            let allow = is_used.then(|| quote!(#[allow(unused_variables)]));
+            quote!(#allow #(#part)*)
+        });
+        parts.collect()
+    };
+    let trees = item.into_iter().map(|tree| match tree {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis => {
+            let mut rebuilt = Group::new(Delimiter::Parenthesis, excuse(group.stream().into_iter().collect()));
+            rebuilt.set_span(group.span());
+            rebuilt.into()
+        }
+        other => other,
+    });
+    // Likewise, only `lift` and `finish` may use some of the generic parameters.
+    quote!(#[allow(clippy::extra_unused_type_parameters)] #(#trees)*)
 }
 
 fn camel_case(name: &Ident) -> Ident {
@@ -250,7 +277,8 @@ impl<'a> Operator<'a> {
         let (item, acc, out, Options { identity, lift, finish, .. }) =
             (self.item(), &self.acc, self.out(), &self.options);
         let types = [item, acc, out].into_iter().chain(self.parameters.iter().map(|(_, ty)| ty));
-        let (generics, struct_generics) = (bounds::for_device(&self.generics(), types), self.struct_generics());
+        let generics = bounds::assuming(&bounds::for_device(&self.generics(), types), [acc, item, out], "Value");
+        let struct_generics = self.struct_generics();
         let ((declared, _, predicates), arguments) = (generics.split_for_impl(), struct_generics.split_for_impl().1);
         let names = bounds::turbofish_names(&generics);
         let turbofish = quote!(::<#(#names),*>);

@@ -4,9 +4,10 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, FnArg, Pat, ReceiverKind, ReturnType, Signature, Type, parse_quote, spanned::Spanned};
+use syn::{Block, FnArg, Generics, Pat, ReceiverKind, ReturnType, Signature, Type, parse_quote, spanned::Spanned};
 
 use crate::body::{Body, OwnName};
+use crate::bounds;
 use crate::errors::Errors;
 use crate::tokens::{last_name, plain, private};
 
@@ -81,7 +82,7 @@ impl Shape {
         if let Some(extra) = signature.inputs.iter().nth(MOST_PARAMETERS) {
             errors.unsupported(extra, "a function of more than 12 parameters", "group some in a tuple or a struct");
         }
-        crate::bounds::check(&signature.generics, errors);
+        bounds::check(&signature.generics, errors);
         let parameters: Vec<_> = signature.inputs.iter().map(|input| parameter(input, errors)).collect();
         let returns = match &signature.output {
             ReturnType::Default => parse_quote!(()),
@@ -101,6 +102,12 @@ impl Shape {
         let parameters = self.parameters.iter().map(|(_, ty)| plain_type(ty, this));
         let returns = plain_type(&self.returns, this);
         quote!((#(#parameters,)*), #returns)
+    }
+
+    /// The generics of the device version.
+    pub fn generics(&self, generics: &Generics, this: Option<&Type>) -> Generics {
+        let types: Vec<_> = self.types().map(|ty| plain_type(ty, this)).collect();
+        bounds::assuming(&bounds::for_device(generics, self.types()), &types, "Operand")
     }
 
     /// A block that adds the function to the unit in [`crate::body::cx`].

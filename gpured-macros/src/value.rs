@@ -66,6 +66,8 @@ pub fn expand(item: TokenStream, derived: &[String]) -> TokenStream {
                 }
             }
 
+            impl #declared #private::hiding::Derived for #name #arguments #predicates {}
+
             #comparisons
         };
     }

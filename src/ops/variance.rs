@@ -61,7 +61,6 @@ impl<F: Format> Moments<F> {
     finish = |moments: Moments<T::Statistic>| -> T::Statistic { moments.variance(correction) },
 )]
 #[inline]
-#[expect(unused_variables, reason = "only `finish` needs the correction")]
 pub fn variance<T: Numeric>(
     a: Moments<T::Statistic>,
     b: Moments<T::Statistic>,
@@ -84,7 +83,6 @@ pub fn variance<T: Numeric>(
     finish = |moments: Moments<T::Statistic>| -> T::Statistic { moments.variance(correction).sqrt() },
 )]
 #[inline]
-#[expect(unused_variables, reason = "only `finish` needs the correction")]
 pub fn deviation<T: Numeric>(
     a: Moments<T::Statistic>,
     b: Moments<T::Statistic>,

@@ -13,7 +13,13 @@ const PANICS_ON_DEVICE: usize = 64;
 
 thread_local!(static EXPECTED_PANIC: RefCell<Option<(String, u32)>> = const { RefCell::new(None) });
 
-fn in_rust<A: Value, F: Func<A>>(function: &F, item: A) -> Outcome<F::Out> {
+pub fn decoded<T: Value>(device_bytes: &[u8]) -> T {
+    assert!(device_bytes.len() >= T::DEVICE_SIZE);
+    // SAFETY: there are enough bytes, and any of them is taken for a `bool` or a variant index.
+    unsafe { T::decode_from_device(device_bytes.as_ptr()) }
+}
+
+pub fn in_rust<A: Value, F: Func<A>>(function: &F, item: A) -> Outcome<F::Out> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let report = panic::take_hook();
@@ -79,7 +85,7 @@ fn in_cpp<A: Value, F: Func<A>>(function: &F, items: &[A]) -> Vec<Outcome<F::Out
     let run = Command::new("sh").args(["-c", &script]).current_dir(&folder).output().unwrap();
     assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
     let outcome = |record: &[u8]| match u32::from_le_bytes(record[..4].try_into().unwrap()) as usize {
-        0 => Ok(crate::values::decoded(&record[4..])),
+        0 => Ok(decoded(&record[4..])),
         code => Err((cx.panic_sites()[code - 1].file.into(), cx.panic_sites()[code - 1].line)),
     };
     run.stdout.chunks(4 + F::Out::DEVICE_SIZE).map(outcome).collect()

@@ -215,3 +215,42 @@ fn macro_rules_keeps_its_grouping_and_its_hygiene() {
     assert_eq!(gpured::Func::call(&function, 207), 121);
     same(function, &[207, -5]);
 }
+
+#[test]
+fn a_copy_of_a_closure_has_its_own_variables() {
+    let function = lambda!(|mut count: u8| {
+        let mut late;
+        let mut next = move |late: u8| {
+            count += late;
+            count
+        };
+        late = next(1);
+        let mut copy = next;
+        late += next(10);
+        (copy(2), [1, 1].map(next), next(0), late)
+    });
+    assert_eq!(gpured::Func::call(&function, 0), (3, [12, 13], 11, 12));
+    same(function, &[0, 7]);
+}
+
+#[test]
+fn a_borrow_by_alternatives_keeps_its_target() {
+    let function = lambda!(|mut pair: (u8, u8)| {
+        let ((0, chosen) | (chosen, _)) = &mut pair;
+        *chosen = 0;
+        *chosen += 5;
+        pair
+    });
+    same(function, &[(1, 2), (0, 2)]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_panic_is_reported_where_its_expression_starts() {
+    let function = lambda!(|(a, b): (u8, u8)| {
+        [a, b]
+            [b as usize]
+            / a
+    });
+    same(function, &[(0, 1), (1, 2), (1, 1)]);
+}

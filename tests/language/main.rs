@@ -6,6 +6,8 @@ mod flow;
 mod integers;
 #[forbid(unsafe_code)]
 mod items;
+mod names;
 mod samples;
 mod sites;
+mod snapshots;
 mod values;

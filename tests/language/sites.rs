@@ -54,11 +54,6 @@ fn is_odd(n: u32) -> bool {
     n != 0 && is_even(n - 1)
 }
 
-/// Not the one of `std`, and without `#[device]`.
-fn min(a: u32, b: u32) -> u32 {
-    a ^ b
-}
-
 #[device]
 fn pass<T>(value: T) -> T {
     value
@@ -68,7 +63,6 @@ fn pass<T>(value: T) -> T {
 fn what_only_the_writer_can_see_is_refused() {
     let refusal = |(cx, _): (Cx, u32)| cx.refusal().unwrap_or_default().to_owned();
     assert!(refusal(unit(lambda!(is_even))).contains("calls itself"));
-    assert!(refusal(unit(lambda!(|x: u32| min(x, 3)))).contains("put `#[device]`"));
     assert!(refusal(unit(lambda!(|x: u32| (if x > 2 { 0..x } else { x..9 }).count()))).contains("iterator"));
     let through = lambda!(|mut x: u32| {
         *pass(&mut x) += 1;

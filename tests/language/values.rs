@@ -6,12 +6,6 @@ use gpured::prelude::*;
 
 use crate::compare::same;
 
-pub fn decoded<T: Value>(device_bytes: &[u8]) -> T {
-    assert!(device_bytes.len() >= T::DEVICE_SIZE);
-    // SAFETY: there are enough bytes, and `decode` takes any of them for a `bool` or a variant index.
-    unsafe { T::decode_from_device(device_bytes.as_ptr()) }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
 struct Reordered {
     small: u8,
@@ -89,4 +83,17 @@ fn awkward_layouts_cross_as_items_constants_and_captures() {
     let captured = ALL;
     let function = lambda!(|item: All| (item == ALL, ALL, captured, Packed(item.0.small, item.1.1), item.4[2], item.6));
     same(function, &[ALL, (Reordered { small: 9, ..ALL.0 }, ALL.1, ALL.2, Unit, ALL.4, [], ALL.6)]);
+}
+
+#[test]
+fn constants_may_be_large() {
+    const SQUARES: [u32; 256] = {
+        let (mut squares, mut at) = ([0; 256], 0);
+        while at < 256 {
+            (squares[at], at) = (at as u32 * at as u32, at + 1);
+        }
+        squares
+    };
+    static NESTED: [(Option<u8>, [f32; 65], Aligned); 5] = [(Some(1), [f32::INFINITY; 65], Aligned(2)); 5];
+    same(lambda!(|x: u8| (SQUARES[x as usize], NESTED[x as usize % 5])), &[0, 3, 255]);
 }

@@ -90,6 +90,11 @@ fn open_range(a: u32) {
     for _ in a.. {}
 }
 
+#[device]
+fn fallible_conversion(a: u32) -> usize {
+    a.try_into().unwrap()
+}
+
 #[derive(Clone, Copy, Value)]
 struct Borrows<'a>(&'a u32);
 

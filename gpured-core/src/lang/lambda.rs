@@ -20,10 +20,43 @@ pub trait Captures: Copy + Sync {
     }
 }
 
-/// Gives a capture back. If it is no argument, the error lands on its name.
+/// No type has this. A second impl that needs it makes rustc weigh the first one's bounds before it uses its types.
+pub trait Impossible {}
+
+/// An [`Argument`], for [`capture`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed to the GPU",
+    label = "not a `Value`",
+    note = "pass numbers, tuples, arrays or `#[derive(Value)]` types; for a list, upload it and pass `buffer.table()`"
+)]
+pub trait Capture<Verdict> {
+    /// `Self`.
+    type Same;
+
+    /// Gives it back.
+    fn same(self) -> Self::Same;
+}
+
+macro_rules! captures {
+    ($($bound:ident $verdict:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: $bound> Capture<$verdict> for T {
+            type Same = T;
+
+            #[inline]
+            fn same(self) -> T {
+                self
+            }
+        }
+    )*};
+}
+
+captures!(Argument(), Impossible bool);
+
+/// Gives a capture back. If it is no argument, rustc reports that on its name and passes over its uses.
 #[inline]
-pub fn capture<T: Argument>(value: T) -> T {
-    value
+pub fn capture<T: Capture<Verdict>, Verdict>(value: T) -> T::Same {
+    value.same()
 }
 
 /// One captured value, and those after it.

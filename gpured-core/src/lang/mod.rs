@@ -19,6 +19,7 @@ mod binder;
 mod builtins;
 mod cx;
 mod func;
+pub mod hiding;
 mod lambda;
 mod portable;
 mod spelling;

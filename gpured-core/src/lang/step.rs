@@ -120,6 +120,8 @@ pub enum Pattern {
 /// A closure's steps, the registers of its parameters and that of its result.
 #[derive(Debug)]
 pub struct Closure {
+    /// The variables that a `move` closure copies, each with the register of its copy.
+    pub moved: &'static [(Reg, Reg)],
     pub parameters: &'static [Reg],
     pub body: Steps,
     pub result: Reg,

@@ -163,9 +163,7 @@ impl Type {
             _ => Vec::new(),
         }
     }
-}
 
-impl Type {
     /// For each byte of the device representation, whether it belongs to no field.
     pub(crate) fn padding(&self) -> Vec<bool> {
         let mut padding = vec![!matches!(self.kind, Kind::Scalar(_) | Kind::Table(_)); self.size];
@@ -175,6 +173,10 @@ impl Type {
         padding[0] &= !matches!(self.kind, Kind::Enum(..));
         padding
     }
+}
+
+pub(super) fn little_endian(bytes: &[u8]) -> u128 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))
 }
 
 impl Field {
@@ -190,7 +192,7 @@ impl Scalar {
 
     /// The bits of the value at the start of `bytes`.
     pub fn read(self, bytes: &[u8]) -> u128 {
-        bytes[..self.bits as usize / 8].iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))
+        little_endian(&bytes[..self.bits as usize / 8])
     }
 
     pub fn sign_extend(self, bits: u128) -> i128 {

@@ -72,7 +72,8 @@ pub(super) fn encoded<T: Value>(value: &T) -> Vec<u8> {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used on the GPU",
     label = "not a `Value`",
-    note = "use numbers, `bool`, tuples, arrays and `Option`, or put `#[derive(Clone, Copy, Value)]` on your own type"
+    note = "use numbers, `bool`, tuples, arrays and `Option`, or put `#[derive(Clone, Copy, Value)]` on your own type",
+    note = "a method that only the host calls belongs in an `impl` block without `#[device]`"
 )]
 pub unsafe trait Operand {
     /// The same type without its references, which the device does not tell from their targets.

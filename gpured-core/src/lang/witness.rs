@@ -45,6 +45,12 @@ impl<T> Slot<T> {
         never()
     }
 
+    /// Starts the search for the device version of a function. `namesake` is `((), ())`, or else the function of `std`
+    /// that has its name, and an instance of that.
+    pub fn beside<Namesake>(self, _namesake: Namesake) -> Search<T, Namesake> {
+        Search(PhantomData)
+    }
+
     /// Takes the return type of a witness, whose own type tells this function from every other.
     pub fn witness<F: FnOnce() -> T>(self, _: F) -> TypeId {
         typeid::of::<F>()
@@ -143,6 +149,7 @@ impl Hole {
 
     /// A method or an associated function.
     pub fn method<const NAME: u64, Via, T: Operand, Args: Slots, Out: Operand>(
+        _: Slot<Via>,
         _: Slot<T>,
         _: Args,
         _: Slot<Out>,
@@ -191,12 +198,21 @@ impl<Args, Out> Twin<Args, Out> {
     label = "called from GPU code",
     note = "put `#[device]` on its definition"
 )]
-pub trait DeviceFn {
+pub trait DeviceFn<Function, Namesake> {
     /// A type with the method `device`, which gives a [`Twin`].
     type Found;
+    /// Its one value.
+    const FOUND: Self::Found;
+}
 
-    /// `function` is the slot of the function that the caller named.
-    fn find<F>(function: Slot<F>) -> Self::Found;
+/// See [`Slot::beside`].
+pub struct Search<Function, Namesake>(PhantomData<(Function, Namesake)>);
+
+impl<Function, Namesake> Search<Function, Namesake> {
+    /// `Named` is what the function's name means as a type.
+    pub fn find<Named: DeviceFn<Function, Namesake>>(self) -> Named::Found {
+        Named::FOUND
+    }
 }
 
 /// What a function's name means as a type if it has no `#[device]`.

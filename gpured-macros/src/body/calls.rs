@@ -14,8 +14,16 @@ const PRIMITIVES: [&str; 17] = [
     "f32", "f64",
 ];
 
-/// The functions of `std` that `gpured_core::lang::standard` stands in for.
-const STANDARD: [&str; 5] = ["min", "max", "swap", "replace", "from_fn"];
+/// The function of `std` that `gpured_core::lang::standard` stands in for under this name, and one instance of it.
+fn standard(name: &Ident) -> Option<TokenStream> {
+    let (function, arguments) = match plain(name).as_str() {
+        "min" | "max" => (quote!(::core::cmp::#name), quote!(())),
+        "swap" | "replace" => (quote!(::core::mem::#name), quote!(())),
+        "from_fn" => (quote!(::core::array::#name), quote!((), 0, fn(::core::primitive::usize))),
+        _ => return None,
+    };
+    Some(quote!((#function, #function::<#arguments>)))
+}
 
 /// Built-in methods whose last argument is a function, and how many parameters that has.
 const HIGHER_ORDER: [(&[&str], usize); 3] = [
@@ -103,6 +111,9 @@ impl Body<'_> {
         if on_self && matches!(&self.own_name, OwnName::Method(own) if own == name) {
             return self.refuse(name, "recursion", "use a loop");
         }
+        if name == "try_into" {
+            return self.refuse(name, "a conversion that gives a `Result`", "convert with `as`");
+        }
         let mut receiver = self.place(&call.receiver);
         let owner = self.see(&mut receiver, name.span());
         let first = self.read_through(receiver.register);
@@ -111,13 +122,13 @@ impl Body<'_> {
         arguments.slots.insert(0, owner.clone());
         let (object, witnesses) = (&receiver.witness, &arguments.witnesses);
         let witness = quote!(#object.#name #turbofish(#(#witnesses),*));
-        self.method(name, Some(owner), &arguments, receiver.register, &witness)
+        self.method((None, name), Some(owner), &arguments, receiver.register, &witness)
     }
 
-    /// Looks a method up in the type of the slot `owner`, or else in that of its result.
+    /// Looks a method up in the type of the slot `owner`, or else in that of its result. The call may name a trait.
     fn method(
         &mut self,
-        name: &Ident,
+        (named, name): (Option<&Ident>, &Ident),
         owner: Option<TokenStream>,
         arguments: &Arguments,
         receiver: Id,
@@ -127,8 +138,9 @@ impl Body<'_> {
         let (mut id, out) = (name_id(&plain(name)), slot_name(result, at));
         id.set_span(generated(at));
         let owner = owner.unwrap_or_else(|| quote!(#out));
+        let via = self.via(name, named, &owner, slots);
         let callee =
-            self.hole(at, quote_spanned!(generated(at)=> method::<#id, _, _, _, _>(#owner, (#(#slots,)*), #out)));
+            self.hole(at, quote_spanned!(generated(at)=> method::<#id, _, _, _, _>(#via, #owner, (#(#slots,)*), #out)));
         seen_by(result, self.call_step(callee, &plain(name), &arguments.registers, receiver, at), witness, at)
     }
 
@@ -152,7 +164,7 @@ impl Body<'_> {
             return self.constant(call, name.span());
         }
         if is_capitalized(name) {
-            return self.listed(&plain(name), &call.args, name.span(), |parts| quote!(#path(#(#parts),*)));
+            return self.constructor(path, name, call);
         }
         let recurses = match &self.own_name {
             OwnName::Function(own) => own == name && path.path.segments.len() == 1 && !is_associated,
@@ -170,38 +182,55 @@ impl Body<'_> {
         }
     }
 
+    fn constructor(&mut self, path: &syn::ExprPath, name: &Ident, call: &syn::ExprCall) -> Done {
+        let mut built = self.listed(&plain(name), &call.args, name.span(), |parts| quote!(#path(#(#parts),*)));
+        if path.qself.is_none() {
+            // A function with such a name is no pattern, so rustc refuses it.
+            let slot = self.see(&mut built, name.span());
+            self.checks.push(quote!(let _ = || { if let #path(..) = #slot.make() {} };));
+        }
+        built
+    }
+
     fn associated(&mut self, path: &syn::ExprPath, name: &Ident, arguments: &Arguments) -> Done {
         let (at, private) = (generated(name.span()), private_at(generated(name.span())));
         let segments: Vec<_> = path.path.segments.iter().take(path.path.segments.len() - 1).collect();
-        let owner = match (&path.qself, segments.last()) {
+        let named = segments.last().map(|segment| &segment.ident);
+        // In `T::Float::f`, what follows a type is no trait.
+        let in_module = segments.iter().rev().skip(1).all(|segment| !is_capitalized(&segment.ident));
+        let (named, owner) = match (&path.qself, named) {
             (Some(syn::QSelf { ty, position, .. }), _) if *position == segments.len() => {
-                Some(quote_spanned!(at=> #private::Slot::<#ty>::NEW))
+                (named, Some(quote_spanned!(at=> #private::Slot::<#ty>::NEW)))
             }
-            // `Trait::method(..)` leaves the type to its arguments.
-            (None, Some(owner)) if bounds::is_known_trait(&plain(&owner.ident)) => {
-                arguments.slots.first().filter(|_| name != "from").cloned()
+            // `Trait::method(..)` leaves the type to its operands or its result, which also serves an alias `Float`.
+            (None, Some(owner)) if in_module && bounds::is_known_trait(&plain(owner)) => {
+                let constructs = name == "new" || plain(name).split('_').next() == Some("from");
+                (named, arguments.slots.first().filter(|_| !constructs).cloned())
             }
             _ => {
                 let mut slot = path.clone();
                 slot.path.segments.pop();
                 slot.path.segments.push(Ident::new("GPURED_SLOT", at).into());
-                Some(quote!(#slot))
+                (None, Some(quote!(#slot)))
             }
         };
         let (witnesses, receiver) = (&arguments.witnesses, arguments.registers.first().copied().unwrap_or(UNIT));
-        self.method(name, owner, arguments, receiver, &quote!(#path(#(#witnesses),*)))
+        self.method((named, name), owner, arguments, receiver, &quote!(#path(#(#witnesses),*)))
     }
 
     fn function(&mut self, path: &syn::Path, last: &syn::PathSegment, arguments: &Arguments) -> Done {
         let (name, turbofish, at) = (&last.ident, &last.arguments, generated(last.ident.span()));
         let (private, imported, alias) = (private_at(at), without_arguments(path), Ident::new("__Callee", at));
-        let fallback = if STANDARD.iter().any(|it| name == it) { quote!(standard::#name) } else { quote!(Unmarked) };
+        let (fallback, namesake) = match standard(name) {
+            Some(namesake) => (quote!(standard::#name), namesake),
+            None => (quote!(Unmarked), quote!(((), ()))),
+        };
         let (function, result) = (slot_name(self.slot(), at), self.slot());
         let (out, Arguments { registers, slots, witnesses }) = (slot_name(result, at), arguments);
         // The inner `use` hides the fallback only if the function has a type of its own name.
         let twin = quote_spanned! {at=> {
             use #private::#fallback as #alias;
-            { use #imported as #alias; <#alias as #private::DeviceFn>::find(#function) }
+            { use #imported as #alias; #function.beside(#namesake).find::<#alias>() }
         }};
         let callee = self.hole(at, quote_spanned!(at=> function((#twin).device #turbofish(), (#(#slots,)*), #out)));
         let receiver = registers.first().copied().unwrap_or(UNIT);

@@ -1,11 +1,12 @@
 //! Closures inside a body. The writer repeats their steps wherever they are called.
 
+use proc_macro2::TokenStream;
 use quote::quote;
 use syn::Expr;
 
 use super::control::Target;
 use super::{Body, Done, Seen, Variable};
-use crate::tokens::{mentions, plain, private};
+use crate::tokens::{mentions, private, same_hygiene};
 
 impl Body<'_> {
     pub(super) fn closure(&mut self, closure: &syn::ExprClosure) -> Done {
@@ -13,9 +14,7 @@ impl Body<'_> {
             return self.refuse(keyword, "`async` code", "use a plain closure");
         }
         let variables = self.scope.len();
-        if closure.capture.is_some() {
-            self.copy_moved(&closure.body);
-        }
+        let moved = if closure.capture.is_some() { self.moved(&closure.body) } else { Vec::new() };
         let parameters: Vec<_> = closure.inputs.iter().map(|_| self.id()).collect();
         let outer_targets = std::mem::take(&mut self.targets);
         let (steps, (patterns, result, witness)) = self.nested(|body| {
@@ -30,29 +29,26 @@ impl Body<'_> {
         self.targets = outer_targets;
         self.scope.truncate(variables);
         let (private, output) = (private(), &closure.output);
-        let fields =
-            quote!(closure: &#private::Closure { parameters: &[#(#parameters),*], body: #steps, result: #result });
+        let fields = quote! {
+            closure: &#private::Closure { moved: &[#(#moved),*], parameters: &[#(#parameters),*], body: #steps, result: #result }
+        };
         // Each closure is borrow-checked on its own, so each needs its own `never`.
         let witness = quote!((|#(#patterns),*| #output { #private::never(); #witness }));
         Done { register: self.compute("Closure", fields), witness, seen: Seen::Opaque }
     }
 
-    /// Gives a `move` closure its own copies of the variables that could change.
-    fn copy_moved(&mut self, body: &Expr) {
-        let moved = self.scope.iter().filter(|variable| variable.mutable && mentions(body, &variable.name));
-        let moved: Vec<_> = moved.map(|it| (it.name.clone(), it.register, it.is_closure)).collect();
-        let first_copy = self.scope.len();
-        for (name, from, is_closure) in moved {
-            // A later binding of the same name hides this one.
-            if self.scope[..first_copy]
-                .iter()
-                .rfind(|it| crate::tokens::same_hygiene(&it.name, &name))
-                .is_some_and(|it| it.register == from)
-            {
-                let hint = plain(&name);
-                let register = self.compute("Bind", quote!(from: #from, name: #hint, mutable: true));
-                self.scope.push(Variable { name, register, mutable: true, is_closure });
+    /// Gives a `move` closure its own copies of the variables that could change, and lists their old and new registers.
+    fn moved(&mut self, body: &Expr) -> Vec<TokenStream> {
+        let mut pairs = Vec::new();
+        for at in 0..self.scope.len() {
+            let Variable { name, register: from, mutable, is_closure } = self.scope[at].clone();
+            let is_hidden = self.scope[at + 1..].iter().any(|later| same_hygiene(&later.name, &name));
+            if mutable && !is_hidden && mentions(body, &name) {
+                let register = self.id();
+                pairs.push(quote!((#from, #register)));
+                self.scope.push(Variable { name, register, mutable, is_closure });
             }
         }
+        pairs
     }
 }

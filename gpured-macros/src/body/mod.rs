@@ -8,6 +8,7 @@ mod calls;
 mod closures;
 mod control;
 mod expr;
+mod hiding;
 mod macros;
 mod operators;
 mod patterns;
@@ -16,9 +17,10 @@ mod statements;
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Expr, Pat, Type, visit::Visit};
+use syn::{Expr, Pat, Type, spanned::Spanned, visit::Visit};
 
 pub use calls::is_constant_function;
+pub use hiding::rival_trait;
 pub use operators::is_binary_trait;
 
 use crate::errors::Errors;
@@ -60,6 +62,7 @@ impl Done {
     }
 }
 
+#[derive(Clone)]
 struct Variable {
     name: Ident,
     register: Id,
@@ -86,6 +89,8 @@ pub struct Body<'a> {
     parameters: Vec<TokenStream>,
     steps: Vec<TokenStream>,
     holes: Vec<TokenStream>,
+    /// The statements that follow the witness, when its types are known.
+    checks: Vec<TokenStream>,
     scope: Vec<Variable>,
     /// What `break` and `continue` can name.
     targets: Vec<control::Target>,
@@ -117,6 +122,16 @@ fn slot_name(slot: Id, at: Span) -> Ident {
     Ident::new(&format!("__slot{}", slot.0), generated(at))
 }
 
+/// Where Rust reports a panic in an operator or an index: at the first token of the whole expression.
+fn start(expr: &Expr) -> Span {
+    match expr {
+        // These chains are long, and printing each link would take quadratic time.
+        Expr::Binary(binary) => start(&binary.left),
+        Expr::MethodCall(call) => start(&call.receiver),
+        _ => expr.span(),
+    }
+}
+
 /// The line that Rust would report for a panic at this token.
 fn line(at: Span) -> TokenStream {
     quote_spanned!(at=> ::core::line!())
@@ -132,6 +147,7 @@ impl<'a> Body<'a> {
             parameters: Vec::new(),
             steps: Vec::new(),
             holes: Vec::new(),
+            checks: Vec::new(),
             scope: Vec::new(),
             targets: Vec::new(),
             exit: None,
@@ -147,13 +163,13 @@ impl<'a> Body<'a> {
 
     /// Adds a parameter of a written type.
     pub fn typed_parameter(&mut self, pattern: &Pat, ty: &Type) {
-        let private = private();
         let passing = match bare_type(ty) {
             Type::Reference(reference) if reference.mutability.is_some() => "Unique",
             Type::Reference(_) => "Shared",
             _ => "Value",
         };
-        self.parameter(pattern, quote!(#private::Slot::<#ty>::NEW), passing, syn::spanned::Spanned::span(ty));
+        let private = private();
+        self.parameter(pattern, quote!(#private::Slot::<#ty>::NEW), passing, ty.span());
     }
 
     /// Adds a parameter whose type is that of the slot `from`.
@@ -201,16 +217,17 @@ impl<'a> Body<'a> {
         }
         let (slot, (returns, returns_at)) = (self.id(), returns);
         let (returned, slot) = (self.type_hole(slot, returns_at), slot_name(slot, returns_at));
-        let Self { prelude, declarations, parameters, steps, holes, .. } = self;
+        let Self { prelude, declarations, parameters, steps, holes, checks, .. } = self;
         let (file, line) = (quote_spanned!(at=> ::core::file!()), line(at));
         let (key, source, function) = (hidden("__key"), hidden("__source"), hidden("__function"));
         let block = quote!({
             #silenced
             let #function = {
                 use #private::Owner as _;
-                let #slot = #returns;
                 #(#prelude)*
+                let #slot = #returns;
                 let #key = #slot.witness(|| { #private::never(); #(#declarations)* #witness });
+                #(#checks)*
                 let #source = &#private::Source {
                     name: #name,
                     file: #file,

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{BinOp, UnOp, spanned::Spanned};
 
-use super::{Body, Done, Id, line, seen_by, slot_name};
+use super::{Body, Done, Id, line, seen_by, slot_name, start};
 use crate::tokens::{generated, private_at};
 
 /// Each operator with its trait and method.
@@ -42,6 +42,11 @@ pub fn is_binary_trait(name: &str) -> bool {
     OPERATORS.iter().any(|(_, known, _)| *known == name)
 }
 
+/// The trait of a binary operator's method.
+pub(super) fn trait_with(method: &str) -> Option<&'static str> {
+    OPERATORS.iter().find(|(.., known)| *known == method).map(|(_, name, _)| *name)
+}
+
 impl Body<'_> {
     pub(super) fn unary(&mut self, unary: &syn::ExprUnary) -> Done {
         let (op, at) = (&unary.op, unary.op.span());
@@ -50,11 +55,11 @@ impl Body<'_> {
         let names = if matches!(op, UnOp::Neg(_)) { ("Neg", "neg") } else { ("Not", "not") };
         let Done { register, witness, .. } = operand;
         // The tuple keeps the type that is expected of the result from being demanded of the operand.
-        self.operate(names, [&slot, &slot], &[register], register, quote!(#op (#witness,).0), at)
+        self.operate(names, [&slot, &slot], &[register], register, quote!(#op (#witness,).0), (at, at))
     }
 
     pub(super) fn binary(&mut self, binary: &syn::ExprBinary) -> Done {
-        let (op, at) = (&binary.op, binary.op.span());
+        let (op, at, first) = (&binary.op, binary.op.span(), start(&binary.left));
         if matches!(op, BinOp::And(_) | BinOp::Or(_)) {
             return self.short_circuit(binary);
         }
@@ -66,7 +71,7 @@ impl Body<'_> {
             let (mut left, mut right) = (self.value(&binary.left), self.value(&binary.right));
             let slots = [&self.see(&mut left, at), &self.see(&mut right, at)];
             let (operands, left, right) = ([left.register, right.register], left.witness, right.witness);
-            return self.operate((name, method), slots, &operands, operands[0], quote!(#left #op #right), at);
+            return self.operate((name, method), slots, &operands, operands[0], quote!(#left #op #right), (at, first));
         }
         // Rust evaluates the right side of a compound assignment first.
         let (mut right, Done { register: place, witness: left, .. }) =
@@ -74,7 +79,7 @@ impl Body<'_> {
         let left_slot = slot_name(self.slot(), at);
         let slots = [&left_slot.to_token_stream(), &self.see(&mut right, at)];
         let (operands, right) = ([self.read_through(place), right.register], right.witness);
-        self.operate((name, method), slots, &operands, place, quote!(*#left_slot.place(#left) #op #right), at)
+        self.operate((name, method), slots, &operands, place, quote!(*#left_slot.place(#left) #op #right), (at, first))
     }
 
     fn operate(
@@ -84,13 +89,13 @@ impl Body<'_> {
         operands: &[Id],
         receiver: Id,
         witness: TokenStream,
-        at: Span,
+        (at, first): (Span, Span),
     ) -> Done {
         let (result, private, name) = (self.slot(), private_at(generated(at)), Ident::new(name, generated(at)));
         let out = slot_name(result, at);
         let call = quote_spanned!(generated(at)=> operator::<#private::traits::#name, _, _, _>(#left, #right, #out));
         let callee = self.hole(at, call);
-        seen_by(result, self.call_step(callee, method, operands, receiver, at), &witness, at)
+        seen_by(result, self.call_step(callee, method, operands, receiver, first), &witness, at)
     }
 
     pub(super) fn call_step(&mut self, callee: Id, name: &str, operands: &[Id], receiver: Id, at: Span) -> Id {

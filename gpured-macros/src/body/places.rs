@@ -6,7 +6,7 @@ use syn::{Expr, UnOp, spanned::Spanned};
 
 use super::expr::part;
 use super::patterns::positions;
-use super::{Body, Done, Id, Seen, UNIT, line, witness_name};
+use super::{Body, Done, Id, Seen, UNIT, line, start, witness_name};
 use crate::tokens::{bare, generated, hidden, is_capitalized, last_name, private, private_at, same_hygiene};
 
 pub(super) fn capture_name(register: Id) -> Ident {
@@ -92,7 +92,7 @@ impl Body<'_> {
         let (mut base, at) = (self.place(&index.expr), index.bracket_token.span.join());
         let (slot, private) = (self.see(&mut base, at), private_at(generated(at)));
         self.hole(at, quote_spanned!(generated(at)=> supports::<#private::traits::Sequence, _>(#slot)));
-        let (Done { register: of, witness: base, .. }, line) = (base, line(at));
+        let (Done { register: of, witness: base, .. }, line) = (base, line(start(&index.expr)));
         let Done { register, witness, .. } = self.value(&index.index);
         Done::new(self.compute("Index", quote!(of: #of, index: #register, line: #line)), quote!(#base[#witness]))
     }

@@ -50,6 +50,13 @@ template <class T, u64 N> struct Array<T, N, true> {
   }
 };
 
+// The bytes of a constant.
+template <class T> struct alignas(alignof(T) > 8 ? alignof(T) : 8) Image {
+  u64 words[(sizeof(T) + 7) / 8];
+
+  RS_FN const T& value() const { return *reinterpret_cast<const T*>(words); }
+};
+
 template <class T> struct Table { const T* items; u64 len; };
 
 template <class To, class From> RS_FN To from_bits(From from) {

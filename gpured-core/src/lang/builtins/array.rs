@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Gpu, Implements, Iter, Method, option, standard, traits};
 use crate::lang::writer::{Access, Form};
-use crate::lang::{Flow, Local, Operand, Table, Use, Writer};
+use crate::lang::{Emit, Flow, Local, Operand, Table, Use, Writer};
 
 methods!(Sequence: len is_empty get);
 methods!(Array: map iter iter_mut into_iter swap fill);
@@ -14,23 +14,23 @@ implements!(Array for [T, const N: usize] [T; N] = emit);
 implements!(Iterable for [T, const N: usize] [T; N] = emit);
 implements!(RandomAccess for [T, const N: usize] [T; N] = emit);
 
-#[diagnostic::do_not_recommend]
-impl<T: Implements<traits::PartialEq>, const N: usize, Args>
-    Method<{ gpured_macros::name_id!(contains) }, traits::Array, [T; N], Args, bool> for Gpu
-{
-    fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
-        let found = writer.mutable_copy("found", &Local::flag(false))?;
-        super::for_each(writer, &call.receiver.target(), |writer, item| {
-            writer.branch(&found, |writer, already| {
-                if already {
-                    return Ok(());
-                }
-                let equal = T::emit(writer, &call.derive("eq", &[&item, &call.operands[1]], bool::TYPE))?;
-                writer.assign(&found, &equal)
-            })
-        })?;
-        writer.read(&found, call.name)
-    }
+method! {
+    contains [T: Implements<traits::PartialEq>, const N: usize, Args] traits::Array, [T; N], Args => bool =
+        |writer, call| contains(writer, call, T::emit)
+}
+
+fn contains(writer: &mut Writer<'_>, call: &Use, compare: Emit) -> Flow {
+    let found = writer.mutable_copy("found", &Local::flag(false))?;
+    super::for_each(writer, &call.receiver.target(), |writer, item| {
+        writer.branch(&found, |writer, already| {
+            if already {
+                return Ok(());
+            }
+            let equal = compare(writer, &call.derive("eq", &[&item, &call.operands[1]], bool::TYPE))?;
+            writer.assign(&found, &equal)
+        })
+    })?;
+    writer.read(&found, call.name)
 }
 
 fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {

@@ -6,9 +6,10 @@ use super::{Gpu, Implements, Method, option, traits};
 use crate::lang::types::{Class, Kind};
 use crate::lang::{Emit, Flow, Local, Operand, Use, Writer};
 
-methods!(PartialEq: eq ne);
-methods!(PartialOrd: partial_cmp lt le gt ge);
-methods!(Ord: cmp min max clamp);
+methods!(PartialEq(T, Rhs): eq ne);
+methods!(PartialOrd(T, Rhs): partial_cmp lt le gt ge);
+methods!(Ord(T, T): cmp min max);
+methods!(Ord(T, T, T): clamp);
 methods!(Ordering: is_eq is_ne is_lt is_le is_gt is_ge reverse then then_with);
 implements!(Ordering for [] Ordering = on_ordering);
 

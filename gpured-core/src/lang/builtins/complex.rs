@@ -47,12 +47,7 @@ implements!(PartialEq for [T: Primitive] Complex<T> = |writer, call| structural(
 
 macro_rules! inherent {
     ($($name:ident)*: $args:ty) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T: Primitive, Out> Method<{ gpured_macros::name_id!($name) }, Inherent, Complex<T>, $args, Out> for Gpu {
-            fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
-                emit(writer, call)
-            }
-        }
+        method!($name [T: Primitive, Out] Inherent, Complex<T>, $args => Out = emit);
     )*};
 }
 

@@ -11,27 +11,16 @@ methods! {
     from_f32 from_i32 from_i64 from_u32 from_u64 from_usize
 }
 
-#[diagnostic::do_not_recommend]
-impl<T: Implements<traits::From, S>, S> Method<{ gpured_macros::name_id!(from) }, traits::From, T, (S,), T> for Gpu {
-    fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
-        T::emit(writer, call)
-    }
+method!(from [T: Implements<traits::From, S>, S] traits::From, T, (S,) => T = T::emit);
+method! {
+    into [T: Implements<traits::From, S>, S] traits::Into, S, (S,) => T =
+        |writer, call: &Use| T::emit(writer, &Use { name: "from", ..call.clone() })
 }
-
-#[diagnostic::do_not_recommend]
-impl<T: Implements<traits::From, S>, S> Method<{ gpured_macros::name_id!(into) }, traits::Into, S, (S,), T> for Gpu {
-    fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
-        T::emit(writer, &Use { name: "from", ..call.clone() })
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T: Implements<traits::Number>, S: Implements<traits::Number>>
-    Method<{ gpured_macros::name_id!(from) }, traits::NumCast, T, (S,), Option<T>> for Gpu
-{
-    fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
-        T::emit(writer, call)
-    }
+// `T::from(x)` and `NumCast::from(x)`, which names no type but that of its result.
+method!(from [T: Implements<traits::Number>, S: Implements<traits::Number>] traits::NumCast, T, (S,) => Option<T> = T::emit);
+method! {
+    from [T: Implements<traits::Number>, S: Implements<traits::Number>] traits::NumCast, Option<T>, (S,) => Option<T> =
+        T::emit
 }
 
 /// Writes the call if it is a conversion.

@@ -8,6 +8,10 @@ use crate::lang::{Flow, Use, Value, Writer};
 methods!(Extremum: lesser greater);
 
 /// A scalar with a minimum and a maximum that propagate NaN and put `-0.0` below `0.0`.
+#[diagnostic::on_unimplemented(
+    message = "this operator takes numbers, which `{Self}` is not",
+    note = "`op.of(lambda!(..))` picks a number from each item"
+)]
 pub trait Extremum:
     Value + PartialOrd + Implements<traits::Extremum> + Implements<traits::PartialOrd> + Implements<traits::PartialEq>
 {

@@ -25,11 +25,9 @@ macro_rules! vector {
             }
         }
 
-        #[diagnostic::do_not_recommend]
-        impl<Args> Method<{ gpured_macros::name_id!(new) }, Inherent, $vector, Args, $vector> for Gpu {
-            fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
-                writer.build(call.result, 0, call.operands.clone())
-            }
+        method! {
+            new [Args] Inherent, $vector, Args => $vector =
+                |writer: &mut Writer<'_>, call: &Use| writer.build(call.result, 0, call.operands.clone())
         }
     };
 }

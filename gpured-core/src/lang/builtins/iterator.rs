@@ -13,29 +13,9 @@ methods!(Range: contains);
 methods!(RandomAccess: rev step_by skip take enumerate);
 methods!(Iterator: map filter copied cloned into_iter fold for_each all any count);
 
-#[diagnostic::do_not_recommend]
-impl<A: Implements<traits::RandomAccess>, B: Implements<traits::RandomAccess>, Out>
-    Method<{ gpured_macros::name_id!(zip) }, traits::RandomAccess, A, (A, B), Out> for Gpu
-{
-    fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
-        emit(writer, call)
-    }
-}
-
-macro_rules! totals {
-    ($($name:ident)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<I: Implements<traits::Iterator>, Out: Implements<traits::Number>>
-            Method<{ gpured_macros::name_id!($name) }, traits::Iterator, I, (I,), Out> for Gpu
-        {
-            fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
-                emit(writer, call)
-            }
-        }
-    )*};
-}
-
-totals!(sum product);
+method!(zip [A: Implements<Any>, B: Implements<Any>, Out] traits::RandomAccess, A, (A, B) => Out = emit);
+method!(sum [I: Implements<traits::Iterator>, Out: Implements<traits::Number>] traits::Iterator, I, (I,) => Out = emit);
+method!(product [I: Implements<traits::Iterator>, Out: Implements<traits::Number>] traits::Iterator, I, (I,) => Out = emit);
 
 macro_rules! iterators {
     ($([$($generics:tt)*] $ty:ty, $item:ty $(, $group:ident $bounded:tt)*;)*) => {$(

@@ -2,17 +2,29 @@
 //!
 //! An operator is looked up by its trait, through [`Implements`]. A method is looked up by its name, through [`Method`].
 
-/// Makes the methods of a group callable on every type that implements the group.
-macro_rules! methods {
-    ($group:ident: $($name:ident)*) => {$(
+/// Implements [`Method`] by naming the function that writes it.
+macro_rules! method {
+    ($name:ident [$($generics:tt)*] $via:ty, $owner:ty, $args:ty => $out:ty = $emit:expr) => {
         #[diagnostic::do_not_recommend]
-        impl<T: Implements<traits::$group>, Args, Out> Method<{ gpured_macros::name_id!($name) }, traits::$group, T, Args, Out>
-            for Gpu
-        {
+        impl<$($generics)*> Method<{ gpured_macros::name_id!($name) }, $via, $owner, $args, $out> for Gpu {
             fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
-                T::emit(writer, call)
+                $emit(writer, call)
             }
         }
+    };
+}
+
+/// Makes the methods of a group callable on every type that implements the group. Those that a user's type can have
+/// also list their operands, so that its own method of that name, with other operands, is not taken for them.
+macro_rules! methods {
+    ($group:ident: $($name:ident)*) => {$(
+        method!($name [T: Implements<traits::$group>, Args, Out] traits::$group, T, Args => Out = T::emit);
+    )*};
+    ($group:ident(T, Rhs): $($name:ident)*) => {$(
+        method!($name [T: Implements<traits::$group, Rhs>, Rhs, Out] traits::$group, T, (T, Rhs) => Out = T::emit);
+    )*};
+    ($group:ident $args:tt: $($name:ident)*) => {$(
+        method!($name [T: Implements<traits::$group>, Out] traits::$group, T, $args => Out = T::emit);
     )*};
 }
 
@@ -95,23 +107,18 @@ pub trait Method<const NAME: u64, Via, Owner, Args, Out> {
     fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow;
 }
 
-methods!(Clone: clone);
+methods!(Clone(T,): clone);
 implements!(Clone for [T: Value] T = |writer: &mut Writer<'_>, call: &Use| writer.read(&call.receiver.target(), "clone"));
 
-/// Makes the method of an operator trait callable by name, whatever its right-hand side.
-macro_rules! operator_methods {
-    ($($group:ident $name:ident)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T: Implements<traits::$group, Rhs>, Rhs, Out>
-            Method<{ gpured_macros::name_id!($name) }, traits::$group, T, (T, Rhs), Out> for Gpu
-        {
-            fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
-                T::emit(writer, call)
-            }
-        }
-    )*};
-}
-
-operator_methods!(Add add Sub sub Mul mul Div div Rem rem BitAnd bitand BitOr bitor BitXor bitxor Shl shl Shr shr);
-methods!(Neg: neg);
-methods!(Not: not);
+methods!(Add(T, Rhs): add);
+methods!(Sub(T, Rhs): sub);
+methods!(Mul(T, Rhs): mul);
+methods!(Div(T, Rhs): div);
+methods!(Rem(T, Rhs): rem);
+methods!(BitAnd(T, Rhs): bitand);
+methods!(BitOr(T, Rhs): bitor);
+methods!(BitXor(T, Rhs): bitxor);
+methods!(Shl(T, Rhs): shl);
+methods!(Shr(T, Rhs): shr);
+methods!(Neg(T,): neg);
+methods!(Not(T,): not);

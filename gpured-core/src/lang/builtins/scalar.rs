@@ -39,7 +39,7 @@ groups! {
     bool: [Extremum Ord Bool];
 }
 
-methods!(Zero: is_zero);
+methods!(Zero(T,): is_zero);
 methods!(Number: is_one div_euclid rem_euclid midpoint to_le_bytes to_ne_bytes to_be_bytes);
 methods!(Number: from_le_bytes from_ne_bytes from_be_bytes);
 methods!(Signed: abs signum is_positive is_negative);

@@ -155,9 +155,12 @@ impl<'a> Writer<'a> {
 
     /// Writes a closure's body here.
     pub(in crate::lang) fn invoke(&mut self, closure: &Local, operands: &[Local]) -> Flow {
-        let Form::Closure(closure) = closure.form else {
+        let Form::Closure(closure, owned) = &closure.form else {
             return refuse("only a closure that is written in the function can be called through a variable");
         };
+        for (register, variable) in owned {
+            self.put(*register, Some(variable.clone()));
+        }
         for (&register, operand) in closure.parameters.iter().zip(operands) {
             let operand = self.read(operand, "operand")?;
             self.put(register, Some(operand));

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use crate::lang::builtins::Iter;
 use crate::lang::spelling::scalar_literal;
+use crate::lang::step::Reg;
 use crate::lang::types::{Class, Kind};
 use crate::lang::{Closure, Operand, Type};
 
@@ -23,7 +24,8 @@ pub(in crate::lang) enum Form {
     Text(String),
     /// A tuple that has not been stored, so it may hold `&mut`s.
     Tuple(Vec<Local>),
-    Closure(&'static Closure),
+    /// With the variables that it owns, by their registers.
+    Closure(&'static Closure, Vec<(Reg, Local)>),
     Iter(Rc<Iter>),
     Message(&'static str),
 }

@@ -87,7 +87,9 @@ impl Writer<'_> {
             let parts = yes_parts.iter().zip(no_parts).map(|(yes, no)| self.select(test, yes, no));
             return Ok(Local::new(yes.ty, Form::Tuple(parts.collect::<Flow<_>>()?)));
         }
-        let text = format!("({} ? {} : {})", self.spell(test)?, self.spell(yes)?, self.spell(no)?);
+        // The test may read what the binding goes on to change.
+        let test = self.spell(test).and_then(|test| self.evaluate(bool::TYPE, "first", &test, 0))?;
+        let text = format!("({} ? {} : {})", self.spell(&test)?, self.spell(yes)?, self.spell(no)?);
         let borrowed = |local: &Local| matches!(local.access, Access::Borrowed | Access::Inherited);
         let access = if borrowed(yes) && borrowed(no) { Access::Borrowed } else { Access::Mutable };
         Ok(Local::text(yes.ty, text).accessed(access))

@@ -85,6 +85,7 @@ impl<'a> Writer<'a> {
             }
             Step::Call { to, callee, name, operands, receiver, line } => {
                 let (hole, operands, receiver) = (self.hole(callee), self.get_all(operands)?, self.get(receiver)?);
+                let operands = operands.iter().map(|operand| self.copy_closure(operand)).collect::<Flow<_>>()?;
                 let call = Use { name, operands, receiver, result: hole.ty, line };
                 match hole.callee {
                     Some(Callee::Emitted(emit)) => (to, self.call_emitted(emit, &call)?),
@@ -92,7 +93,12 @@ impl<'a> Writer<'a> {
                     None => return refuse(format!("`{name}` cannot be called")),
                 }
             }
-            Step::Closure { to, closure } => (to, Local::new(<()>::TYPE, Form::Closure(closure))),
+            Step::Closure { to, closure } => {
+                // A variable that has no value yet only shares its name with something in the closure.
+                let value = |&(from, copy): &(Reg, Reg)| Some((copy, self.registers.get(from)?.clone()?));
+                let borrowing = Form::Closure(closure, closure.moved.iter().filter_map(value).collect());
+                (to, self.copy_closure(&Local::new(<()>::TYPE, borrowing))?)
+            }
             Step::Invoke { to, closure, operands } => {
                 let (closure, operands) = (self.get(closure)?, self.get_all(operands)?);
                 (to, self.invoke(&closure, &operands)?)

@@ -3,11 +3,13 @@
 use super::{Access, Flow, Form, Local, Stop, Writer};
 use crate::lang::Type;
 use crate::lang::spelling::{FROM_BITS, OWN_NAME};
-use crate::lang::types::{Class, Kind};
+use crate::lang::types::{Class, Kind, little_endian};
 use crate::lang::writer::Bounds;
 
 /// Constant arrays of more items than this lie in device memory, so that indexing one does not first copy it.
 const ITEMS_IN_REGISTERS: usize = 4;
+/// A larger constant is given by its bytes: a large `rs::Array` has constructors, which device memory does not run.
+const LARGEST_LITERAL: usize = 256;
 
 /// A variable that is declared before its type is known.
 pub(in crate::lang) struct Variable {
@@ -83,11 +85,18 @@ impl Writer<'_> {
     }
 
     pub(super) fn bind(&mut self, from: &Local, name: &str, mutable: bool) -> Flow {
-        if mutable && from.access != Access::Borrowed && !matches!(from.form, Form::Closure(_)) {
-            self.mutable_copy(name, from)
-        } else {
-            self.read(from, name)
+        match from.form {
+            Form::Closure(..) => self.copy_closure(from),
+            _ if mutable && from.access != Access::Borrowed => self.mutable_copy(name, from),
+            _ => self.read(from, name),
         }
+    }
+
+    /// A closure with its own copies of the variables that it owns. Anything else stays as it is.
+    pub(super) fn copy_closure(&mut self, from: &Local) -> Flow {
+        let Form::Closure(closure, owned) = &from.form else { return Ok(from.clone()) };
+        let copies = owned.iter().map(|(register, variable)| Ok((*register, self.bind(variable, "moved", true)?)));
+        Ok(Local::new(from.ty, Form::Closure(closure, copies.collect::<Flow<_>>()?)))
     }
 
     /// The place itself, or a temporary if it is only a value.
@@ -107,6 +116,12 @@ impl Writer<'_> {
     }
 
     pub(super) fn constant(&mut self, ty: &'static Type, bytes: &[u8]) -> Flow {
+        if ty.size > LARGEST_LITERAL && bytes.iter().any(|&byte| byte != 0) {
+            let words = bytes.chunks(8).map(|word| format!("{:#x}", little_endian(word))).collect::<Vec<_>>();
+            let name = self.type_name(ty);
+            let definition = format!("RS_CONSTANT rs::Image<{name}> {OWN_NAME} = {{{{{}}}}};\n", words.join(", "));
+            return Ok(Local::text(ty, format!("{}.value()", self.cx.functions.define('k', "constant", definition))));
+        }
         let text = self.cx.types.literal(ty, bytes);
         match ty.kind {
             Kind::Scalar(scalar) => {
