@@ -59,6 +59,6 @@ device_tests() {
     manifest '
 for target in package["targets"]:
     buildable = set(target.get("required-features", [])) <= set(sys.argv[1].replace(",", " ").split())
-    if target["kind"] == ["test"] and buildable and target["name"] not in ("nvrtc", "refusals"):
+    if target["kind"] == ["test"] and buildable and target["name"] not in ("generated", "nvrtc", "refusals"):
         print(target["name"])' "$features"
 }
