@@ -81,7 +81,7 @@ impl Operand {
             _ => base_of(leaf, 0).wrapping_add(start.wrapping_mul(size) as u64),
         };
         let is_padded = |array: &Array<'_>| {
-            array.allocation().is_some() || (array.address as usize | array.len * size).is_multiple_of(VECTOR_BYTES)
+            array.allocation().is_some() || (array.address as usize | (array.len * size)).is_multiple_of(VECTOR_BYTES)
         };
         Self { size, item_align, address: address as usize, padded: on_gpu().all(is_padded) }
     }

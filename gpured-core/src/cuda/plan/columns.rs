@@ -44,7 +44,7 @@ pub fn plan<'a>(problem: &Problem<'a>, nearest: usize) -> Option<Plan<'a>> {
     let most_depth = if width == 1 && columns >= 32 && length >= TALL { 2 * MAX_DEPTH } else { MAX_DEPTH };
     let depth = filling.clamp(MIN_DEPTH, most_depth).min(workload.unroll_limit(width)).min(length.next_power_of_two());
     let runs = length.div_ceil(depth);
-    let is_one_word = width == 1 || width * lines.item_bytes() <= 4 && shifted_words == 0;
+    let is_one_word = width == 1 || width * lines.item_bytes() <= 4;
     // The bytes of nodes a thread that go to shared memory. They come out of the cache, which bundles of several loads
     // need: with 128, a sum over 257 columns took 1.5 times the floor on an H100.
     let slot_bytes = if is_one_word && problem.properties.architecture >= 80 { 128 } else { 64 };

@@ -136,7 +136,7 @@ fn add_listed(problem: &Problem<'_>, outlook: &Outlook, tile: &Tile, chunk_log2:
     (variant.pack, variant.packs) = (tile.pack, tile.packs);
     // Ragged ends favour more warps with smaller tiles. On an H100, for lengths up to 20,000: 96 against 101 us for f32,
     // and 118 against 154 for u8.
-    let is_ragged = outlook.has_short || outlook.listed_starts % 4 != 0 && outlook.first_position.is_none();
+    let is_ragged = outlook.has_short || !outlook.listed_starts.is_multiple_of(4) && outlook.first_position.is_none();
     if is_ragged {
         variant.packs = tile.packs.min(floor_power(ragged_items(&tile.lines) / tile.pack));
     }

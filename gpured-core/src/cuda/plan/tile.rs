@@ -109,9 +109,8 @@ impl Problem<'_> {
         // Each pack costs an exchange of nodes between lanes, so dear nodes want long packs. But the further apart
         // neighbouring lanes read, the more often the cache is asked, so a pack is at most four loads.
         let (vectors, least_pack, least_items, most_items) = match node_bytes {
-            ..=8 if self.workload.combine_cost <= CHEAP_JOIN => (1, 1, 1, THREAD_BYTES),
-            ..=8 => (2, 1, 1, THREAD_BYTES),
-            9..=16 => (2, 1, 1, 64),
+            ..=8 if self.workload.combine_cost <= CHEAP_JOIN => (1, 1, 1, 64),
+            ..=16 => (2, 1, 1, 64),
             _ if LARGE_BYTES.contains(&node_bytes) => (4, 2, 4, 16),
             _ => (4, 1, 1, 16),
         };
