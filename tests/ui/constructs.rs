@@ -106,4 +106,9 @@ union Either {
 #[device]
 struct NotCode;
 
+#[device]
+fn stored_borrows(mut a: u32, mut b: u32) {
+    let _ = ([&mut a], Some(&mut b));
+}
+
 fn main() {}

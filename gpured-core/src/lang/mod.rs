@@ -40,5 +40,5 @@ pub use step::{Closure, Part, Passing, Pattern, Source, Step};
 pub use table::{Table, gpu_table, host_table};
 pub use types::{Field, Type, Variant};
 pub use value::{Argument, Operand, Value};
-pub use witness::{Define, DeviceFn, Hole, Owner, Slot, Twin, Unmarked, never};
+pub use witness::{AnyOperands, Define, DeviceFn, Hole, Owner, PrimitiveOperands, Slot, Twin, Unmarked, never};
 pub use writer::{Emit, Flow, Function, Local, Use, Writer};

@@ -71,6 +71,8 @@ pub enum Step {
     Join { to: Reg, any: bool, tests: &'static [Reg] },
     /// `if test { yes } else { no }`, for the bindings of alternative patterns.
     Select { to: Reg, test: Reg, yes: Reg, no: Reg },
+    /// Two runs of steps, in the other order if the constant `swapped` holds.
+    Both { first: Steps, second: Steps, swapped: Reg },
     /// A branch.
     If { test: Reg, then: Steps, otherwise: Steps },
     /// Steps that a `Break` can leave.

@@ -65,6 +65,35 @@ pub trait Owner: Sized {
 
 impl<T> Owner for T {}
 
+/// Rust's own numbers and `bool`.
+pub trait RustScalar {}
+
+macro_rules! rust_scalars {
+    ($($ty:ty)*) => {$( impl RustScalar for $ty {} )*};
+}
+
+rust_scalars!(bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64);
+
+/// `(&(left, right)).are_primitive()` finds this if rustc knows, where that is written, that both slots are of scalars.
+pub trait PrimitiveOperands {
+    /// True.
+    fn are_primitive(&self) -> bool {
+        true
+    }
+}
+
+impl<L: RustScalar, R: RustScalar> PrimitiveOperands for (Slot<L>, Slot<R>) {}
+
+/// What it finds otherwise.
+pub trait AnyOperands {
+    /// False.
+    fn are_primitive(&self) -> bool {
+        false
+    }
+}
+
+impl<L, R> AnyOperands for &(Slot<L>, Slot<R>) {}
+
 /// A tuple of slots.
 pub trait Slots {
     /// The tuple of their types, without references.

@@ -183,6 +183,7 @@ impl Body<'_> {
     }
 
     fn constructor(&mut self, path: &syn::ExprPath, name: &Ident, call: &syn::ExprCall) -> Done {
+        call.args.iter().for_each(|field| self.check_stored(field));
         let mut built = self.listed(&plain(name), &call.args, name.span(), |parts| quote!(#path(#(#parts),*)));
         if path.qself.is_none() {
             // A function with such a name is no pattern, so rustc refuses it.

@@ -74,6 +74,7 @@ impl Body<'_> {
                 self.listed("", &tuple.elems, tuple.paren_token.span.join(), |parts| quote!((#(#parts,)*)))
             }
             Expr::Array(array) => {
+                array.elems.iter().for_each(|item| self.check_stored(item));
                 self.listed("", &array.elems, array.bracket_token.span.join(), |parts| quote!([#(#parts),*]))
             }
             Expr::Repeat(repeat) => {
@@ -149,11 +150,13 @@ impl Body<'_> {
 
     /// Translates a value that is about to be stored, or to become the result of a branch.
     pub(super) fn stored(&mut self, expr: &Expr) -> Done {
-        match bare(expr) {
-            Expr::Reference(reference) if reference.mutability.is_some() => {
-                self.refuse(expr, "storing a `&mut`, or choosing one by a branch,", "work on a copy and assign it back")
-            }
-            _ => self.value(expr),
+        self.check_stored(expr);
+        self.value(expr)
+    }
+
+    pub(super) fn check_stored(&mut self, expr: &Expr) {
+        if matches!(bare(expr), Expr::Reference(reference) if reference.mutability.is_some()) {
+            self.refuse(expr, "storing a `&mut`, or choosing one by a branch,", "work on a copy and assign it back");
         }
     }
 

@@ -223,7 +223,7 @@ impl<'a> Body<'a> {
         let block = quote!({
             #silenced
             let #function = {
-                use #private::Owner as _;
+                use #private::{AnyOperands as _, Owner as _, PrimitiveOperands as _};
                 #(#prelude)*
                 let #slot = #returns;
                 let #key = #slot.witness(|| { #private::never(); #(#declarations)* #witness });

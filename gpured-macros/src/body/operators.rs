@@ -73,11 +73,14 @@ impl Body<'_> {
             let (operands, left, right) = ([left.register, right.register], left.witness, right.witness);
             return self.operate((name, method), slots, &operands, operands[0], quote!(#left #op #right), (at, first));
         }
-        // Rust evaluates the right side of a compound assignment first.
-        let (mut right, Done { register: place, witness: left, .. }) =
-            (self.value(&binary.right), self.place(&binary.left));
-        let left_slot = slot_name(self.slot(), at);
-        let slots = [&left_slot.to_token_stream(), &self.see(&mut right, at)];
+        let (right_steps, mut right) = self.nested(|body| body.value(&binary.right));
+        let (left_steps, Done { register: place, witness: left, .. }) = self.nested(|body| body.place(&binary.left));
+        let (left_slot, right_slot) = (slot_name(self.slot(), at), self.see(&mut right, at));
+        // Rust evaluates the right side of a compound assignment first, but only if it knows both for primitives.
+        let order = self.hole(at, quote!(constant(&(&(#left_slot, #right_slot)).are_primitive())));
+        let swapped = self.compute("Constant", quote!(value: #order));
+        self.step(quote!(Both { first: #left_steps, second: #right_steps, swapped: #swapped }));
+        let slots = [&left_slot.to_token_stream(), &right_slot];
         let (operands, right) = ([self.read_through(place), right.register], right.witness);
         self.operate((name, method), slots, &operands, place, quote!(*#left_slot.place(#left) #op #right), (at, first))
     }

@@ -1,6 +1,7 @@
 //! Taking tuples, arrays, structs and enums apart, and putting them together.
 
 use super::{Access, Bounds, Flow, Form, Local, Writer, refuse};
+use crate::lang::builtins::Iter;
 use crate::lang::portable::signature;
 use crate::lang::spelling::member;
 use crate::lang::types::Kind;
@@ -36,6 +37,15 @@ pub(super) fn part_index(ty: &Type, variant: usize, part: Part) -> Flow<usize> {
 }
 
 impl Writer<'_> {
+    pub(super) fn field(&mut self, of: &Local, field: Part) -> Flow {
+        if let Form::Iter(iter) = &of.form
+            && let Iter::Range { start, end, .. } = &**iter
+        {
+            return Ok(if matches!(field, Part::Named("start")) { start } else { end }.clone());
+        }
+        self.part(of, 0, part_index(of.ty, 0, field)?)
+    }
+
     pub(in crate::lang) fn part(&mut self, of: &Local, variant: usize, index: usize) -> Flow {
         match (&of.form, &of.ty.kind) {
             (Form::Tuple(parts), _) => Ok(parts[index].clone()),

@@ -54,10 +54,7 @@ impl<'a> Writer<'a> {
             Step::Borrow { to, from } => {
                 (to, self.get(from).and_then(|from| self.writable(&from))?.accessed(Access::Borrowed))
             }
-            Step::Field { to, of, part } => {
-                let of = self.get(of)?.target();
-                (to, self.part(&of, 0, part_index(of.ty, 0, part)?)?)
-            }
+            Step::Field { to, of, part } => (to, self.get(of).and_then(|of| self.field(&of.target(), part))?),
             Step::Part { to, of, variant, part } => {
                 let of = self.get(of)?;
                 let variant = variant_index(of.ty, variant)?;
@@ -119,6 +116,10 @@ impl<'a> Writer<'a> {
                 return Ok(());
             }
             Step::Assign { place, value } => return self.assign_register(place, value),
+            Step::Both { first, second, swapped } => {
+                let order = if self.get(swapped)?.exact() == Some(1) { [second, first] } else { [first, second] };
+                return order.into_iter().try_for_each(|steps| self.run(steps));
+            }
             Step::If { test, then, otherwise } => {
                 let test = self.get(test)?;
                 return self.branch(&test, |writer, side| writer.run(if side { then } else { otherwise }));
