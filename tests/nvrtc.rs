@@ -22,6 +22,15 @@ fn histogram(mut a: [u32; 1024], b: [u32; 1024]) -> [u32; 1024] {
     a
 }
 
+#[derive(Clone, Copy, Value)]
+#[repr(align(32))]
+struct Aligned(f32);
+
+#[reduction(lift = |x: f32| Aligned(x))]
+fn add_aligned(a: Aligned, b: Aligned) -> Aligned {
+    Aligned(a.0 + b.0)
+}
+
 fn sources() -> Result<Vec<String>, Error> {
     let (floats, bytes, offsets) = (vec![0f32; 1 << 16], [0u8; 4096], [0i32, 3, 40_000]);
     let (x, weights) = (view(&floats), [1f32; 600]);
@@ -40,6 +49,9 @@ fn sources() -> Result<Vec<String>, Error> {
         Sum.cuda_sources(view(&bytes).enumerate().map(lambda!(|(i, _)| weights[i as usize])))?,
         Sum.cuda_sources(&[[0f32; 27]; 2])?,
         Sum.cuda_sources(view(&bytes).segments(&[0u32; 100]))?,
+        Sum.cuda_sources(view(&vec![0f32; 1 << 20]).strided(0, [1024, 1024], [1, 1024]))?,
+        AddAligned.cuda_sources(x.shape([256, 256]).axis(0))?,
+        Max.cuda_sources(view(&[[0u8; 784]; 9]).map(lambda!(|image| image[5] ^ image[700])).segments(&[0u32; 9]))?,
         Lcm.cuda_sources(&[1u128, 2])?,
         Histogram.cuda_sources(&bytes)?,
         support_sources(),

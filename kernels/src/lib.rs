@@ -22,7 +22,7 @@ pub mod layers {
 /// The reduction kernels, one for each way in which groups can lie in memory.
 pub mod groupings {
     texts!("groupings":
-        ROWS "rows", SHORT_ROWS "short_rows", COLUMNS "columns", SEGMENTS "segments"
+        ROWS "rows", SHORT_ROWS "short_rows", COLUMNS "columns", SEGMENTS "segments", TRANSPOSED "transposed"
     );
 }
 

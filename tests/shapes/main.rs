@@ -18,3 +18,4 @@ mod plans;
 mod probe;
 mod ragged;
 mod threads;
+mod transposed;

@@ -6,7 +6,7 @@ use gpured::{prelude::*, stack};
 
 /// A node is the positions that it spans. An idle lane's panic would go unseen, so anything but two siblings spins.
 #[reduction(lift = |_item: u32, at: u64| (at as u32, 1))]
-fn span(left: (u32, u32), right: (u32, u32)) -> (u32, u32) {
+pub fn span(left: (u32, u32), right: (u32, u32)) -> (u32, u32) {
     let is_whole = left.1.count_ones() == 1 && left.0 & left.1.wrapping_mul(2).wrapping_sub(1) == 0;
     let fits = right.0 == left.0.wrapping_add(left.1) && right.1 != 0 && right.1 <= left.1;
     let mut spin = if is_whole && fits { 0 } else { 1u64 };

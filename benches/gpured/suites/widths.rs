@@ -23,7 +23,7 @@ pub fn cases(data: &Data) -> Vec<Case<'_>> {
     let plain_widths = widths().into_iter().filter(fits).step_by(if data.quick { 7 } else { 1 });
     let mut cases: Vec<_> = plain_widths.flat_map(layouts).map(plain).collect();
     cases.extend(TRANSPOSED_WIDTHS.into_iter().filter(fits).flat_map(layouts).map(transposed));
-    cases.extend([3, 16_384].into_iter().filter(fits).map(|width| whole_transposed(items / width, width)));
+    cases.extend([3, 1001, 16_384].into_iter().filter(fits).map(|width| whole_transposed(items / width, width)));
     cases.push(Case::scratch(scratch_limit(items * 4)));
     cases
 }

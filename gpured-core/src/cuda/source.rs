@@ -13,7 +13,8 @@ pub struct Source {
 
 pub fn reduction(program: &Program, variant: &Variant) -> Source {
     let (suffix, templates): (_, &[&str]) = match variant.template {
-        Template::Rows => ("rows", &[layers::WARP, layers::BLOCK, groupings::ROWS]),
+        Template::Transposed => ("transposed", &[groupings::TRANSPOSED]),
+        Template::Rows | Template::Nodes => ("rows", &[layers::WARP, layers::BLOCK, groupings::ROWS]),
         Template::ShortRows => ("short_rows", &[layers::WARP, groupings::SHORT_ROWS]),
         Template::Columns => ("columns", &[groupings::COLUMNS]),
         Template::Segments { .. } => ("segments", &[layers::WARP, layers::SEGMENT, layers::BATCH, groupings::SEGMENTS]),
@@ -62,13 +63,14 @@ constexpr int OUTER_RANK = {outer_rank}, INNER_RANK = {inner_rank};
 constexpr bool WIDE_INDICES = {wide_indices}, ENV_IN_MEMORY = {env_in_memory}, COMPACT = {compact};
 constexpr int WIDTH = {width}, LANES = {lanes}, PACK = {pack}, PACKS = {packs};
 constexpr int PARTIAL_PACKS = {partial_packs}, DEPTH = {depth}, PASSES = {passes}, FIXED_LENGTH = {fixed_length};
-constexpr bool HAS_SHORT = {short}, HAS_LISTED = {listed};
+constexpr bool HAS_SHORT = {short}, HAS_LISTED = {listed}, READS_NODES = {reads_nodes};
 constexpr int NODE_BYTES = {node_bytes};
 }}  // namespace gpured
 ",
         operator = if *outlined { "__device__ __noinline__" } else { "GPURED_INLINE" },
         leaves = leaves.collect::<Vec<_>>().join(", "),
         offset = if variant.wide_offsets { "u64" } else { "u32" },
+        reads_nodes = variant.template == Template::Nodes,
         node_bytes = program.workload.node_bytes,
     )
 }

@@ -93,7 +93,7 @@ GPURED_INLINE void reduce(const Call& call, const Work& work, const Env& env) {
   const u32 across = work.across, down = work.down, strips = work.strips;
   const u32 x = threadIdx.x % across, y = threadIdx.x / across;
   const u64 bundle = u64(blockIdx.x % strips) * across + x;
-  alignas(16) __shared__ Nodes slots[THREADS * PASSES];
+  alignas(SLOT_ALIGN) __shared__ Nodes slots[THREADS * PASSES];
   const Seat seat{x, y, across, down, bundle < work.bundles && y < down, slots};
 
   // A last bundle that would stick out moves left instead, and reduces some columns a second time.

@@ -1,5 +1,6 @@
 // Groups of one length, read along their items: a flat input, long rows, long chunks. A warp reduces an aligned span,
 // a team of warps joins its spans, and where a group takes several blocks, the last to finish joins theirs.
+// If it READS_NODES, its items are the partials that an earlier launch left.
 namespace gpured {
 
 struct Work {
@@ -34,8 +35,13 @@ GPURED_INLINE void reduce(const Call& call, const Work& work, const Env& env) {
   const u64 count = group < work.groups ? lesser(work.length - begin, share) : 0;
 
   const Located start = locate<false>(call.origin, call.outer, group);
-  const Items items(call, env, start.place, work.first + group * work.step + begin, begin);
-  Nodes nodes = team_tree(items, count, span_log2, team_log2);
+  Nodes nodes;
+  if constexpr (READS_NODES) {
+    nodes = team_tree(Partials{env, call.partials + (work.first + begin) * sizeof(Nodes)}, count, span_log2, team_log2);
+  } else {
+    const Items items(call, env, start.place, work.first + group * work.step + begin, begin);
+    nodes = team_tree(items, count, span_log2, team_log2);
+  }
 
   if (parts > 1) {
     Partials partials{env, call.partials};

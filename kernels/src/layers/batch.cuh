@@ -11,11 +11,7 @@ GPURED_INLINE Nodes piece_tree(const Call& call, const Env& env, Offset begin, u
     items.load<DEPTH, Span::Loose>(pack, 0, lesser<u32>(count, DEPTH));
     return count ? pack_tree<DEPTH>(items, pack, 0, count) : Nodes{};
   } else {
-    // The pack may span several lines.
-    Items::Pack<1, Span::Loose> singles[DEPTH];
-#pragma unroll
-    for (int i = 0; i < DEPTH; i++) items.load<1, Span::Loose>(singles[i], i, i < count);
-    return count ? thread_tree<DEPTH>(env, [&](int i) { return pack_tree<1>(items, singles[i], i); }, count) : Nodes{};
+    return scattered_tree<DEPTH>(items, count);
   }
 }
 

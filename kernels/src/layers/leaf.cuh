@@ -26,7 +26,9 @@ enum class Span {
 template <int INDEX, class T, Spacing SPACING, int PACK_ALIGN, bool PADDED, bool STAGED>
 struct Array : Leaf<INDEX, T, SPACING, sizeof(T)> {
   template <int N, Span SPAN> static GPURED_INLINE auto* choose_pack() {
-    constexpr bool PARTIAL = SPAN == Span::Cut || SPAN == Span::Loose, IN_WORDS = PADDED && N * sizeof(T) >= 4;
+    constexpr bool PARTIAL = SPAN == Span::Cut || SPAN == Span::Loose;
+    // Shifting is unrolled, which for larger packs takes the compiler up to minutes.
+    constexpr bool IN_WORDS = PADDED && N * sizeof(T) >= 4 && N * sizeof(T) <= (PARTIAL ? 1 : 4) * REGISTER_BYTES;
     constexpr int ALIGN = PARTIAL ? alignof(T) : PACK_ALIGN;
     if constexpr (SPACING != Spacing::Dense) {
       return (PlainPack<T, SPACING == Spacing::Strided ? N : 1, 1, ALIGN>*)nullptr;

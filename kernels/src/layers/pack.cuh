@@ -17,7 +17,7 @@ template <class T, class Bytes> GPURED_INLINE T item_of(const Bytes& bytes, int 
   return item;
 }
 
-// PIECES pieces of EACH items.
+// PIECES pieces of EACH items. One of several items is loaded whole.
 template <class T, int PIECES, int EACH, int ALIGN> struct PlainPack {
   Words<EACH * sizeof(T), ALIGN> pieces[PIECES];
 
@@ -71,7 +71,7 @@ template <class T, int N, int WORD, int ALIGN> struct ShiftedPack {
   GPURED_INLINE T get(int i) const { return item_of<T>(words, i); }
 };
 
-// N neighbours a lane. The whole warp loads all its packs as one run, and sorts them out in shared memory.
+// N neighbours a lane, which all exist. The whole warp loads all its packs as one run, and sorts them out in shared memory.
 template <class T, int N, int ALIGN> struct StagedPack {
   using Bytes = Words<N * sizeof(T), ALIGN>;
   using Word = typename Bytes::Word;

@@ -74,4 +74,19 @@ GPURED_INLINE Nodes pack_tree(const Sequence& sequence, Pack& pack, u32 offset, 
   return thread_tree<N>(sequence.env, [&](int i) { return sequence.lift(pack, offset, i); }, count);
 }
 
+// The tree over the first `count` of at most N items of several inner dimensions, if there are any.
+template <int N> GPURED_INLINE Nodes scattered_tree(const Items& items, u32 count) {
+  Items::Pack<1, Span::Cut> singles[N] = {};
+  const Dimension& line = items.call.inner[0];
+  if (count >= N && items.index - quotient(items.index, line) * line.extent + N <= line.extent) {
+    const Place first = item_place<true>(items.call, items.place, items.index);
+#pragma unroll
+    for (int i = 0; i < N; i++) singles[i].load(first.stepped(line.strides, i), line.strides);
+  } else {
+#pragma unroll
+    for (int i = 0; i < N; i++) items.load<1, Span::Cut>(singles[i], i, i < count);
+  }
+  return count ? thread_tree<N>(items.env, [&](int i) { return pack_tree<1>(items, singles[i], i); }, count) : Nodes{};
+}
+
 }  // namespace gpured

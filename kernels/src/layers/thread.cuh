@@ -29,6 +29,9 @@ struct Nodes {
   Node of[WIDTH];
 };
 
+// For arrays of them in shared memory, so that they move as vectors.
+constexpr int SLOT_ALIGN = alignof(Nodes) > 16 ? alignof(Nodes) : 16;
+
 // Padding that is known to be zero takes no register, no select and no shuffle.
 GPURED_INLINE Nodes without_padding(Nodes nodes) {
 #pragma unroll

@@ -1,4 +1,4 @@
-// Checks offsets and lists the chunks of their longer segments, ahead of the kernels that reduce them.
+// Checks offsets and lists the chunks of their longer segments, ahead of the kernel that reduces them.
 namespace gpured {
 
 struct Survey {

@@ -64,7 +64,7 @@ pub fn base_of(leaf: &Leaf<'_>, copy: u64) -> u64 {
 #[derive(Clone, Copy)]
 pub struct Operand {
     /// 0 for a counter.
-    size: usize,
+    pub size: usize,
     item_align: usize,
     /// Only its alignment counts.
     address: usize,

@@ -5,6 +5,7 @@ mod columns;
 mod rows;
 mod segments;
 mod tile;
+mod transposed;
 
 pub use access::{Access, base_of};
 pub use segments::{chunk_log2, chunk_log2_of, shortest_listed, survey_share, task_capacity};
@@ -60,6 +61,9 @@ pub enum Template {
     Rows,
     ShortRows,
     Columns,
+    Transposed,
+    /// `Rows`, over the nodes that `Transposed` left.
+    Nodes,
     /// With the code for short segments, for listed ones, or for both.
     Segments {
         short: bool,
@@ -175,10 +179,13 @@ pub fn plan<'a>(job: &'a Job<'_>, workload: Workload, properties: Properties) ->
         let nearest = walk.nearest_outer(leaves).filter(|_| walk.length > 0);
         let across = nearest
             .and_then(|nearest| rows::plan_interleaved(&problem, nearest).or_else(|| columns::plan(&problem, nearest)));
-        across.unwrap_or_else(|| rows::plan(&problem))
+        match across {
+            Some(plan) => smallvec![plan],
+            None => transposed::plan(&problem).unwrap_or_else(|| smallvec![rows::plan(&problem)]),
+        }
     };
     let plans: Plans<'a> = match &job.groups {
-        Groups::Regular(walks) => walks.iter().map(regular).collect(),
+        Groups::Regular(walks) => walks.iter().flat_map(regular).collect(),
         Groups::Ragged { walk, .. } if walk.length > segments::MAX_ITEMS => {
             let (size, limit) = (walk.length as u128, segments::MAX_ITEMS as u128);
             return Err(Error::TooLarge { what: "the number of items to cut into segments on a GPU", size, limit });

@@ -16,6 +16,9 @@ const TILES_A_WARP: usize = 8;
 const MAX_PARTS: usize = 4096;
 const PARTIAL_BYTES: usize = 512 << 10;
 
+/// The partials below this are those of the blocks.
+pub const FIRST_NODE: usize = MAX_PARTS;
+
 /// With fewer groups than this a warp each is as fast, and one kernel serves every length.
 const MANY_GROUPS: usize = 2048;
 
@@ -52,7 +55,7 @@ fn launch<'a>(problem: &Problem<'a>, tile: &Tile, outer: Dimensions, width: usiz
     if is_short {
         short(problem, tile, groups, &mut plan)
     } else {
-        long(problem, tile, groups, &mut plan)
+        long(problem, [tile.pack, tile.packs], groups, walk.length, &mut plan)
     }
     plan.variant.leaves = tile.lines.accesses(plan.variant.pack * width, tile.loading);
     plan
@@ -77,9 +80,17 @@ fn short(problem: &Problem<'_>, tile: &Tile, groups: usize, plan: &mut Plan<'_>)
     plan.blocks = groups.div_ceil(THREADS / lanes * depth);
 }
 
-fn long(problem: &Problem<'_>, tile: &Tile, groups: usize, plan: &mut Plan<'_>) {
-    let (length, variant) = (problem.walk.length, &mut plan.variant);
-    let tile_items = 32 * tile.pack * tile.packs;
+/// One group of `count` nodes, which lie among the partials from `FIRST_NODE` on.
+pub fn plan_nodes<'a>(problem: &Problem<'a>, count: usize) -> Plan<'a> {
+    let mut plan = problem.blank(Template::Nodes, problem.walk.outer.clone());
+    plan.work = smallvec![1, count, FIRST_NODE, 0, 0];
+    long(problem, [1, problem.workload.partial_packs(1)], 1, count, &mut plan);
+    plan.partial_nodes = FIRST_NODE + count;
+    plan
+}
+
+fn long(problem: &Problem<'_>, [pack, packs]: [usize; 2], groups: usize, length: usize, plan: &mut Plan<'_>) {
+    let (variant, tile_items) = (&mut plan.variant, 32 * pack * packs);
     let tiles = groups.saturating_mul(length.div_ceil(tile_items));
     let to_fill = tiles.div_ceil(problem.properties.resident_blocks() * WARPS).next_power_of_two();
     let most_parts = floor_power(PARTIAL_BYTES / (problem.workload.node_bytes * variant.width)).min(MAX_PARTS);
@@ -89,7 +100,7 @@ fn long(problem: &Problem<'_>, tile: &Tile, groups: usize, plan: &mut Plan<'_>) 
     let warps = length.div_ceil(span).max(1);
     let (team, parts) = (warps.next_power_of_two().min(WARPS), warps.div_ceil(WARPS));
 
-    (variant.pack, variant.packs) = (tile.pack, tile.packs);
+    (variant.pack, variant.packs) = (pack, packs);
     variant.resident_blocks = problem.workload.roomy_blocks(variant.width);
     variant.partial_packs = problem.workload.partial_packs(variant.width);
     let gather = parts.div_ceil(WARPS).next_power_of_two().max(32 * variant.partial_packs);
