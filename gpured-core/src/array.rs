@@ -1,9 +1,9 @@
 //! Arrays with their item type erased, so that the back ends are compiled once.
 
-use crate::cuda::Allocation;
+use crate::device::Device;
+use crate::driver::{Allocation, Queue};
+use crate::error::{Result, reserve};
 use crate::lang::Value;
-use crate::streamed::Progress;
-use crate::{Device, Error, Result};
 use std::ops::Range;
 
 /// What the back ends need to know of an item type.
@@ -41,6 +41,9 @@ pub struct Residence {
     /// `None` on the CPU.
     pub allocation: Option<Allocation>,
 }
+
+/// Takes the number of items read, and the number of all.
+pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// Whose memory an array is.
 #[derive(Clone, Copy)]
@@ -114,6 +117,50 @@ impl<'a> Array<'a> {
         Self { address: self.address + (range.start * self.item_size()) as u64, len: range.len(), ..self }
     }
 
+    /// Waits for the failure of the call that wrote the array, if it can have one.
+    pub fn check(&self, queue: &Queue<'_>) -> Result<()> {
+        self.allocation().map_or(Ok(()), |allocation| allocation.check(queue))
+    }
+
+    /// A copy of a host array on the GPU.
+    pub fn upload(&self, queue: &Queue<'_>) -> Result<Allocation> {
+        let copy = Allocation::on(queue, self.len, self.element.size)?;
+        self.upload_to(&copy).map(|()| copy)
+    }
+
+    /// Overwrites an allocation of as many items with those of a host array, which have been read in full on return.
+    pub fn upload_to(&self, allocation: &Allocation) -> Result<()> {
+        assert!(!self.is_on_gpu());
+        let (element, bytes, mut encoded) = (self.element, self.len * self.element.size, Vec::new());
+        if !element.mirrored {
+            encoded = reserve(bytes)?;
+            encoded.resize(bytes, 0);
+            for (index, bytes) in encoded.chunks_exact_mut(element.size).enumerate() {
+                // SAFETY: the array has this item.
+                unsafe { (element.encode)(self.pointer::<u8>().add(index * element.host_size), bytes) };
+            }
+        }
+        // SAFETY: either way these are the items in the device's form.
+        unsafe { allocation.write(if element.mirrored { self.pointer::<u8>() } else { encoded.as_ptr() }, bytes) }
+    }
+
+    /// Overwrites a host array with the items of an allocation of as many, unless they have failed.
+    ///
+    /// # Safety
+    /// The array is writable, and has the allocation's item type.
+    pub unsafe fn download_from(&self, allocation: &Allocation) -> Result<()> {
+        assert!(!self.is_on_gpu());
+        let bytes = self.len * self.element.size;
+        // SAFETY: either target has room for the items in the device's form, and items that have not failed are valid.
+        unsafe {
+            if self.element.mirrored {
+                return allocation.read(self.pointer(), bytes);
+            }
+            let mut encoded = reserve::<u8>(bytes)?;
+            allocation.read(encoded.as_mut_ptr(), bytes).map(|()| self.decode(encoded.as_ptr()))
+        }
+    }
+
     /// Sets all the items of a host array from their device forms.
     ///
     /// # Safety
@@ -126,39 +173,5 @@ impl<'a> Array<'a> {
 
     pub fn pointer<T>(&self) -> *mut T {
         std::ptr::with_exposed_provenance_mut(self.address as usize)
-    }
-}
-
-/// The device that a call runs on: the one that holds its data.
-#[derive(Clone, Copy, Default)]
-pub struct Site<'a>(Option<&'a Device>);
-
-impl<'a> Site<'a> {
-    #[inline]
-    pub fn admit(&mut self, device: Option<&'a Device>) -> Result<()> {
-        match (self.0, device) {
-            (Some(first), Some(second)) if first != second => {
-                Err(Error::DeviceMismatch { first: first.to_string(), second: second.to_string() })
-            }
-            _ => {
-                self.0 = self.0.or(device);
-                Ok(())
-            }
-        }
-    }
-
-    /// Admits the vectors of a list, in one pass, as there may be very many.
-    pub fn admit_list(&mut self, vectors: &[Array<'a>]) -> Result<()> {
-        vectors.iter().try_for_each(|vector| match vector.home {
-            Home::Streamed(..) => Err(Error::Unsupported {
-                reason: "`stack` and `each` cannot take streamed vectors; zip them, or reduce them one by one".into(),
-            }),
-            _ => self.admit(vector.device()),
-        })
-    }
-
-    pub fn device(self) -> &'a Device {
-        static CPU: Device = Device::cpu();
-        self.0.unwrap_or(&CPU)
     }
 }

@@ -1,9 +1,9 @@
 use crate::array::{Array, Element, Home, Residence};
-use crate::cuda::Allocation;
-use crate::error::{expect_length, reserve};
+use crate::device::Device;
+use crate::driver::Allocation;
+use crate::error::{Result, expect_length, reserve};
 use crate::lang::{self, Table, Value};
 use crate::layout::{Misfit, within};
-use crate::{Device, Result};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
@@ -41,7 +41,7 @@ impl Device {
     pub fn upload<T: Value>(&self, items: &[T]) -> Result<Buffer<T>> {
         let mut buffer = Buffer::unwritten(self, items.len())?;
         match &buffer.residence.allocation {
-            Some(allocation) => allocation.upload(Array::host(items))?,
+            Some(allocation) => Array::host(items).upload_to(allocation)?,
             None => buffer.items.extend_from_slice(items),
         }
         Ok(buffer)
@@ -113,9 +113,9 @@ impl<T: Value> Buffer<T> {
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut items = reserve::<T>(self.len)?;
         match &self.residence.allocation {
-            // SAFETY: `items` has room for the allocation's `len` items, and `download` writes all or fails.
+            // SAFETY: `items` has room for the allocation's `len` items, and the download writes all or fails.
             Some(allocation) => unsafe {
-                allocation.download(Array::at(items.as_mut_ptr(), self.len, Home::Host))?;
+                Array::at(items.as_mut_ptr(), self.len, Home::Host).download_from(allocation)?;
                 items.set_len(self.len);
             },
             None => items.extend_from_slice(&self.items),
@@ -130,7 +130,7 @@ impl<T: Value> Buffer<T> {
     pub fn copy_from(&mut self, items: &[T]) -> Result<()> {
         expect_length("the slice to copy from", self.len, items.len())?;
         match &self.residence.allocation {
-            Some(allocation) => allocation.upload(Array::host(items))?,
+            Some(allocation) => Array::host(items).upload_to(allocation)?,
             None => self.items.copy_from_slice(items),
         }
         Ok(())

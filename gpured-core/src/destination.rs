@@ -1,7 +1,8 @@
 use crate::array::Array;
+use crate::buffer::{Buffer, SliceMut};
+use crate::error::Result;
 use crate::lang::Value;
 use crate::sealed::Sealed;
-use crate::{Buffer, Result, SliceMut};
 use smallvec::SmallVec;
 
 /// The arrays that a call writes, one item a group in each.

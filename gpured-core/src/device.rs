@@ -1,5 +1,5 @@
-use crate::cuda::{self, Gpu};
-use crate::{Error, Result};
+use crate::driver::{Counters, Gpu, gpu_count};
+use crate::error::{Error, Result};
 use std::fmt;
 use std::sync::Arc;
 
@@ -29,7 +29,7 @@ impl Device {
         let setting = std::env::var_os("GPURED_DEVICE").unwrap_or_default();
         let setting = setting.to_string_lossy();
         let chosen = match setting.trim().to_ascii_lowercase().as_str() {
-            "" if cuda::gpu_count()? > 0 => Self::cuda(0),
+            "" if gpu_count()? > 0 => Self::cuda(0),
             "" | "cpu" => Ok(Self::cpu()),
             "cuda" => Self::cuda(0),
             other => match other.strip_prefix("cuda:").and_then(|ordinal| ordinal.parse().ok()) {
@@ -61,7 +61,7 @@ impl Device {
     /// # Errors
     /// [`Error::Unavailable`] if there is a driver that does not work.
     pub fn cuda_count() -> Result<usize> {
-        cuda::gpu_count()
+        gpu_count()
     }
 
     /// Another device on the same GPU, with a stream of its own, so that the work of the two can overlap.
@@ -111,24 +111,6 @@ impl Device {
     pub fn counters(&self) -> Counters {
         self.gpu.as_ref().map(|gpu| gpu.counters()).unwrap_or_default()
     }
-}
-
-/// Counts of what a GPU [`Device`] has done, for checking that a hot loop does no more than it must.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Counters {
-    /// Kernels launched.
-    pub launches: u64,
-    /// Allocations of GPU memory.
-    pub allocations: u64,
-    /// Kernels compiled, or loaded from the cache on disk.
-    pub compilations: u64,
-    /// Those of `compilations` that came from the cache.
-    pub cache_hits: u64,
-    /// The bytes of scratch memory held now.
-    pub scratch_bytes: u64,
-    /// The bytes of GPU memory held now: buffers, scratch, and what running calls use.
-    pub held_bytes: u64,
 }
 
 impl PartialEq for Device {

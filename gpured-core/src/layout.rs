@@ -1,6 +1,6 @@
 //! Shapes and strides, with all their arithmetic checked.
 
-use crate::Error;
+use crate::error::Error;
 use std::fmt;
 use std::ops::{Bound, Deref, DerefMut, Range, RangeBounds};
 

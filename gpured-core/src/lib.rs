@@ -32,6 +32,7 @@ mod cuda;
 #[macro_use]
 mod destination;
 mod device;
+mod driver;
 mod error;
 pub mod grouping;
 pub mod input;
@@ -53,18 +54,20 @@ mod sealed {
 
 pub use buffer::{Buffer, SliceMut};
 pub use chain::Chain;
-pub use cuda::diagnose;
 pub use destination::Destination;
-pub use device::{Counters, Device};
+pub use device::Device;
+pub use driver::{Counters, diagnose};
 pub use error::{Error, Result};
+pub use grouping::{IntoOffsets, Offset};
 pub use input::Input;
 pub use lang::{Func, Table, Value};
-pub use offsets::{IntoOffsets, Offset, Offsets};
+pub use offsets::Offsets;
 pub use operator::{Accumulate, Operator, Reduction};
 pub use pinned::Pinned;
 
 /// What gpured's own tests need to compile kernels without a GPU.
 #[doc(hidden)]
 pub mod testing {
-    pub use crate::cuda::{compile_with, support_sources};
+    pub use crate::cuda::support_sources;
+    pub use crate::driver::compile_with;
 }

@@ -1,14 +1,9 @@
-//! The offsets that cut an input into segments.
+//! The offsets that cut an input into segments, as they are stored.
 
-use crate::array::{Array, Home};
-use crate::cuda::SurveyedOffsets;
-use crate::error::reserve;
-use crate::input::IntoView;
-use crate::job::Cuts;
-use crate::lang::Value;
-use crate::layout::{MAX_ITEMS, Misfit};
-use crate::sealed::Sealed;
-use crate::{Device, Error, Result};
+use crate::array::Array;
+use crate::device::Device;
+use crate::driver::Allocation;
+use crate::error::{Error, Result, reserve};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,23 +14,6 @@ pub enum OffsetType {
     I64,
 }
 
-/// The integer types of offsets: `u32`, `i32`, `u64`, `i64`, `usize` and `isize`.
-#[diagnostic::on_unimplemented(message = "offsets are 32- or 64-bit integers, not `{Self}`")]
-pub trait Offset: Value + Sealed {
-    #[doc(hidden)]
-    const TYPE: OffsetType;
-}
-
-macro_rules! offset_types {
-    ($($integer:ty => $type:ident),*) => {$(
-        impl Offset for $integer {
-            const TYPE: OffsetType = OffsetType::$type;
-        }
-    )*};
-}
-
-offset_types!(u32 => U32, i32 => I32, u64 => U64, i64 => I64, usize => U64, isize => I64);
-
 #[derive(Clone, Copy)]
 pub struct OffsetArray<'a> {
     pub array: Array<'a>,
@@ -43,11 +21,11 @@ pub struct OffsetArray<'a> {
 }
 
 impl<'a> OffsetArray<'a> {
-    fn of<V: IntoView<'a, Item: Offset>>(offsets: V) -> Result<Self, Misfit> {
-        Ok(Self { array: offsets.into_array("`segments`")?, integer: <V::Item as Offset>::TYPE })
+    pub fn host(offsets: &'a [u64]) -> Self {
+        Self { array: Array::host(offsets), integer: OffsetType::U64 }
     }
 
-    /// Copies offsets that are on the host, and checks them against an input of `items` items.
+    /// Copies the offsets to the host, wherever they are, and checks them against an input of `items` items.
     pub fn check_on_host(&self, items: usize) -> Result<Vec<u64>> {
         match self.integer {
             OffsetType::U32 => self.check_as::<u32>(items),
@@ -58,9 +36,21 @@ impl<'a> OffsetArray<'a> {
     }
 
     fn check_as<O: Copy + Into<i128>>(&self, max: usize) -> Result<Vec<u64>> {
-        assert!(!self.array.is_on_gpu() && self.array.element.host_size == size_of::<O>());
-        // SAFETY: the array is on the host, and holds integers of this size.
-        let offsets = unsafe { std::slice::from_raw_parts(self.array.pointer::<O>(), self.array.len) };
+        let Array { address, len, element, .. } = self.array;
+        assert_eq!(element.host_size, size_of::<O>());
+        let mut start = self.array.pointer::<O>();
+        let mut fetched: Vec<O>;
+        if let Some(gpu) = self.array.device().and_then(|device| device.gpu.as_ref()).filter(|_| self.array.is_on_gpu())
+        {
+            let queue = gpu.stream.enter()?;
+            self.array.check(&queue)?;
+            fetched = reserve(len)?;
+            start = fetched.as_mut_ptr();
+            // SAFETY: both sides have room for `len` integers of this size.
+            unsafe { queue.copy_out(start.cast(), address, len * size_of::<O>()) }?;
+        }
+        // SAFETY: the array or its copy is on the host, and holds `len` integers of this size.
+        let offsets = unsafe { std::slice::from_raw_parts(start, len) };
         let (mut checked, mut min) = (reserve(offsets.len())?, 0);
         for (index, &offset) in offsets.iter().enumerate() {
             let value = offset.into();
@@ -96,23 +86,20 @@ pub enum CheckedCopy {
     Gpu(SurveyedOffsets),
 }
 
-impl Offsets {
-    /// Checks `offsets`, and keeps a copy where they are. It waits for the check.
-    ///
-    /// # Errors
-    /// [`Error::Offset`] if one is negative or lies below the one before it.
-    pub fn new<'a>(offsets: impl IntoView<'a, Item: Offset>) -> Result<Self> {
-        let offsets = OffsetArray::of(offsets)?;
-        // Streamed offsets are host data, like any slice.
-        let device = offsets.array.device().filter(|_| !matches!(offsets.array.home, Home::Streamed(..)));
-        let copy = match device.and_then(|device| device.gpu.as_ref()) {
-            Some(gpu) if offsets.array.len > 0 => CheckedCopy::Gpu(SurveyedOffsets::new(gpu, offsets)?),
-            Some(_) => CheckedCopy::Host(Vec::new()),
-            None => CheckedCopy::Host(offsets.check_on_host(MAX_ITEMS)?),
-        };
-        Ok(Self { device: device.cloned(), copy, segments: offsets.array.len.saturating_sub(1) })
-    }
+/// A copy of offsets that have passed a survey, with their tasks.
+pub struct SurveyedOffsets {
+    pub offsets: Allocation,
+    /// The number of tasks, and then the tasks.
+    pub tasks: Allocation,
+    pub integer: OffsetType,
+    pub first: u64,
+    pub last: u64,
+    pub task_count: usize,
+    /// The offsets of the segments that have tasks, or-ed together. Only the lowest bit is sure to be there.
+    pub listed_starts: usize,
+}
 
+impl Offsets {
     /// The number of segments, which is one less than the number of offsets.
     pub fn segments(&self) -> usize {
         self.segments
@@ -134,29 +121,5 @@ impl Offsets {
 impl fmt::Debug for Offsets {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Offsets").field("segments", &self.segments).field("device", &self.device).finish()
-    }
-}
-
-/// What [`segments`](crate::Input::segments) takes: `&Offsets`, or a buffer, view or slice of [`Offset`] integers.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is no list of offsets",
-    note = "pass `&Offsets`, or a buffer, view or slice of 32- or 64-bit integers"
-)]
-pub trait IntoOffsets<'a>: Sealed {
-    #[doc(hidden)]
-    fn into_cuts(self) -> Result<Cuts<'a>, Misfit>;
-}
-
-impl<'a, V: IntoView<'a, Item: Offset>> IntoOffsets<'a> for V {
-    fn into_cuts(self) -> Result<Cuts<'a>, Misfit> {
-        OffsetArray::of(self).map(Cuts::Unchecked)
-    }
-}
-
-impl Sealed for &Offsets {}
-
-impl<'a> IntoOffsets<'a> for &'a Offsets {
-    fn into_cuts(self) -> Result<Cuts<'a>, Misfit> {
-        Ok(Cuts::Checked(self))
     }
 }

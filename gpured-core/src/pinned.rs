@@ -1,7 +1,7 @@
-use crate::cuda::PinnedMemory;
-use crate::error::reserve;
+use crate::device::Device;
+use crate::driver::PinnedMemory;
+use crate::error::{Result, reserve};
 use crate::lang::Value;
-use crate::{Device, Result};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
@@ -36,7 +36,7 @@ impl Device {
             items.resize(len, value);
             return Ok(Pinned(Storage::Plain(items)));
         };
-        let memory = PinnedMemory::new(gpu, len as u128 * size_of::<T>() as u128)?;
+        let memory = PinnedMemory::new(&gpu.stream.context, len as u128 * size_of::<T>() as u128)?;
         // SAFETY: the memory is aligned for `len` items, and has room for them.
         (0..len).for_each(|index| unsafe { memory.start.cast::<T>().add(index).write(value) });
         Ok(Pinned(Storage::Locked { memory, len }))

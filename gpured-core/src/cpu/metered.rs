@@ -2,8 +2,7 @@
 
 use super::folds::Folds;
 use super::route::{Line, Route};
-use crate::job::Bindings;
-use crate::streamed::Meter;
+use crate::job::{Bindings, Meter};
 use std::ops::Range;
 
 /// Hands `work`, which reads `total` items, folds that report on them if an input asks for that.

@@ -5,14 +5,12 @@ mod metered;
 mod route;
 mod tree;
 
-use crate::input::Input;
-use crate::input::plumbing::Presence;
-use crate::job::{Cuts, Groups, Job};
-use crate::offsets::CheckedCopy;
-use crate::{Reduction, Result};
-use folds::{Folds, Typed};
+pub use folds::{Folds, RADIX};
+pub use route::{Line, Route};
+
+use crate::error::Result;
+use crate::job::{Groups, Job};
 use metered::metered;
-use route::Route;
 use std::ops::Range;
 use tree::Tree;
 
@@ -22,30 +20,8 @@ const GRAIN: usize = 1 << 15;
 /// Takes the roots of groups whose outputs start at one place and lie a stride apart, or `None` for one empty group.
 type Deliver<'a, N> = &'a (dyn Fn(usize, usize, Option<&[N]>) -> Result<()> + Sync);
 
-/// Reduces each group of `job`, and delivers it once.
-///
-/// # Safety
-/// `job` was bound from `input`, and all its data is on the host.
-pub unsafe fn run<I: Input, Op: Reduction<I::Item>>(
-    op: &Op,
-    input: &I,
-    job: &Job<'_>,
-    deliver: &(impl Fn(usize, Option<Op::Acc>) -> Result<()> + Sync),
-) -> Result<()> {
-    // SAFETY: the caller's promise. `run_groups` walks no further than the job's checked layouts and offsets allow.
-    let folds = unsafe { Typed::new(op, input) };
-    run_groups(&folds, job, &|first, stride, roots| {
-        let Some(roots) = roots else { return deliver(first, None) };
-        let mut output = first;
-        for &root in roots {
-            deliver(output, I::Presence::acc(root))?;
-            output += stride;
-        }
-        Ok(())
-    })
-}
-
-fn run_groups<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deliver<'_, N>) -> Result<()> {
+/// Reduces each group of `job`, whose data is all on the host, and delivers it once.
+pub fn run<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deliver<'_, N>) -> Result<()> {
     let (walk, cuts, count) = match &job.groups {
         Groups::Regular(walks) => {
             let items = walks.iter().map(|walk| walk.groups * walk.length).sum();
@@ -62,27 +38,10 @@ fn run_groups<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deli
     };
     let route = Route::new(&job.bindings, walk, None);
     let vectors = job.bindings.list();
-    let owned: Vec<u64>;
-    let offsets: &[u64] = match cuts {
-        Cuts::Subtrees(subtrees) => subtrees.offsets,
-        Cuts::Checked(offsets) => match &offsets.copy {
-            CheckedCopy::Host(offsets) => offsets,
-            CheckedCopy::Gpu(_) => unreachable!("offsets on a GPU make the call run there"),
-        },
-        Cuts::Unchecked(offsets) => {
-            owned = offsets.check_on_host(walk.length)?;
-            &owned
-        }
-        Cuts::Vectors => {
-            owned = crate::job::offsets_of(vectors.unwrap_or_default()).collect();
-            &owned
-        }
-    };
+    let offsets = &*cuts.on_host(walk.length, vectors.unwrap_or_default())?;
     let items = |groups: &Range<usize>| (offsets[groups.end] - offsets[groups.start]) as usize;
-    let position = |group: usize| match cuts {
-        Cuts::Subtrees(subtrees) => subtrees.first_position.wrapping_add(offsets[group]) as usize,
-        _ => 0,
-    };
+    let first_position = cuts.first_position();
+    let position = |group: usize| first_position.map_or(0, |first| first.wrapping_add(offsets[group]) as usize);
     metered(folds, &job.bindings, items(&(0..count)), |folds| {
         share_out(0..count, &items, &|groups| {
             let (tree, mut scratch, mut start) = (Tree::new(folds, &route), Vec::new(), route.origin.clone());

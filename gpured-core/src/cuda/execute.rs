@@ -1,34 +1,33 @@
 //! Runs a job on a GPU.
 
 use super::arguments::Shared;
-use super::gpu::{Gpu, lock};
 use super::inputs::Inputs;
-use super::kernels::Kernel;
+use super::kernels::Family;
 use super::outputs::Outputs;
 use super::plan::{Access, Plan, Properties, Template, plan};
 use super::preamble::Preamble;
 use super::program::{Program, Recipe};
-use super::scratch::Scratch;
 use super::source;
-use super::stream::Queue;
 use crate::array::Array;
+use crate::driver::{Gpu, Kernel, Queue, Scratch, lock};
+use crate::error::{Error, Result};
 use crate::job::{Groups, Job, Mode};
-use crate::{Error, Result};
 use smallvec::SmallVec;
 
 /// The source of each kernel that `job` would launch: on its own GPU if it has one, else on a typical one.
 pub fn sources(job: &Job<'_>, recipe: &Recipe<'_>) -> Result<Vec<String>> {
     let gpu = job.bindings.site.device().gpu.as_ref();
     let program = Program::new(recipe)?;
-    let plans = plan(job, program.workload, gpu.map_or(Properties::TYPICAL, |gpu| gpu.stream.context.properties))?;
+    let properties = gpu.map_or(Properties::TYPICAL, |gpu| Properties::of(&gpu.stream.context));
+    let plans = plan(job, program.workload, properties)?;
     Ok(plans.iter().map(|plan| source::reduction(&program, &plan.variant).text).collect())
 }
 
 /// Loads the kernels that `job` would launch.
 pub fn prepare(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>) -> Result<()> {
     let (context, queue) = (&gpu.stream.context, gpu.stream.enter()?);
-    let family = context.kernels.family(recipe, &job.bindings.captures.key)?;
-    for plan in plan(job, family.program.workload, context.properties)? {
+    let family = Family::of(recipe, &job.bindings.captures.key)?;
+    for plan in plan(job, family.program.workload, Properties::of(context))? {
         family.kernel(&queue, &plan.variant)?;
     }
     Preamble::prepare(&queue, job)
@@ -41,12 +40,12 @@ pub fn prepare(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>) -> Result<()> {
 /// `gpu`, have the recipe's parts as their types and an item for each group, and are initialised if it accumulates.
 pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array<'_>]) -> Result<()> {
     let (context, bindings) = (&gpu.stream.context, &job.bindings);
-    let family = context.kernels.family(recipe, &bindings.captures.key)?;
+    let family = Family::of(recipe, &bindings.captures.key)?;
     let program = &family.program;
     if program.refuses_empty && matches!(&job.groups, Groups::Regular(walks) if walks[0].length == 0) {
         return Err(Error::Empty { group: 0 });
     }
-    let plans = plan(job, program.workload, context.properties)?;
+    let plans = plan(job, program.workload, Properties::of(context))?;
     // Early, since a subscriber that ran while the outputs are half ready could panic, or wait for the device's lock.
     #[cfg(feature = "tracing")]
     for plan in &plans {

@@ -1,10 +1,9 @@
 //! Where on the GPU a call finds what it reads.
 
-use super::allocation::Allocation;
 use super::plan::base_of;
-use super::stream::Queue;
-use crate::Result;
 use crate::array::Array;
+use crate::driver::{Allocation, Queue};
+use crate::error::Result;
 use crate::job::{Bindings, Origin, PerLeaf};
 use smallvec::SmallVec;
 
@@ -52,7 +51,7 @@ impl Inputs {
             self.depend_on(queue, array.allocation())?;
             return Ok(array.address);
         }
-        let copy = Allocation::copy_of(queue, array)?;
+        let copy = array.upload(queue)?;
         self.ready(queue, &copy)?;
         let address = copy.address();
         self.copies.push(copy);

@@ -1,12 +1,9 @@
 //! Where on the GPU a call writes its results and its failure, and how they reach the host.
 
-use super::allocation::Allocation;
-use super::gpu::Gpu;
-use super::host_slot::HostSlot;
-use super::status::{ABANDONED, Status};
-use super::stream::Queue;
-use crate::Result;
 use crate::array::Array;
+use crate::driver::status::{ABANDONED, Status};
+use crate::driver::{Allocation, Gpu, HostSlot, Queue};
+use crate::error::Result;
 use crate::job::Mode;
 use smallvec::SmallVec;
 
@@ -51,7 +48,7 @@ impl<'a> Outputs<'a> {
             let stand_in = match mode {
                 _ if array.is_on_gpu() => None,
                 Mode::Overwrite => Some(Allocation::on(queue, array.len, array.element.size)?),
-                Mode::Accumulate => Some(Allocation::copy_of(queue, array)?),
+                Mode::Accumulate => Some(array.upload(queue)?),
             };
             outputs.addresses.push(stand_in.as_ref().map_or(array.address, Allocation::address));
             outputs.stand_ins.push(stand_in);
@@ -114,8 +111,9 @@ impl<'a> Outputs<'a> {
                 .finish(queue, slot, self.signal != 0, |values| unsafe { self.arrays[0].decode(values) });
         }
         // SAFETY: the caller's promise; a stand-in has its array's length and type.
-        let download =
-            |(&array, stand_in): (_, &Option<Allocation>)| Some(unsafe { stand_in.as_ref()?.download(array) });
+        let download = |(array, stand_in): (&Array<'_>, &Option<Allocation>)| {
+            Some(unsafe { array.download_from(stand_in.as_ref()?) })
+        };
         self.arrays.iter().zip(&self.stand_ins).filter_map(download).collect()
     }
 }

@@ -3,12 +3,10 @@
 
 use super::arguments::{UPSTREAMS, env_words};
 use super::inputs::Inputs;
-use super::kernels::Kernel;
-use super::scratch::Scratch;
 use super::segments::{Addresses, Segments, unsurveyed};
 use super::source::Support;
-use super::stream::Queue;
-use crate::Result;
+use crate::driver::{Kernel, Queue, Scratch};
+use crate::error::Result;
 use crate::job::{Groups, Job};
 use smallvec::SmallVec;
 

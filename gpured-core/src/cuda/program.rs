@@ -1,11 +1,11 @@
 //! An operator and an input as C++: the part of a kernel's source that does not depend on sizes and strides.
 
+use super::body::Body;
 use super::plan::{REGISTER_BYTES, Workload};
 use crate::array::Element;
-use crate::input::plumbing::Body;
+use crate::error::{Error, Result};
 use crate::job::Mode;
 use crate::lang::{Cx, PanicSite, Stages};
-use crate::{Error, Result};
 use std::any::TypeId;
 
 /// How to describe a call, should its kernel not be compiled yet.

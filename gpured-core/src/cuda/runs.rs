@@ -1,12 +1,10 @@
 //! Finds the runs of equal keys with `support/runs.cuh`.
 
-use super::gpu::Gpu;
-use super::kernels::Kernel;
-use super::plan::THREADS;
+use super::plan::{Properties, THREADS};
 use super::source::Support;
-use super::stream::{Memory, Queue};
-use crate::Result;
 use crate::array::Array;
+use crate::driver::{Gpu, Kernel, Memory, Queue};
+use crate::error::Result;
 
 /// The keys that a warp takes at a time.
 const WARP_TILE: usize = 256;
@@ -25,8 +23,8 @@ impl<'a> RunCount<'a> {
     /// Waits for the count. `keys` are on `gpu`, and there is at least one.
     pub fn new(gpu: &'a Gpu, keys: Array<'a>) -> Result<Self> {
         let queue = gpu.stream.enter()?;
-        keys.allocation().map_or(Ok(()), |allocation| allocation.check(&queue))?;
-        let most_warps = gpu.stream.context.properties.resident_blocks() * (THREADS / 32);
+        keys.check(&queue)?;
+        let most_warps = Properties::of(&gpu.stream.context).resident_blocks() * (THREADS / 32);
         let span = keys.len.div_ceil(most_warps).next_multiple_of(WARP_TILE);
         let mut slots = vec![0u64; keys.len.div_ceil(span)];
         let (kernel, bytes) = (Support::Runs(keys.element.size).kernel(&queue)?, size_of_val(&slots[..]));

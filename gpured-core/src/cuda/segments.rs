@@ -1,19 +1,15 @@
 //! The offsets of segments on the GPU, and the tasks that their long ones are cut into.
 
-use super::allocation::Allocation;
-use super::gpu::{Gpu, lock};
 use super::inputs::Inputs;
-use super::kernels::Kernel;
-use super::plan::{THREADS, chunk_log2, chunk_log2_of, shortest_listed, survey_share, task_capacity};
-use super::scratch::{Header, Scratch};
+use super::plan::{Properties, THREADS, chunk_log2, chunk_log2_of, shortest_listed, survey_share, task_capacity};
 use super::source::Support;
-use super::status::{self, Status};
-use super::stream::Queue;
-use crate::Result;
 use crate::array::Array;
+use crate::driver::status::{self, Status};
+use crate::driver::{Allocation, Gpu, Header, Kernel, Queue, Scratch, lock};
+use crate::error::Result;
 use crate::job::{Cuts, offsets_of};
 use crate::layout::MAX_ITEMS;
-use crate::offsets::{CheckedCopy, OffsetArray, OffsetType, Offsets};
+use crate::offsets::{CheckedCopy, OffsetArray, Offsets, SurveyedOffsets};
 
 /// As in `layers/segment.cuh`.
 const CHUNK_BITS: usize = 16;
@@ -45,7 +41,7 @@ impl Survey {
     /// # Safety
     /// `tasks` has room for `capacity` tasks.
     unsafe fn launch(&self, queue: &Queue<'_>, header: &Header, limit: usize, tasks: u64) -> Result<()> {
-        let (segments, properties) = (self.count - 1, queue.stream.context.properties);
+        let (segments, properties) = (self.count - 1, Properties::of(&queue.stream.context));
         let share = survey_share(self.count, properties);
         let sizes = [self.count, share, limit, chunk_log2(self.items), shortest_listed(segments, self.items)];
         let ([count, each, limit, chunk_log2, shortest], room) =
@@ -61,9 +57,7 @@ impl Survey {
 pub fn unsurveyed(cuts: Cuts<'_>) -> Option<OffsetArray<'_>> {
     match cuts {
         Cuts::Unchecked(offsets) => Some(offsets),
-        Cuts::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => {
-            Some(OffsetArray { array: Array::host(offsets), integer: OffsetType::U64 })
-        }
+        Cuts::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => Some(OffsetArray::host(offsets)),
         Cuts::Checked(_) | Cuts::Vectors | Cuts::Subtrees(_) => None,
     }
 }
@@ -88,9 +82,9 @@ impl Segments {
         if let Some(offsets) = unsurveyed(cuts) {
             return Survey::new(queue, inputs, offsets, items).map(Self::Survey);
         }
-        let chunk_log2 = chunk_log2_of(cuts, items, queue.stream.context.properties);
+        let chunk_log2 = chunk_log2_of(cuts, items, Properties::of(&queue.stream.context));
         Ok(match cuts {
-            Cuts::Checked(Offsets { copy: CheckedCopy::Gpu(surveyed), .. }) => Self::Known(surveyed.addresses(queue)?),
+            Cuts::Checked(Offsets { copy: CheckedCopy::Gpu(surveyed), .. }) => Self::Known(addresses(surveyed, queue)?),
             Cuts::Subtrees(subtrees) => Self::in_table(table, subtrees.offsets.iter().copied(), chunk_log2),
             _ => Self::in_table(table, offsets_of(vectors), chunk_log2),
         })
@@ -132,49 +126,34 @@ impl Segments {
     }
 }
 
-/// A copy of offsets that have passed a survey, with their tasks.
-pub struct SurveyedOffsets {
-    offsets: Allocation,
-    /// The number of tasks, and then the tasks.
-    tasks: Allocation,
-    pub integer: OffsetType,
-    pub first: u64,
-    pub last: u64,
-    pub task_count: usize,
-    /// The offsets of the segments that have tasks, or-ed together. Only the lowest bit is sure to be there.
-    pub listed_starts: usize,
+/// Surveys a copy of `offsets`, and waits for the verdict. They are on `gpu`, and there is at least one.
+pub fn survey(gpu: &Gpu, offsets: OffsetArray<'_>) -> Result<SurveyedOffsets> {
+    let (queue, array, size) = (gpu.stream.enter()?, offsets.array, offsets.array.element.size);
+    array.check(&queue)?;
+    let copy = Allocation::on(&queue, array.len, size)?;
+    // SAFETY: the copy has the array's size, and each read is of one of its items or of the survey's findings.
+    // `tasks` has a word to spare before its capacity.
+    unsafe {
+        queue.copy_within(copy.address(), array.address, array.len * size)?;
+        let offset = |index: usize| {
+            let address = copy.address() + (index * size) as u64;
+            if size == 8 { queue.read::<u64>(address) } else { queue.read::<u32>(address).map(u64::from) }
+        };
+        let (first, last) = (offset(0)?, offset(array.len - 1)?);
+        let survey = Survey::new(&queue, &mut Inputs::default(), offsets, MAX_ITEMS.min(last as usize))?;
+        let tasks = Allocation::on(&queue, survey.capacity() + 1, 8)?;
+        let mut scratch = lock(&gpu.scratch);
+        let header = scratch.header(&queue)?;
+        survey.launch(&queue, &header, MAX_ITEMS, tasks.address() + 8)?;
+        let [code, value, min, max, task_count, listed_starts] = queue.read::<[u64; 6]>(header.survey)?;
+        status::outcome([code, value, min, max])?;
+        queue.copy_in(tasks.address(), task_count.to_ne_bytes().as_ptr(), 8)?;
+        let (task_count, listed_starts) = (task_count as usize, listed_starts as usize);
+        Ok(SurveyedOffsets { offsets: copy, tasks, integer: offsets.integer, first, last, task_count, listed_starts })
+    }
 }
 
-impl SurveyedOffsets {
-    /// `offsets` are on `gpu`, and there is at least one.
-    pub fn new(gpu: &Gpu, offsets: OffsetArray<'_>) -> Result<Self> {
-        let (queue, array, size) = (gpu.stream.enter()?, offsets.array, offsets.array.element.size);
-        array.allocation().map_or(Ok(()), |allocation| allocation.check(&queue))?;
-        let copy = Allocation::on(&queue, array.len, size)?;
-        // SAFETY: the copy has the array's size, and each read is of one of its items or of the survey's findings.
-        // `tasks` has a word to spare before its capacity.
-        unsafe {
-            queue.copy_within(copy.address(), array.address, array.len * size)?;
-            let offset = |index: usize| {
-                let address = copy.address() + (index * size) as u64;
-                if size == 8 { queue.read::<u64>(address) } else { queue.read::<u32>(address).map(u64::from) }
-            };
-            let (first, last) = (offset(0)?, offset(array.len - 1)?);
-            let survey = Survey::new(&queue, &mut Inputs::default(), offsets, MAX_ITEMS.min(last as usize))?;
-            let tasks = Allocation::on(&queue, survey.capacity() + 1, 8)?;
-            let mut scratch = lock(&gpu.scratch);
-            let header = scratch.header(&queue)?;
-            survey.launch(&queue, &header, MAX_ITEMS, tasks.address() + 8)?;
-            let [code, value, min, max, task_count, listed_starts] = queue.read::<[u64; 6]>(header.survey)?;
-            status::outcome([code, value, min, max])?;
-            queue.copy_in(tasks.address(), task_count.to_ne_bytes().as_ptr(), 8)?;
-            let (task_count, listed_starts) = (task_count as usize, listed_starts as usize);
-            Ok(Self { offsets: copy, tasks, integer: offsets.integer, first, last, task_count, listed_starts })
-        }
-    }
-
-    fn addresses(&self, queue: &Queue<'_>) -> Result<Addresses> {
-        [&self.offsets, &self.tasks].into_iter().try_for_each(|allocation| allocation.share_with_graph(queue))?;
-        Ok([self.offsets.address(), self.tasks.address() + 8, self.tasks.address()])
-    }
+fn addresses(SurveyedOffsets { offsets, tasks, .. }: &SurveyedOffsets, queue: &Queue<'_>) -> Result<Addresses> {
+    [offsets, tasks].into_iter().try_for_each(|allocation| allocation.share_with_graph(queue))?;
+    Ok([offsets.address(), tasks.address() + 8, tasks.address()])
 }

@@ -2,14 +2,9 @@
 
 use super::plan::{Access, Template, Variant};
 use super::program::Program;
+use crate::driver::Source;
 use crate::offsets::OffsetType;
 use gpured_kernels::{LANGUAGE, groupings, layers, support};
-
-pub struct Source {
-    /// The kernel's name, which profilers show.
-    pub name: String,
-    pub text: String,
-}
 
 pub fn reduction(program: &Program, variant: &Variant) -> Source {
     let (suffix, templates): (_, &[&str]) = match variant.template {

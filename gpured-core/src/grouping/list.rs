@@ -1,9 +1,6 @@
-use super::{Grouped, Grouping};
-use crate::Result;
-use crate::error::expect_length;
+use super::Grouped;
 use crate::input::{Gaps, List, ListEntry};
-use crate::job::{Bindings, Cuts, Groups, Walk};
-use crate::layout::{Layout, Shape, Strides};
+use crate::job::Grouping;
 
 /// Groups separate vectors of one length item by item: result `i` reduces item `i` of each, in the list's order.
 ///
@@ -46,24 +43,4 @@ pub fn stack<'a, E: ListEntry<'a>>(vectors: impl IntoIterator<Item = E>) -> Grou
 /// ```
 pub fn each<'a, E: ListEntry<'a>>(vectors: impl IntoIterator<Item = E>) -> Grouped<'a, List<'a, E::Item>> {
     Grouped::new(List::new(vectors, "`each`", Gaps::Empty), Grouping::Each)
-}
-
-/// A stack is a matrix reduced along axis 0, whose rows the list locates.
-pub(super) fn resolve_stack<'a>(bindings: &mut Bindings<'a>, outputs: Option<usize>) -> Result<Groups<'a>> {
-    let vectors = bindings.list().unwrap_or_default();
-    let width = vectors.first().map(|vector| vector.len).or(outputs).unwrap_or(0);
-    if let Some(place) = vectors.iter().position(|vector| vector.len != width) {
-        expect_length(format_args!("vector {place} of the stack"), width, vectors[place].len)?;
-    }
-    let (shape, strides) = (Shape::checked(&[vectors.len(), width])?, Strides::new(&[0, 1])?);
-    bindings.leaves[0].layout = Layout { offset: 0, shape, strides };
-    Ok(Groups::regular([Walk::over_axes(&bindings.leaves, |axis| axis == 0)]))
-}
-
-pub(super) fn resolve_each<'a>(bindings: &Bindings<'a>) -> Groups<'a> {
-    let vectors = bindings.list().unwrap_or_default();
-    let mut walk = Walk::whole(&bindings.leaves);
-    walk.length = vectors.iter().map(|vector| vector.len).fold(0, usize::saturating_add);
-    walk.inner[0].extent = walk.length;
-    Groups::Ragged { walk, cuts: Cuts::Vectors, count: vectors.len() }
 }

@@ -1,20 +1,21 @@
 //! How the items of an input fall into groups, each of which gets a result.
 
-mod axes;
 mod list;
 mod runs;
+mod segments;
 
 pub use list::{each, stack};
 pub use runs::{Key, Runs};
+pub use segments::{IntoOffsets, Offset};
 
+use crate::buffer::Buffer;
 use crate::call::Call;
+use crate::error::Result;
 use crate::input::{Filter, FilterMap, Input, IntoInput, Map};
-use crate::job::{Bindings, Cuts, Groups, Walk};
+use crate::job::Grouping;
 use crate::lang::{Func, Value};
-use crate::layout::Misfit;
+use crate::operator::Reduction;
 use crate::sealed::Sealed;
-use crate::{Buffer, Error, Reduction, Result};
-use smallvec::SmallVec;
 use std::fmt;
 
 /// What a verb reduces: an input, or a grouping of one.
@@ -148,53 +149,3 @@ macro_rules! grouped_source {
 
 grouped_source!(Grouped<'_, I>);
 grouped_source!(&Grouped<'_, I>);
-
-/// A grouping as the user gave it.
-#[doc(hidden)]
-#[derive(Clone)]
-pub enum Grouping<'a> {
-    Whole,
-    /// Each item alone.
-    Singles,
-    Axes(SmallVec<[usize; 4]>),
-    Chunks(usize),
-    Segments(Result<Cuts<'a>, Misfit>),
-    Stack,
-    Each,
-}
-
-impl<'a> Grouping<'a> {
-    /// Checks the grouping against the input. `outputs` is the length of the destination, if there is one.
-    pub(crate) fn resolve(&self, bindings: &mut Bindings<'a>, outputs: Option<usize>) -> Result<Groups<'a>> {
-        let leaves = &bindings.leaves[..];
-        match *self {
-            Self::Whole => Ok(Groups::regular([Walk::whole(leaves)])),
-            Self::Singles => Ok(Groups::regular([Walk::over_axes(leaves, |_| false)])),
-            Self::Axes(ref axes) => axes::resolve(leaves, axes),
-            Self::Chunks(length) => chunks(Walk::whole(leaves), length),
-            Self::Segments(cuts) => segments(bindings, cuts?),
-            Self::Stack => list::resolve_stack(bindings, outputs),
-            Self::Each => Ok(list::resolve_each(bindings)),
-        }
-    }
-}
-
-fn chunks<'a>(whole: Walk, length: usize) -> Result<Groups<'a>> {
-    if length == 0 {
-        return Err(Error::Shape { reason: "chunks must have at least 1 item, not 0".into() });
-    }
-    let (full, rest) = (whole.length / length, whole.length % length);
-    let last = Walk { first_output: full, ..whole.chunks(full * length, rest.min(1), rest) };
-    Ok(Groups::regular([whole.chunks(0, full, length), last]))
-}
-
-fn segments<'a>(bindings: &mut Bindings<'a>, cuts: Cuts<'a>) -> Result<Groups<'a>> {
-    let walk = Walk::whole(&bindings.leaves);
-    let (device, count) = match cuts {
-        Cuts::Unchecked(offsets) => (offsets.array.device(), offsets.array.len.saturating_sub(1)),
-        Cuts::Checked(offsets) => (offsets.fit(walk.length).map(|()| offsets.device.as_ref())?, offsets.segments),
-        Cuts::Vectors | Cuts::Subtrees(_) => unreachable!("no offsets give these cuts"),
-    };
-    bindings.site.admit(device)?;
-    Ok(Groups::Ragged { walk, cuts, count })
-}

@@ -1,13 +1,15 @@
-use super::{Grouping, Source};
+use super::{IntoOffsets, Source};
 use crate::array::Array;
+use crate::buffer::Buffer;
 use crate::call::Call;
 use crate::cuda;
-use crate::error::expect_length;
+use crate::device::Device;
+use crate::error::{Result, expect_length};
 use crate::input::{Input, View};
+use crate::job::Grouping;
 use crate::lang::Value;
-use crate::offsets::IntoOffsets;
+use crate::operator::Reduction;
 use crate::sealed::Sealed;
-use crate::{Buffer, Device, Reduction, Result};
 
 /// The types of the keys of [`Input::runs`]: the integers and `bool`.
 #[diagnostic::on_unimplemented(message = "the keys of runs are integers or `bool`, not `{Self}`")]

@@ -1,6 +1,7 @@
-use super::plumbing::{Body, Cursor};
+use super::plumbing::Cursor;
 use super::{Input, Unfiltered};
-use crate::Result;
+use crate::cuda::Body;
+use crate::error::Result;
 use crate::job::{Bindings, Origin};
 use crate::lang::Cx;
 use crate::layout::{Layout, Shape};

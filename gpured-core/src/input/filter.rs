@@ -1,6 +1,7 @@
 use super::Input;
-use super::plumbing::{Body, Cursor, WithHoles};
-use crate::Result;
+use super::plumbing::{Cursor, WithHoles};
+use crate::cuda::Body;
+use crate::error::Result;
 use crate::job::Bindings;
 use crate::lang::{self, Cx, Func, Value};
 use crate::layout::Shape;

@@ -1,11 +1,13 @@
-use super::plumbing::{Body, Cursor, WithoutHoles};
+use super::plumbing::{Cursor, WithoutHoles};
 use super::{Input, IntoView, View, stored_leaf};
 use crate::array::{Array, Element};
+use crate::buffer::Buffer;
+use crate::cuda::Body;
+use crate::error::Result;
 use crate::job::{Bindings, Origin};
 use crate::lang::{Cx, Value};
 use crate::layout::{Layout, Misfit, Shape};
 use crate::sealed::Sealed;
-use crate::{Buffer, Result};
 use std::fmt;
 use std::marker::PhantomData;
 

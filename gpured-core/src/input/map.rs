@@ -1,6 +1,7 @@
-use super::plumbing::{Body, Cursor};
+use super::plumbing::Cursor;
 use super::{Input, Unfiltered};
-use crate::Result;
+use crate::cuda::Body;
+use crate::error::Result;
 use crate::job::Bindings;
 use crate::lang::{Cx, Func};
 use crate::layout::Shape;

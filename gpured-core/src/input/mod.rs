@@ -26,6 +26,7 @@ mod filter;
 mod list;
 mod map;
 pub(crate) mod plumbing;
+mod streamed;
 mod view;
 mod zip;
 
@@ -38,16 +39,18 @@ pub(crate) use view::stored_leaf;
 pub use view::{Counted, IntoView, Stored, View, view};
 pub use zip::Zip;
 
+use crate::buffer::Buffer;
 use crate::call::Call;
-use crate::grouping::{Grouped, Grouping, Key, Runs};
-use crate::job::{Bindings, Mode};
+use crate::cuda::Body;
+use crate::destination::Destination;
+use crate::error::Result;
+use crate::grouping::{Grouped, IntoOffsets, Key, Runs};
+use crate::job::{Bindings, Grouping, Mode};
 use crate::lang::{Cx, Func, Value};
 use crate::layout::Shape;
-use crate::offsets::IntoOffsets;
 use crate::operator::Only;
 use crate::sealed::Sealed;
-use crate::{Buffer, Destination, Result};
-use plumbing::{Body, Cursor, Presence};
+use plumbing::{Cursor, Presence};
 
 /// Items in order, with a shape: a `&Buffer`, a [`View`], or an adaptor of those.
 ///

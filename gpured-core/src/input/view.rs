@@ -1,11 +1,15 @@
-use super::plumbing::{Body, Cursor, WithoutHoles};
+use super::plumbing::{Cursor, WithoutHoles};
 use super::{Input, IntoInput, Unfiltered};
 use crate::array::{Array, Element};
+use crate::buffer::Buffer;
+use crate::cuda::Body;
+use crate::device::Device;
+use crate::error::Result;
 use crate::job::{Bindings, Origin};
 use crate::lang::{Cx, Value};
 use crate::layout::{Layout, Misfit, Shape};
+use crate::pinned::Pinned;
 use crate::sealed::Sealed;
-use crate::{Buffer, Device, Pinned, Result};
 use bytemuck::Pod;
 use std::fmt;
 use std::marker::PhantomData;

@@ -1,10 +1,10 @@
-use super::plumbing::{Body, Cursor, WithoutHoles};
+use super::plumbing::{Cursor, WithoutHoles};
 use super::{Input, Unfiltered};
-use crate::error::expect_length;
+use crate::cuda::Body;
+use crate::error::{Error, Result, expect_length};
 use crate::job::{Bindings, Leaf};
 use crate::lang::Cx;
 use crate::layout::Shape;
-use crate::{Error, Result};
 
 adaptor! {
     /// The input that [`Input::zip`] makes.

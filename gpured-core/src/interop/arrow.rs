@@ -1,13 +1,16 @@
 //! Arrow's primitive arrays and lists of them.
 
-use crate::array::{Array, Site};
-use crate::input::plumbing::{Body, Cursor, WithHoles};
+use crate::array::Array;
+use crate::buffer::Buffer;
+use crate::cuda::Body;
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::input::plumbing::{Cursor, WithHoles};
 use crate::input::{Input, view};
-use crate::job::{Bindings, Origin};
+use crate::job::{Bindings, Origin, Site};
 use crate::lang::{Cx, Value};
 use crate::layout::{Layout, Shape};
 use crate::sealed::Sealed;
-use crate::{Buffer, Device, Error, Result};
 use arrow_array::cast::AsArray;
 use arrow_array::{Array as _, ArrowPrimitiveType, GenericListArray, OffsetSizeTrait, PrimitiveArray};
 use std::borrow::Cow;

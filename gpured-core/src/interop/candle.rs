@@ -1,9 +1,10 @@
 //! candle's tensors.
 
+use crate::grouping::Grouped;
 use crate::input::{Input, View, view};
 use crate::lang::Value;
+use crate::operator::Reduction;
 use crate::sealed::Sealed;
-use crate::{Reduction, grouping::Grouped};
 use candle_core::op::BackpropOp;
 use candle_core::shape::Dims;
 use candle_core::{Error, Layout, Result, Storage, Tensor, WithDType};
@@ -91,7 +92,8 @@ tensor_items!(u8, u32, i16, i32, i64, f16, bf16, f32, f64);
 #[cfg(feature = "candle-0_11-cuda")]
 mod cuda {
     use super::{TensorItem, grouped};
-    use crate::{Device, Reduction};
+    use crate::device::Device;
+    use crate::operator::Reduction;
     use candle_core::cuda::CudaDType;
     use candle_core::{CudaStorage, Error, Layout, Result};
     use cudarc::driver::CudaStream;
@@ -118,7 +120,7 @@ mod cuda {
     }
 
     /// Each thread has its own, as candle's stream may be the per-thread one, and a failure must reach its own caller.
-    fn device_on(stream: &Arc<CudaStream>) -> crate::Result<Device> {
+    fn device_on(stream: &Arc<CudaStream>) -> crate::error::Result<Device> {
         thread_local!(static DEVICES: RefCell<Vec<(std::sync::Weak<CudaStream>, Device)>> = RefCell::default());
         DEVICES.with_borrow_mut(|devices| {
             if let Some((_, device)) = devices.iter().find(|(known, _)| known.as_ptr() == Arc::as_ptr(stream)) {

@@ -1,15 +1,18 @@
 //! cudarc's streams and slices.
 
 use crate::array::Array;
-use crate::cuda::{self, Gpu};
+use crate::buffer::Buffer;
+use crate::cuda::Body;
 use crate::destination::{Destination, Outputs, Unsplit};
-use crate::input::plumbing::{Body, Cursor, WithoutHoles};
+use crate::device::Device;
+use crate::driver::{Gpu, check};
+use crate::error::{Error, Result};
+use crate::input::plumbing::{Cursor, WithoutHoles};
 use crate::input::{Input, IntoView, Unfiltered, View, stored_leaf};
 use crate::job::{Bindings, Origin};
 use crate::lang::{Cx, Value};
 use crate::layout::{Layout, Shape};
 use crate::sealed::Sealed;
-use crate::{Buffer, Device, Error, Result};
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, SyncOnDrop};
 use std::fmt;
 use std::marker::PhantomData;
@@ -93,7 +96,7 @@ impl Device {
 
 /// cudarc keeps an error that it cannot return. Until that is taken it skips its waits, and panics on making a slice.
 fn take_error(stream: &CudaStream) -> Result<()> {
-    stream.context().check_err().or_else(|error| cuda::check("an earlier call of cudarc's", error.0))
+    stream.context().check_err().or_else(|error| check("an earlier call of cudarc's", error.0))
 }
 
 /// cudarc's memory as an input: `&borrowed` stands wherever `&Buffer` does. See [`Device::borrow`].

@@ -1,12 +1,14 @@
 //! ndarray's arrays and views.
 
 use crate::array::{Array, Home};
+use crate::buffer::Buffer;
 use crate::destination::{Destination, Outputs, Unsplit};
+use crate::error::{Error, Result};
 use crate::input::{Input, IntoInput, IntoView, View};
 use crate::lang::Value;
 use crate::layout::Misfit;
+use crate::operator::Reduction;
 use crate::sealed::Sealed;
-use crate::{Buffer, Error, Reduction, Result};
 use ndarray::{ArrayBase, ArrayD, ArrayRef, ArrayView, Axis, Data, DataMut, Dimension, IntoDimension, RemoveAxis};
 
 impl<'a, T: Value, D: Dimension> From<ArrayView<'a, T, D>> for View<'a, T> {

@@ -1,11 +1,13 @@
 //! Streams and GPU memory by their handles, from any library.
 
 use crate::array::{Array, Element, Home};
-use crate::cuda::Gpu;
+use crate::buffer::{Buffer, SliceMut};
+use crate::device::Device;
+use crate::driver::Gpu;
+use crate::error::Result;
 use crate::input::View;
 use crate::lang::Value;
 use crate::layout::{MAX_ITEMS, Misfit};
-use crate::{Buffer, Device, Result, SliceMut};
 use std::ffi::c_void;
 use std::marker::PhantomData;
 

@@ -15,12 +15,12 @@ pub use or::Or;
 pub use then::Then;
 
 use crate::call::Call;
-use crate::destination::Unsplit;
+use crate::destination::{Destination, Unsplit};
+use crate::error::Result;
 use crate::grouping::{SizedSource, Source};
 use crate::job::Mode;
 use crate::lang::{Binder, Cx, Stages, Value};
 use crate::partial::{Partial, Ungrouped};
-use crate::{Destination, Result};
 use wrap::compose;
 
 /// The verbs and combinators of every operator: a `#[reduction]`, a built-in, or a tuple of up to 8 operators.

@@ -1,7 +1,7 @@
 //! The finished subtrees of some ranges of the one tree. It knows nothing of devices.
 
+use crate::error::{Error, Result};
 use crate::layout::MAX_ITEMS;
-use crate::{Error, Result};
 use std::ops::Range;
 
 /// Cuts `positions` into the fewest aligned runs of 2^k <= `longest` items, which is a power of two.

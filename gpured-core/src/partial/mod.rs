@@ -1,7 +1,6 @@
 //! Results for parts of a whole, which merge to the bits of the whole.
 
 pub(crate) mod forest;
-pub(crate) mod nodes;
 mod part;
 #[cfg(feature = "mpi")]
 mod ranks;
@@ -15,7 +14,8 @@ pub use part::Ungrouped;
 pub use ranks::{Across, across};
 pub use shards::{Shards, shards};
 
-use crate::{Error, Reduction, Result};
+use crate::error::{Error, Result};
+use crate::operator::Reduction;
 use forest::Forest;
 use part::Part;
 use std::fmt;

@@ -1,15 +1,17 @@
 //! From the items of one part to its subtrees, in one pass.
 
 use super::forest::{self, Forest, Subtree};
-use super::nodes;
 use crate::array::{Array, Residence};
-use crate::call::Call;
+use crate::call::{Call, run_on_cpu};
+use crate::cuda;
 use crate::destination::Unsplit;
+use crate::error::{Error, Result};
 use crate::grouping::Source;
 use crate::input::{Input, IntoInput};
-use crate::job::{Bindings, Job, Mode, Subtrees, Walk};
+use crate::job::{Bindings, Job, Mode, Subtrees, Walk, is_streamed, piece_items};
 use crate::lang::Binder;
-use crate::{Error, Reduction, Result, cpu, streamed};
+use crate::operator::Reduction;
+use crate::streamed;
 use std::sync::OnceLock;
 
 /// A [`Source`] that can be part of a whole: an input, or [`shards`](super::shards()).
@@ -49,8 +51,8 @@ impl<I: Input> Part<I::Item> for I {
         if positions.is_empty() {
             return Ok(Forest::empty(start));
         }
-        let is_streamed = device.is_gpu() && streamed::is_streamed(&bindings);
-        let longest = if is_streamed { streamed::piece_items(&bindings) as u64 } else { longest_subtree(walk.length) };
+        let is_streamed = device.is_gpu() && is_streamed(&bindings);
+        let longest = if is_streamed { piece_items(&bindings) as u64 } else { longest_subtree(walk.length) };
         let cuts: Vec<_> = forest::subtrees(positions.clone(), longest).collect();
         let offsets: Vec<u64> = cuts.iter().map(|cut| cut.start - start).chain([walk.length as u64]).collect();
         let subtrees = Subtrees { offsets: &offsets, first_position: start };
@@ -65,7 +67,7 @@ impl<I: Input> Part<I::Item> for I {
                 }
                 let mut roots = vec![None; cuts.len()];
                 // SAFETY: as above, and there is a node for each subtree.
-                unsafe { nodes::write_roots::<Op::Acc>(gpu, job(), recipe, Array::host_mut(&mut roots)) }?;
+                unsafe { cuda::write_roots::<Op::Acc>(gpu, job(), recipe, Array::host_mut(&mut roots)) }?;
                 Ok(roots)
             })?
         } else {
@@ -75,7 +77,7 @@ impl<I: Input> Part<I::Item> for I {
                 Ok(())
             };
             // SAFETY: the job was bound from this input, and all its data is on the host.
-            unsafe { cpu::run(op, self, &call.job, &deliver) }?;
+            unsafe { run_on_cpu(op, self, &call.job, &deliver) }?;
             roots.into_iter().map(|root| root.into_inner().flatten()).collect()
         };
         let subtrees = cuts.into_iter().zip(roots).map(|(positions, root)| Subtree { positions, root });

@@ -4,10 +4,11 @@
 
 use super::forest::Forest;
 use super::{Part, Ungrouped, conclude, stored};
+use crate::error::{Error, Result};
 use crate::grouping::Source;
 use crate::lang::Value;
+use crate::operator::Reduction;
 use crate::sealed::Sealed;
-use crate::{Error, Reduction, Result};
 use mpi::Rank;
 use mpi::attribute::CommAttribute;
 use mpi::collective::SystemOperation;

@@ -1,7 +1,7 @@
 //! A partial result under serde: its stored bytes.
 
 use super::Partial;
-use crate::Reduction;
+use crate::operator::Reduction;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_bytes::ByteBuf;

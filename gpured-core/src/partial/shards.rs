@@ -3,11 +3,13 @@
 use super::forest::{self, Forest};
 use super::{Part, Ungrouped, conclude};
 use crate::call::Call;
+use crate::device::Device;
+use crate::error::Result;
 use crate::grouping::Source;
 use crate::input::{Input, IntoInput};
 use crate::lang::Value;
+use crate::operator::Reduction;
 use crate::sealed::Sealed;
-use crate::{Device, Reduction, Result};
 use std::panic::resume_unwind;
 use std::thread;
 

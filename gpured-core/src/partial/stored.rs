@@ -1,9 +1,9 @@
 //! The stored form of a forest, which docs/beyond-one-gpu.md lays out. Every release must read version 1.
 
 use super::forest::{Combine, Forest, Subtree, subtrees};
+use crate::error::{Error, Result};
 use crate::lang::Value;
 use crate::layout::MAX_ITEMS;
-use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"gpured";
 const VERSION: u16 = 1;

@@ -1,8 +1,8 @@
 //! Sends a run of a host view's items to a slot of the ring, side by side and in the device's form.
 
-use crate::Result;
 use crate::array::Array;
-use crate::cuda::Turn;
+use crate::driver::Turn;
+use crate::error::Result;
 use crate::job::{Leaf, Origin, Walk};
 use crate::layout::Layout;
 use rayon::prelude::*;

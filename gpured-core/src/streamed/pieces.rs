@@ -2,12 +2,9 @@
 //!
 //! Short groups share a piece and give a node each. A long group is cut into subtrees, each a piece with one node.
 
-use crate::Result;
-use crate::array::Array;
-use crate::input::{Input, View};
+use crate::error::Result;
 use crate::job::{Cuts, Groups, Subtrees, Walk};
-use crate::lang::Value;
-use crate::offsets::{CheckedCopy, OffsetArray, OffsetType};
+use crate::offsets::OffsetArray;
 use std::ops::Range;
 
 /// The most segments of a piece, which bounds the memory that their offsets take on the GPU.
@@ -47,8 +44,7 @@ impl Piece {
         if let Cut::Subtrees { first_position, .. } = self.cut {
             return Subtrees { offsets: shifted, first_position: first_position.wrapping_sub(skipped as u64) }.of(walk);
         }
-        let offsets = OffsetArray { array: Array::host(shifted), integer: OffsetType::U64 };
-        Groups::Ragged { walk, cuts: Cuts::Unchecked(offsets), count: self.nodes() }
+        Groups::Ragged { walk, cuts: Cuts::Unchecked(OffsetArray::host(shifted)), count: self.nodes() }
     }
 }
 
@@ -64,20 +60,13 @@ pub struct Pieces {
 }
 
 impl Pieces {
-    /// `groups` have passed `admit`, and their input has items. A piece has at most `most` items, a power of two.
+    /// `groups` have passed `admit_streaming`, and their input has items. A piece has at most `most` items, a power of two.
     pub fn new(groups: &Groups<'_>, most: usize) -> Result<Self> {
-        let (items, cuts) = match groups {
-            Groups::Regular(walks) => return Ok(Self::regular(walks, most)),
-            Groups::Ragged { walk, cuts, .. } => (walk.length, cuts),
-        };
-        Ok(match cuts {
-            Cuts::Unchecked(offsets) => Self::ragged(&fetch(*offsets, items)?, None, most),
-            Cuts::Checked(offsets) => match &offsets.copy {
-                CheckedCopy::Host(offsets) => Self::ragged(offsets, None, most),
-                CheckedCopy::Gpu(_) => unreachable!("`admit` refuses these"),
-            },
-            Cuts::Subtrees(subtrees) => Self::ragged(subtrees.offsets, Some(subtrees.first_position), most),
-            Cuts::Vectors => unreachable!("lists are never streamed"),
+        Ok(match groups {
+            Groups::Regular(walks) => Self::regular(walks, most),
+            Groups::Ragged { walk, cuts, .. } => {
+                Self::ragged(&cuts.on_host(walk.length, &[])?, cuts.first_position(), most)
+            }
         })
     }
 
@@ -137,17 +126,4 @@ fn long_group(group: Range<usize>, most: usize) -> impl Iterator<Item = Piece> {
 fn split(items: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> {
     let end = items.end;
     items.step_by(step).map(move |start| start..end.min(start + step))
-}
-
-/// A checked copy of offsets, wherever they are.
-fn fetch(offsets: OffsetArray<'_>, items: usize) -> Result<Vec<u64>> {
-    fn download<Bits: Value>(offsets: OffsetArray<'_>, items: usize) -> Result<Vec<u64>> {
-        let copy = View::<Bits>::of(offsets.array).collect()?.to_vec()?;
-        OffsetArray { array: Array::host(&copy), ..offsets }.check_on_host(items)
-    }
-    match offsets.integer {
-        _ if !offsets.array.is_on_gpu() => offsets.check_on_host(items),
-        OffsetType::U32 | OffsetType::I32 => download::<u32>(offsets, items),
-        OffsetType::U64 | OffsetType::I64 => download::<u64>(offsets, items),
-    }
 }

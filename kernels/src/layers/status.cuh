@@ -1,4 +1,4 @@
-// The record of a failure found on the device. `cuda/status.rs` reads it.
+// The record of a failure found on the device. `driver/status.rs` reads it.
 namespace gpured {
 
 enum class Failure : u64 { Panic = 1, EmptyGroup = 2, UnsignedOffset = 3, SignedOffset = 4 };

@@ -11,8 +11,8 @@ pub use access::{Access, base_of};
 pub use segments::{chunk_log2, chunk_log2_of, shortest_listed, survey_share, task_capacity};
 pub use tile::REGISTER_BYTES;
 
+use crate::error::{Error, Result};
 use crate::job::{Dimensions, Groups, Job, PerLeaf, Walk};
-use crate::{Error, Result};
 use access::Operand;
 use smallvec::{SmallVec, smallvec};
 

@@ -2,7 +2,7 @@
 //! A captured call takes a new one, which its graph keeps.
 
 use super::stream::{Memory, Queue};
-use crate::Result;
+use crate::error::Result;
 use std::sync::Arc;
 
 /// A survey's running counts, its findings and a status, 64 bytes apart.

@@ -1,12 +1,9 @@
 //! What all the streams of one GPU share.
 
 use super::cache::Cache;
-use super::driver::{Driver, driver};
-use super::kernels::Kernels;
+use super::library::{Driver, driver};
 use super::nvrtc::Compiler;
-use super::plan::Properties;
-use super::stream::Memory;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use cudarc::driver::CudaStream;
 use cudarc::driver::sys::CUdevice_attribute::*;
 use cudarc::driver::sys::{self, CUcontext, CUdevice, CUmemoryPool, CUstreamCaptureMode};
@@ -22,14 +19,12 @@ pub struct Context {
     raw: CUcontext,
     pub driver: &'static Driver,
     pub ordinal: usize,
-    pub name: String,
-    pub properties: Properties,
+    pub model: Model,
     pub total_bytes: usize,
     /// `None` where the GPU cannot allocate in stream order.
     pub pool: Option<CUmemoryPool>,
     pub compiler: Compiler,
     pub cache: Option<Cache>,
-    pub kernels: Kernels,
     /// Keeps another library's context alive.
     _lender: Option<Arc<CudaStream>>,
 }
@@ -39,21 +34,30 @@ unsafe impl Send for Context {}
 // SAFETY: as above.
 unsafe impl Sync for Context {}
 
-/// The name and the properties of a GPU, by an ordinal that the driver has counted.
-pub fn describe(ordinal: usize) -> Result<(String, Properties)> {
+/// What kind of GPU one is.
+pub struct Model {
+    pub name: String,
+    /// The compute capability, as 10 * major + minor.
+    pub architecture: u32,
+    pub multiprocessors: usize,
+    pub threads_per_multiprocessor: usize,
+}
+
+/// Takes an ordinal that the driver has counted.
+pub fn describe(ordinal: usize) -> Result<Model> {
     let mut name = [0u8; 256];
     // SAFETY: the driver is initialised, and each pointer is to room for the answer.
     unsafe {
         let device = cu_get!(cuDeviceGet(ordinal as i32))?;
         let attribute = |attribute| cu_get!(cuDeviceGetAttribute(attribute, device)).map(|value| value as usize);
         let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-        let properties = Properties {
+        cu!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
+        Ok(Model {
+            name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
             architecture: (10 * major + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?) as u32,
             multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             threads_per_multiprocessor: attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
-        };
-        cu!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
-        Ok((CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(), properties))
+        })
     }
 }
 
@@ -92,10 +96,9 @@ impl Context {
         lender: Option<Arc<CudaStream>>,
         open: impl FnOnce(CUdevice) -> Result<CUcontext>,
     ) -> Result<Self> {
-        let (driver, (name, properties)) = (driver_of(ordinal)?, describe(ordinal)?);
-        let (cache, kernels) = (Cache::locate(), Kernels::default());
-        let compiler = Compiler::find(driver.version, properties.architecture, cache.as_ref())?;
-        event!(INFO, gpu = ordinal, name, nvrtc = %compiler, cache = ?cache.as_ref().map(|cache| &cache.folder), "opened a GPU");
+        let (driver, model, cache) = (driver_of(ordinal)?, describe(ordinal)?, Cache::locate());
+        let compiler = Compiler::find(driver.version, model.architecture, cache.as_ref())?;
+        event!(INFO, gpu = ordinal, name = model.name, nvrtc = %compiler, cache = ?cache.as_ref().map(|cache| &cache.folder), "opened a GPU");
         // SAFETY: the driver is initialised, and the ordinal is in range.
         let (device, total_bytes, has_pools) = unsafe {
             let device = cu_get!(cuDeviceGet(ordinal as i32))?;
@@ -103,19 +106,8 @@ impl Context {
             (device, cu_get!(cuDeviceTotalMem_v2(device))?, has_pools)
         };
         let raw = open(device)?;
-        let mut context = Self {
-            raw,
-            driver,
-            ordinal,
-            name,
-            properties,
-            total_bytes,
-            pool: None,
-            compiler,
-            cache,
-            kernels,
-            _lender: lender,
-        };
+        let mut context =
+            Self { raw, driver, ordinal, model, total_bytes, pool: None, compiler, cache, _lender: lender };
         context.pool = has_pools.then(|| context.new_pool()).transpose()?;
         Ok(context)
     }
@@ -144,12 +136,12 @@ impl Context {
         unsafe { Current::enter(self.raw) }
     }
 
-    /// Drops `memory`, and leaves the thread's context as it was. It may be the last to hold a stream of cudarc's, which
-    /// on its way out makes its own context current, and may destroy that.
-    pub fn dispose_of(memory: Memory) {
-        let raw = memory.stream.context.raw;
-        let Ok(mut current) = memory.stream.context.enter() else { return };
-        drop(memory);
+    /// Drops `holder`, which has a share in a context, and leaves the thread's context as it was. It may be the last to
+    /// hold a stream of cudarc's, which on its way out makes its own context current, and may destroy that.
+    pub fn dispose_of<T>(holder: T, context: impl Fn(&T) -> &Self) {
+        let raw = context(&holder).raw;
+        let Ok(mut current) = context(&holder).enter() else { return };
+        drop(holder);
         // SAFETY: the driver is initialised. Destroying the current context pops it.
         current.pushed &= unsafe { cu_get!(cuCtxGetCurrent()) }.is_ok_and(|now| now == raw);
     }

@@ -1,6 +1,6 @@
 //! Finding the CUDA driver, and turning its result codes into errors.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use cudarc::driver::sys::{self, CUfunction, CUresult, CUstream};
 use libloading::Library;
 use std::ffi::{CStr, c_void};
@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 /// Calls a driver function, within `unsafe`, and checks its result.
 macro_rules! cu {
     ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::cuda::driver::check(stringify!($function), cudarc::driver::sys::$function($($argument),*))
+        $crate::driver::library::check(stringify!($function), cudarc::driver::sys::$function($($argument),*))
     };
 }
 

@@ -3,12 +3,13 @@
 //! A node is an `Option` of an accumulator. The halves rewrite a call's recipe instead of wrapping its operator, so
 //! that they add no Rust code for each operator and input.
 
-use crate::Result;
+use super::body::Body;
+use super::execute::run;
+use super::program::{Pipeline, Recipe};
 use crate::array::Array;
-use crate::cuda::{self, Gpu, Pipeline, Recipe};
-use crate::grouping::Grouping;
-use crate::input::plumbing::Body;
-use crate::job::{Bindings, Job, Mode, Origin};
+use crate::driver::Gpu;
+use crate::error::Result;
+use crate::job::{Bindings, Grouping, Job, Mode, Origin};
 use crate::lang::{self, Cx, Stages, Value};
 use crate::layout::Layout;
 use std::any::TypeId;
@@ -40,15 +41,15 @@ pub unsafe fn write_roots<Acc: Value>(
     let half = Recipe { mode: Mode::Overwrite, emit: &emit, ..*recipe };
     job.bindings.captures.key.push(TypeId::of::<LowerHalf>());
     // SAFETY: the caller's promise; the half writes one node a group.
-    unsafe { cuda::run(gpu, &job, &half, &[nodes]) }
+    unsafe { run(gpu, &job, &half, &[nodes]) }
 }
 
 /// Reduces `nodes` by `grouping`, and writes the results as the whole call would have.
 ///
 /// # Safety
 /// `recipe` is that of the call with these `bindings`, whose accumulator is `Acc`. `nodes` are `Option<Acc>`s on its
-/// GPU, and `outputs` are as `cuda::run` needs them for that grouping.
-pub unsafe fn join<'a, Acc: Value>(
+/// GPU, and `outputs` are as `run` needs them for that grouping.
+pub unsafe fn join_roots<'a, Acc: Value>(
     gpu: &Gpu,
     mut bindings: Bindings<'a>,
     recipe: &Recipe<'_>,
@@ -69,5 +70,5 @@ pub unsafe fn join<'a, Acc: Value>(
     bindings.add_leaf(Origin::Array(nodes), Layout::flat(nodes.len)?, nodes.device())?;
     let job = Job { groups: grouping.resolve(&mut bindings, None)?, bindings };
     // SAFETY: the caller's promise; the half reads the nodes as its only leaf, and has the whole call's captures.
-    unsafe { cuda::run(gpu, &job, &Recipe { emit: &emit, ..*recipe }, outputs) }
+    unsafe { run(gpu, &job, &Recipe { emit: &emit, ..*recipe }, outputs) }
 }

@@ -1,9 +1,9 @@
 //! Stream capture. A graph runs long after the call that it recorded, so it shares in the memory that the call uses.
 
 use super::context::Context;
-use super::gpu::lock;
+use super::lock;
 use super::stream::{Memory, Queue};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use cudarc::driver::sys::{self, CUgraph, CUresult, CUstream, CUstreamCaptureStatus};
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -76,7 +76,7 @@ impl Queue<'_> {
         unsafe {
             let capture_info = self.stream.context.driver.function::<CaptureInfo>("cuStreamGetCaptureInfo_v2")?;
             let found = capture_info(self.stream.raw, &mut status, null_mut(), &mut graph, null_mut(), null_mut());
-            super::driver::check("cuStreamGetCaptureInfo", found)?;
+            super::library::check("cuStreamGetCaptureInfo", found)?;
             if status != CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_ACTIVE {
                 release(kept);
                 return Ok(());
@@ -93,6 +93,6 @@ impl Queue<'_> {
             self.stream.and_its_side().any(|own| Arc::ptr_eq(own, stream)) || stream.is_orphan_in_reach()
         };
         let released: Vec<_> = lock(&RELEASED).extract_if(.., is_due).collect();
-        released.into_iter().for_each(Context::dispose_of);
+        released.into_iter().for_each(|memory| Context::dispose_of(memory, |memory| &memory.stream.context));
     }
 }

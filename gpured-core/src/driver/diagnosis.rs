@@ -1,10 +1,10 @@
 //! What gpured finds on this machine, in words.
 
 use super::cache::Cache;
-use super::context::describe;
-use super::driver::{dotted, driver};
+use super::context::{Model, describe};
+use super::library::{dotted, driver};
 use super::nvrtc::Compiler;
-use crate::Result;
+use crate::error::Result;
 
 /// A report on the driver, each GPU and its NVRTC, and the kernel cache, which says how to fix what is wrong.
 ///
@@ -35,8 +35,7 @@ pub fn diagnose() -> String {
 }
 
 fn gpu(ordinal: usize, driver: u32) -> Result<String> {
-    let (name, properties) = describe(ordinal)?;
-    let (architecture, multiprocessors) = (properties.architecture, properties.multiprocessors);
+    let Model { name, architecture, multiprocessors, .. } = describe(ordinal)?;
     let nvrtc =
         Compiler::search(driver, architecture).map_or_else(|error| error.to_string(), |found| found.to_string());
     Ok(format!("{name}, sm_{architecture}, {multiprocessors} multiprocessors\n  NVRTC: {nvrtc}"))

@@ -1,8 +1,8 @@
 //! The record of a failure found on the device, as `layers/status.cuh` writes it.
 
-use super::gpu::lock;
+use super::lock;
+use crate::error::{Error, Result};
 use crate::lang::PanicSite;
-use crate::{Error, Result};
 use std::sync::Mutex;
 
 /// A code, and three details.

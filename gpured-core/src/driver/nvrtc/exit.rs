@@ -3,7 +3,7 @@
 //! An `atexit` handler would come too late, as NVRTC adds its own while it compiles. The destructors of the main
 //! thread's locals run before them all.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 use std::thread::{self, ThreadId};
 

@@ -1,31 +1,45 @@
 use super::context::{Context, driver_of};
 use super::host_slot::HostSlots;
 use super::loans::LoanStatus;
+use super::lock;
 use super::nvrtc::finish_compiling_before_exit;
 use super::ring::RingParts;
 use super::scratch::Scratch;
 use super::stream::Stream;
-use crate::{Counters, Result};
+use crate::error::Result;
 use cudarc::driver::CudaStream;
 use cudarc::driver::sys::CUstream;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 /// What a GPU `Device` is: one stream, with scratch memory of its own.
 pub struct Gpu {
-    pub(super) stream: Arc<Stream>,
+    pub stream: Arc<Stream>,
     /// Held while a call queues its launches, so that those of two threads do not mingle.
-    pub(super) scratch: Mutex<Scratch>,
-    pub(super) host_slots: HostSlots,
-    pub(super) spare_ring: Mutex<Option<RingParts>>,
-    pub(super) loan_status: LoanStatus,
+    pub scratch: Mutex<Scratch>,
+    pub host_slots: HostSlots,
+    pub spare_ring: Mutex<Option<RingParts>>,
+    pub loan_status: LoanStatus,
 }
 
-/// None of the back end's locks guards state that a panic can leave half changed.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// Counts of what a GPU [`Device`](crate::Device) has done, for checking that a hot loop does no more than it must.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Kernels launched.
+    pub launches: u64,
+    /// Allocations of GPU memory.
+    pub allocations: u64,
+    /// Kernels compiled, or loaded from the cache on disk.
+    pub compilations: u64,
+    /// Those of `compilations` that came from the cache.
+    pub cache_hits: u64,
+    /// The bytes of scratch memory held now.
+    pub scratch_bytes: u64,
+    /// The bytes of GPU memory held now: buffers, scratch, and what running calls use.
+    pub held_bytes: u64,
 }
 
 fn new_label() -> u64 {

@@ -1,13 +1,13 @@
 //! Slots that host data takes in turn on its way to kernels: while the host fills one, another is copied, on a stream
 //! of its own, and kernels read a third.
 
-use super::gpu::{Gpu, lock};
+use super::lock;
 use super::pinned::{PinnedMemory, is_pinned};
 use super::stream::{Queue, Stream};
-use crate::Result;
+use crate::error::Result;
 use cudarc::driver::sys::{CUevent, CUevent_flags};
 use std::mem::MaybeUninit;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 pub const RING_SLOTS: usize = 3;
 
@@ -25,15 +25,17 @@ struct Slot {
 }
 
 impl RingParts {
-    fn new(gpu: &Gpu) -> Result<Self> {
-        let copies = Stream::new(gpu.stream.context.clone(), None)?;
+    fn new(stream: &Stream) -> Result<Self> {
+        let copies = Stream::new(stream.context.clone(), None)?;
         let slot = |_| Ok(Slot { staging: None, free: Event::new(&copies)? });
         Ok(Self { slots: (0..RING_SLOTS).map(slot).collect::<Result<_>>()?, copied: Event::new(&copies)?, copies })
     }
 }
 
 pub struct Ring<'a> {
-    gpu: &'a Gpu,
+    stream: &'a Arc<Stream>,
+    /// Where the parts come from, and go back to.
+    spare: &'a Mutex<Option<RingParts>>,
     /// `None` only while it is dropped.
     parts: Option<RingParts>,
     address: u64,
@@ -43,14 +45,19 @@ pub struct Ring<'a> {
 
 impl<'a> Ring<'a> {
     /// # Safety
-    /// `address` is memory of `gpu`'s stream with a slot for each turn that will be taken, up to `RING_SLOTS`. It and
+    /// `address` is memory of `stream` with a slot for each turn that will be taken, up to `RING_SLOTS`. It and
     /// all that is sent outlive the ring, which is not forgotten.
-    pub unsafe fn new(gpu: &'a Gpu, address: u64, slot_bytes: usize) -> Result<Self> {
-        let spare = lock(&gpu.spare_ring).take();
-        let (parts, queue) = (spare.map_or_else(|| RingParts::new(gpu), Ok)?, gpu.stream.enter()?);
+    pub unsafe fn new(
+        stream: &'a Arc<Stream>,
+        spare: &'a Mutex<Option<RingParts>>,
+        address: u64,
+        slot_bytes: usize,
+    ) -> Result<Self> {
+        let kept = lock(spare).take();
+        let (parts, queue) = (kept.map_or_else(|| RingParts::new(stream), Ok)?, stream.enter()?);
         // Memory that is allocated in a stream's order may be in use until the stream gets there.
         parts.slots.iter().try_for_each(|slot| slot.free.record(&queue))?;
-        Ok(Self { gpu, parts: Some(parts), address, slot_bytes, turns: 0 })
+        Ok(Self { stream, spare, parts: Some(parts), address, slot_bytes, turns: 0 })
     }
 
     /// Waits until the next slot is free.
@@ -61,7 +68,7 @@ impl<'a> Ring<'a> {
         self.turns += 1;
         // SAFETY: the event is alive, and its context is current.
         unsafe { cu!(cuEventSynchronize(slot.free.raw)) }?;
-        Ok(Turn { gpu: self.gpu, copies, copied, slot, address: self.address + (index * bytes) as u64, bytes })
+        Ok(Turn { stream: self.stream, copies, copied, slot, address: self.address + (index * bytes) as u64, bytes })
     }
 }
 
@@ -70,13 +77,13 @@ impl Drop for Ring<'_> {
     fn drop(&mut self) {
         let drained = |parts: &RingParts| parts.copies.enter().and_then(|copies| copies.synchronize()).is_ok();
         let parts = self.parts.take().filter(drained);
-        *lock(&self.gpu.spare_ring) = parts;
+        *lock(self.spare) = parts;
     }
 }
 
 /// One use of a slot. Each send gives the address on the GPU of what it sent.
 pub struct Turn<'a> {
-    gpu: &'a Gpu,
+    stream: &'a Arc<Stream>,
     /// Entered for each step alone: while rayon fills the slot, this thread may run any job, and change its context.
     copies: &'a Arc<Stream>,
     copied: &'a Event,
@@ -107,7 +114,7 @@ impl Turn<'_> {
         assert!(offset + bytes <= self.bytes);
         let staging = match self.slot.staging.take().filter(|staging| staging.bytes >= self.bytes) {
             Some(staging) => staging,
-            None => PinnedMemory::new(self.gpu, self.bytes as u128)?,
+            None => PinnedMemory::new(&self.stream.context, self.bytes as u128)?,
         };
         let start = self.slot.staging.insert(staging).start.wrapping_add(offset);
         // SAFETY: the range lies within the staging memory. Copies of earlier turns have ended, those of this turn read
@@ -129,7 +136,7 @@ impl Turn<'_> {
 
     /// Ends the turn. What `launch` queues on the device's stream runs once all that was sent has arrived.
     pub fn read_by(self, launch: impl FnOnce() -> Result<()>) -> Result<()> {
-        let queue = self.gpu.stream.enter()?;
+        let queue = self.stream.enter()?;
         self.copied.record(&self.copies.enter()?)?;
         // SAFETY: both are alive, and of the current context.
         unsafe { cu!(cuStreamWaitEvent(queue.stream.raw, self.copied.raw, 0)) }?;

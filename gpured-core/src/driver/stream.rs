@@ -1,11 +1,10 @@
 //! A stream, the memory that is allocated in its order, and everything that can be queued on it.
 
 use super::context::{Context, Current};
-use super::driver::{EARLY_START, LaunchConfig, check};
-use super::kernels::Kernel;
-use crate::{Error, Result};
+use super::library::{EARLY_START, LaunchConfig, check};
+use crate::error::{Error, Result};
 use cudarc::driver::CudaStream;
-use cudarc::driver::sys::{self, CUresult, CUstream, CUstreamCaptureStatus};
+use cudarc::driver::sys::{self, CUfunction, CUresult, CUstream, CUstreamCaptureStatus};
 use std::ffi::c_void;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -154,11 +153,18 @@ impl Drop for Stream {
 
 impl fmt::Display for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "cuda:{} ({}", self.context.ordinal, self.context.name)?;
+        write!(f, "cuda:{} ({}", self.context.ordinal, self.context.model.name)?;
         self.label.map_or(Ok(()), |label| write!(f, ", stream {label}"))?;
         f.write_str(")")
     }
 }
+
+/// A loaded kernel. Its module stays loaded as long as its context.
+#[derive(Clone, Copy)]
+pub struct Kernel(pub CUfunction);
+
+// SAFETY: the driver lets any thread launch a function.
+unsafe impl Send for Kernel {}
 
 /// A stream whose context is current on this thread.
 pub struct Queue<'a> {
@@ -261,8 +267,8 @@ impl Queue<'_> {
     /// `params` is the kernel's `Params` struct, and with it and this shape the kernel stays within valid memory.
     pub unsafe fn launch(&self, kernel: Kernel, blocks: usize, threads: usize, params: &[u64]) -> Result<()> {
         let context = &self.stream.context;
-        let starts_early = context.properties.architecture >= 90
-            && (!self.is_capturing || context.driver.version >= EARLY_START_IN_GRAPHS);
+        let starts_early =
+            context.model.architecture >= 90 && (!self.is_capturing || context.driver.version >= EARLY_START_IN_GRAPHS);
         let config = LaunchConfig {
             grid: [blocks as u32, 1, 1],
             block: [threads as u32, 1, 1],

@@ -1,15 +1,20 @@
 //! The way of every verb: bind the operator and the input, check them, and hand them to the device's back end.
 
-use crate::array::{Array, Element};
-use crate::cuda::{self, Pipeline, Recipe};
+mod folds;
+
+pub(crate) use folds::run_on_cpu;
+
+use crate::array::{Array, Element, Home};
+use crate::buffer::Buffer;
+use crate::cuda::{self, Body, Pipeline, Recipe};
 use crate::destination::{Destination, Outputs, Parts, Unsplit};
-use crate::error::expect_length;
-use crate::grouping::Grouping;
+use crate::error::{Error, Result, expect_length};
 use crate::input::Input;
-use crate::input::plumbing::{Body, Presence};
-use crate::job::{Bindings, Job, Mode};
+use crate::input::plumbing::Presence;
+use crate::job::{Bindings, Grouping, Job, Mode, admit_streaming, is_streamed};
 use crate::lang::{Cx, Operand, Value};
-use crate::{Buffer, Error, Reduction, Result, cpu, streamed};
+use crate::operator::Reduction;
+use crate::streamed;
 use std::any::Any;
 use std::mem::MaybeUninit;
 
@@ -45,7 +50,7 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
     fn with_outputs(op: &'a Op, input: &'a I, grouping: &Grouping<'a>, outputs: &[Array<'a>]) -> Result<Self> {
         let mut bindings = Self::bind(op, input)?;
         let groups = grouping.resolve(&mut bindings, outputs.first().map(|output| output.len))?;
-        streamed::admit(&bindings, grouping)?;
+        admit_streaming(&bindings, grouping)?;
         for output in outputs {
             expect_length("the destination", groups.count(), output.len)?;
             bindings.site.admit(output.device())?;
@@ -57,7 +62,7 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
     pub fn into_value(self) -> Result<Op::Out> {
         assert_eq!(self.job.groups.count(), 1);
         let mut value = MaybeUninit::<Op::Out>::uninit();
-        let output = Array::at(value.as_mut_ptr(), 1, crate::array::Home::Host);
+        let output = Array::at(value.as_mut_ptr(), 1, Home::Host);
         // SAFETY: `output` has room for the one result, and a call that overwrites a host array has done so on success.
         unsafe { self.run::<Unsplit>(&[output], Mode::Overwrite).map(|()| value.assume_init()) }
     }
@@ -84,7 +89,7 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
 
     /// Loads the kernels that the call would launch with a destination of these parts.
     pub fn prepare<P: Parts<Op::Out>>(self, mode: Mode) -> Result<()> {
-        if streamed::is_streamed(&self.job.bindings) {
+        if is_streamed(&self.job.bindings) {
             let reason =
                 "a streamed call cannot be prepared, as its kernels depend on its pieces; make it once instead";
             return Err(Error::Unsupported { reason: reason.into() });
@@ -121,7 +126,7 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
             return Ok(());
         }
         if let Some(gpu) = &self.job.bindings.site.device().gpu {
-            let run = if streamed::is_streamed(&self.job.bindings) { streamed::run::<Op::Acc> } else { cuda::run };
+            let run = if is_streamed(&self.job.bindings) { streamed::run::<Op::Acc> } else { cuda::run };
             // SAFETY: the recipe describes this job's own operator and input, and the caller vouches for the outputs.
             return self.with_recipe::<P, _>(mode, |recipe| unsafe { run(gpu, &self.job, recipe, outputs) });
         }
@@ -142,7 +147,7 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
             Ok(())
         };
         // SAFETY: the job was bound from this input, and runs on the CPU because all its data is there.
-        unsafe { cpu::run(op, self.input, &self.job, &deliver) }
+        unsafe { run_on_cpu(op, self.input, &self.job, &deliver) }
     }
 
     pub fn with_recipe<P: Parts<Op::Out>, R>(&self, mode: Mode, then: impl FnOnce(&Recipe<'_>) -> R) -> R {

@@ -1,9 +1,9 @@
 //! The one status of a device's borrowed outputs, which have no room for their own.
 
-use super::gpu::lock;
+use super::lock;
 use super::status::{self, Status};
 use super::stream::{Memory, Queue};
-use crate::Result;
+use crate::error::Result;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 

@@ -7,8 +7,8 @@ mod identity;
 pub use exit::{finish_compiling_before_exit, hold_off_exit};
 
 use super::cache::{Cache, Key};
-use super::driver::dotted;
-use crate::{Error, Result};
+use super::library::dotted;
+use crate::error::{Error, Result};
 use identity::Identity;
 use libloading::Library;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
