@@ -130,7 +130,7 @@ fn order_and_borrows(mut a: i32, b: i32) -> ([i32; 4], Option<i32>, i32) {
 
 #[device]
 fn collections(a: i32, b: i32) -> ([i64; 3], [Option<i32>; 8], [bool; 8], usize) {
-    let squares: [i64; 5] = array::from_fn(|at| (i64::from(a) + at as i64).pow(2) % 1000);
+    let squares = array::from_fn::<_, 5, _>(|at| (i64::from(a) + at as i64).pow(2) % 1000);
     let (x, y) = ((a > 0).then_some(a), PRIMES.get(b as usize).map(|&prime| prime.into()));
     let totals = [
         squares.iter().zip(PRIMES).map(|(square, prime)| square * i64::from(prime)).sum(),

@@ -31,7 +31,7 @@ functions! {
     max [T: Implements<traits::Ord>] (T, T) => T, |writer, call| T::emit(writer, &Use { name: "max", ..call.clone() });
     swap [T] (T, T) => (), |writer, call| exchange(writer, &call.operands[0].target(), &call.operands[1].target());
     replace [T] (T, T) => T, |writer, call| replace_in(writer, &call.operands[0].target(), &call.operands[1]);
-    from_fn [T, const N: usize] ((),) => [T; N],
+    from_fn [T, const N: usize, Closure] (Closure,) => [T; N],
         |writer, call| writer.array(call.result, |writer, index| writer.invoke(&call.operands[0], &[index]));
 }
 
