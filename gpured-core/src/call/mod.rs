@@ -158,6 +158,7 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
             Pipeline {
                 stages: self.op.emit(cx),
                 acc_padding: <Op::Acc as Operand>::TYPE.padding(),
+                out_padding: <Op::Out as Operand>::TYPE.padding(),
                 acc_type: cx.type_name::<Op::Acc>(),
                 out_type: cx.type_name::<Op::Out>(),
                 acc: Element::of::<Op::Acc>(),

@@ -17,7 +17,7 @@ pub struct Inputs {
     pub upstream: SmallVec<[u64; 2]>,
     /// Host data, uploaded for this call.
     copies: Vec<Allocation>,
-    /// Whether the kernels read past the last item of an array, to the end of its vector.
+    /// Whether the kernels load the whole vectors around their items, and so perhaps the padding after the last.
     reads_padding: bool,
 }
 

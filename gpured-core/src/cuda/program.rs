@@ -24,8 +24,9 @@ pub struct Pipeline {
     pub filters: bool,
     pub stages: Stages,
     pub acc: &'static Element,
-    /// Which bytes of the accumulator are padding.
+    /// Which bytes of the accumulator are padding, and which of the result.
     pub acc_padding: Vec<bool>,
+    pub out_padding: Vec<bool>,
     pub acc_type: String,
     pub out_type: String,
     /// The field of the result that goes to each output.
@@ -101,8 +102,10 @@ GPURED_INLINE bool lift(u32& panic, const Env& env, Acc& acc, u64 position{leave
 {statements}  acc = {lift};
   return true;
 }}
-GPURED_INLINE void clear_padding(Acc& acc) {{
-{clear_padding}}}
+GPURED_INLINE void clear_padding(Acc& value) {{
+{acc_padding}}}
+GPURED_INLINE void clear_out_padding(Out& value) {{
+{out_padding}}}
 GPURED_INLINE Acc combine(u32& panic, const Env& env, const Acc& left, const Acc& right) {{ return {combine}; }}
 GPURED_INLINE Out finish(u32& panic, const Env& env, const Acc& acc) {{ return {finish}; }}
 GPURED_INLINE bool empty(u32& panic, const Env& env, Out& out) {{ {empty} }}
@@ -112,7 +115,8 @@ GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {{
 {write}}}
 }}  // namespace pipeline
 ",
-        clear_padding = clear_padding(&pipeline.acc_padding),
+        acc_padding = clear_padding(&pipeline.acc_padding),
+        out_padding = clear_padding(&pipeline.out_padding),
         splits = !parts[0].is_empty(),
         outputs = parts.len(),
         statements = body.statements,
@@ -122,12 +126,12 @@ GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {{
     )
 }
 
-/// Statements that zero each run of padding in `acc`, if it is small enough to live in registers.
+/// Statements that zero each run of padding in `value`, if it is small enough to live in registers.
 fn clear_padding(padding: &[bool]) -> String {
     let (mut statements, mut start) = (String::new(), 0);
     for run in padding.chunk_by(bool::eq).filter(|_| padding.len() <= REGISTER_BYTES) {
         if run[0] {
-            statements += &format!("  gpured::clear_bytes<{start}, {}>(acc);\n", run.len());
+            statements += &format!("  gpured::clear_bytes<{start}, {}>(value);\n", run.len());
         }
         start += run.len();
     }

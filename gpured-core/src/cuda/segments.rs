@@ -14,7 +14,7 @@ use crate::offsets::{CheckedCopy, OffsetArray, Offsets, SurveyedOffsets};
 /// As in `layers/segment.cuh`.
 const CHUNK_BITS: usize = 16;
 
-/// Where the kernels for segments find the offsets, the tasks and the number of tasks.
+/// Where the kernel for segments finds the offsets, the tasks and the number of tasks.
 pub type Addresses = [u64; 3];
 
 /// A launch that checks offsets and lists their tasks.

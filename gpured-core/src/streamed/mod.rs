@@ -79,6 +79,9 @@ fn feed(
     let slot_bytes = bindings.leaves.iter().filter_map(Leaf::on_host).map(room).sum();
     let slots = Buffer::<u8>::unwritten(device, slot_bytes * RING_SLOTS.min(pieces.len()))?;
     let slots = slots.array();
+    // Kernels load a few bytes around a piece and discard them, which compute-sanitizer would report if unwritten.
+    // SAFETY: this is the whole of the buffer.
+    unsafe { gpu.stream.enter()?.set_bytes(slots.address, 0, slots.len) }?;
     // SAFETY: the ring's turns use no more slots than there are pieces, and it is dropped before them and the host data.
     let mut ring = unsafe { Ring::new(&gpu.stream, &gpu.spare_ring, slots.address, slot_bytes) }?;
 

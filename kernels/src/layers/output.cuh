@@ -79,6 +79,7 @@ GPURED_INLINE bool conclude(const Call& call, const Env& env, u64 index, const N
   } else {
     out = pipeline::finish(panic, env, root.acc);
   }
+  pipeline::clear_out_padding(out);
   if (pipeline::PANICS && panic) fail(call, Failure::Panic, call.first_site + panic - 1);
   return !panic;
 }
