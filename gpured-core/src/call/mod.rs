@@ -6,13 +6,13 @@ pub(crate) use folds::run_on_cpu;
 
 use crate::array::{Array, Element, Home};
 use crate::buffer::Buffer;
-use crate::cuda::{self, Body, Pipeline, Recipe};
+use crate::cuda::{self, Body, CppType, Pipeline, Recipe};
 use crate::destination::{Destination, Outputs, Parts, Unsplit};
 use crate::error::{Error, Result, expect_length};
 use crate::input::Input;
 use crate::input::plumbing::Presence;
 use crate::job::{Bindings, Grouping, Job, Mode, admit_streaming, is_streamed};
-use crate::lang::{Cx, Operand, Value};
+use crate::lang::{Cx, Value};
 use crate::operator::Reduction;
 use crate::streamed;
 use std::any::Any;
@@ -157,10 +157,8 @@ impl<'a, I: Input, Op: Reduction<I::Item>> Call<'a, Op, I> {
             P::paths("", &mut parts);
             Pipeline {
                 stages: self.op.emit(cx),
-                acc_padding: <Op::Acc as Operand>::TYPE.padding(),
-                out_padding: <Op::Out as Operand>::TYPE.padding(),
-                acc_type: cx.type_name::<Op::Acc>(),
-                out_type: cx.type_name::<Op::Out>(),
+                acc_type: CppType::of::<Op::Acc>(cx),
+                out_type: CppType::of::<Op::Out>(cx),
                 acc: Element::of::<Op::Acc>(),
                 filters: I::Presence::FILTERS,
                 body,

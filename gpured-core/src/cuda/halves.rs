@@ -5,7 +5,7 @@
 
 use super::body::Body;
 use super::execute::run;
-use super::program::{Pipeline, Recipe};
+use super::program::{CppType, Pipeline, Recipe};
 use crate::array::Array;
 use crate::driver::Gpu;
 use crate::error::Result;
@@ -31,10 +31,11 @@ pub unsafe fn write_roots<Acc: Value>(
 ) -> Result<()> {
     let emit = |cx: &mut Cx| {
         let whole = (recipe.emit)(cx);
-        let out_type = cx.type_name::<Option<Acc>>();
+        let out_type = CppType::of::<Option<Acc>>(cx);
         let (some, none) = (cx.option::<Acc>(Some("acc")), cx.option::<Acc>(None));
-        let finish = cx.function("node", &out_type, &[(&whole.acc_type, "acc")], &format!("return {some};"), 1);
-        let empty = Some(cx.function("hole", &out_type, &[], &format!("return {none};"), 1));
+        let finish =
+            cx.function("node", &out_type.name, &[(&whole.acc_type.name, "acc")], &format!("return {some};"), 1);
+        let empty = Some(cx.function("hole", &out_type.name, &[], &format!("return {none};"), 1));
         let stages = Stages { name: format!("{}_partial", whole.stages.name), finish, empty, ..whole.stages };
         Pipeline { stages, out_type, parts: vec![String::new()], ..whole }
     };
@@ -61,7 +62,13 @@ pub unsafe fn join_roots<'a, Acc: Value>(
         let (whole, mut body) = ((recipe.emit)(cx), Body::default());
         let (is_hole, item) = lang::open_option::<Acc>(&body.leaf::<Option<Acc>>(cx));
         body.stop_if(&is_hole);
-        let lift = cx.function("kept", &whole.acc_type, &[(&whole.acc_type, "acc"), ("u64", "at")], "return acc;", 0);
+        let lift = cx.function(
+            "kept",
+            &whole.acc_type.name,
+            &[(&whole.acc_type.name, "acc"), ("u64", "at")],
+            "return acc;",
+            0,
+        );
         let stages = Stages { name: format!("{}_join", whole.stages.name), lift, ..whole.stages };
         Pipeline { body, item, filters: true, stages, ..whole }
     };

@@ -20,7 +20,7 @@ mod source;
 pub use body::Body;
 pub use execute::{prepare, run, sources};
 pub use halves::{join_roots, write_roots};
-pub use program::{Pipeline, Recipe};
+pub use program::{CppType, Pipeline, Recipe};
 pub use runs::RunCount;
 pub use segments::survey;
 pub use source::support_sources;

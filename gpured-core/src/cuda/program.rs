@@ -5,7 +5,7 @@ use super::plan::{REGISTER_BYTES, Workload};
 use crate::array::Element;
 use crate::error::{Error, Result};
 use crate::job::Mode;
-use crate::lang::{Cx, PanicSite, Stages};
+use crate::lang::{Cx, Operand, PanicSite, Stages, Value};
 use std::any::TypeId;
 
 /// How to describe a call, should its kernel not be compiled yet.
@@ -24,13 +24,22 @@ pub struct Pipeline {
     pub filters: bool,
     pub stages: Stages,
     pub acc: &'static Element,
-    /// Which bytes of the accumulator are padding, and which of the result.
-    pub acc_padding: Vec<bool>,
-    pub out_padding: Vec<bool>,
-    pub acc_type: String,
-    pub out_type: String,
+    pub acc_type: CppType,
+    pub out_type: CppType,
     /// The field of the result that goes to each output.
     pub parts: Vec<String>,
+}
+
+pub struct CppType {
+    pub name: String,
+    /// Which of its bytes belong to no field.
+    padding: Vec<bool>,
+}
+
+impl CppType {
+    pub fn of<T: Value>(cx: &mut Cx) -> Self {
+        Self { name: cx.type_name::<T>(), padding: <T as Operand>::TYPE.padding() }
+    }
 }
 
 pub struct Program {
@@ -115,8 +124,10 @@ GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {{
 {write}}}
 }}  // namespace pipeline
 ",
-        acc_padding = clear_padding(&pipeline.acc_padding),
-        out_padding = clear_padding(&pipeline.out_padding),
+        acc_type = acc_type.name,
+        out_type = out_type.name,
+        acc_padding = clear_padding(&acc_type.padding),
+        out_padding = clear_padding(&out_type.padding),
         splits = !parts[0].is_empty(),
         outputs = parts.len(),
         statements = body.statements,
