@@ -110,10 +110,9 @@ impl<'a> Outputs<'a> {
                 .host_slots
                 .finish(queue, slot, self.signal != 0, |values| unsafe { self.arrays[0].decode(values) });
         }
-        // SAFETY: the caller's promise; a stand-in has its array's length and type.
-        let download = |(array, stand_in): (&Array<'_>, &Option<Allocation>)| {
-            Some(unsafe { array.download_from(stand_in.as_ref()?) })
-        };
-        self.arrays.iter().zip(&self.stand_ins).filter_map(download).collect()
+        self.arrays.iter().zip(&self.stand_ins).try_for_each(|(array, stand_in)| {
+            // SAFETY: the caller's promise; a stand-in has its array's length and type.
+            stand_in.as_ref().map_or(Ok(()), |stand_in| unsafe { array.download_from(stand_in) })
+        })
     }
 }
