@@ -265,9 +265,9 @@ fn add_at_cursor<T: std::ops::AddAssign<i32>>(mut cells: [T; 2]) -> [T; 2] {
 #[test]
 fn only_primitives_have_the_right_side_of_a_compound_assignment_first() {
     let function = lambda!(|(a, b): (i32, i32)| {
-        let (mut cells, mut cursor, range) = ([0, 0], 0, a..b);
+        let (mut cells, mut cursor, range) = ([0, 0], 0, (a..b) as std::ops::Range<i32>);
         cells[cursor as usize] += bump(&mut cursor, &1);
-        (cells, add_at_cursor([range.start, range.end]))
+        (cells, add_at_cursor([range.start, range.end] as [i32; 2]))
     });
     assert_eq!(gpured::Func::call(&function, (10, 20)), ([0, 1], [11, 20]));
     same(function, &[(10, 20)]);

@@ -42,7 +42,11 @@ pub(super) fn emit(writer: &mut Writer<'_>, call: &Use) -> Option<Flow> {
 
 /// `from as to`. `f16` and `bf16` convert through `f32`.
 pub(in crate::lang) fn cast(writer: &mut Writer<'_>, from: &Local, to: &'static Type) -> Flow {
-    let Some(target) = to.as_scalar() else { return refuse("`as` converts only to numbers") };
+    let Some(target) = to.as_scalar() else {
+        // Any other cast only names the type that its operand has.
+        return if matches!(to.kind, Kind::Iterator(_)) { Ok(()) } else { writer.expect_type(from, to) }
+            .map(|()| from.clone());
+    };
     let Some(source) = from.ty.as_scalar() else { return discriminant(writer, from, to) };
     let (name, value) = (writer.type_name(to), writer.spell(from)?);
     let (text, cost) = match (source.class, target.class) {
