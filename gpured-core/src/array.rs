@@ -1,4 +1,4 @@
-//! Arrays with their item type erased, so that the back ends are compiled once.
+//! Arrays with their item type erased, so that the back ends are compiled once, and their copies to and from a GPU.
 
 use crate::device::Device;
 use crate::driver::{Allocation, Queue};

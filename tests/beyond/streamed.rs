@@ -105,6 +105,8 @@ fn segments_and_runs_are_streamed() -> Outcome {
     let items = || narrow(device.streamed(&WIDE));
     assert_eq!(Probe.reduce(items().segments(&offsets))?.to_vec()?, expected);
     assert_eq!(Probe.reduce(items().segments(&Offsets::new(&offsets)?))?.to_vec()?, expected);
+    let resident = device.upload(&offsets)?;
+    assert_eq!(Probe.reduce(items().segments(resident.slice(1..)))?.to_vec()?, expected[1..]);
     assert_eq!(Probe.reduce(items().segments(&[5u32, 5, 5]))?.to_vec()?, [EMPTY; 2]);
     assert!(matches!(
         Probe.reduce(items().segments(&device.upload(&[0i32, -4])?)),

@@ -1,6 +1,6 @@
 //! Results for parts of a whole, which merge to the bits of the whole.
 
-pub(crate) mod forest;
+mod forest;
 mod part;
 #[cfg(feature = "mpi")]
 mod ranks;

@@ -1,6 +1,7 @@
 //! Which NVRTC a compiler is. The cache remembers that, as loading NVRTC takes far longer than loading a kernel.
 
-use super::{Target, find};
+use super::find;
+use super::library::Target;
 use crate::driver::cache::{Cache, Key};
 use std::ffi::c_void;
 use std::path::{Path, PathBuf};

@@ -1,8 +1,9 @@
-//! NVRTC, loaded by hand: cudarc panics where the library is missing, and does not look where pip and conda put it.
+//! Chooses the NVRTC that suits a driver and a GPU.
 
 mod exit;
 mod find;
 mod identity;
+mod library;
 
 pub use exit::{finish_compiling_before_exit, hold_off_exit};
 
@@ -10,41 +11,10 @@ use super::cache::{Cache, Key};
 use super::library::dotted;
 use crate::error::{Error, Result};
 use identity::Identity;
-use libloading::Library;
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use library::{Nvrtc, OPTIONS, Target};
 use std::fmt;
 use std::path::Path;
 use std::sync::OnceLock;
-
-/// Together with NVRTC's defaults (IEEE division and square root, subnormals kept), these give the CPU's bits.
-const OPTIONS: [&CStr; 5] = [c"-std=c++17", c"--fmad=false", c"-default-device", c"--device-int128", c"-w"];
-
-type Handle = *mut c_void;
-
-/// Gives the size of one of a program's outputs, and then its bytes.
-type Output = (unsafe extern "C" fn(Handle, *mut usize) -> c_int, unsafe extern "C" fn(Handle, *mut u8) -> c_int);
-
-struct Nvrtc {
-    /// As 1000 * major + 10 * minor, like the driver's.
-    version: u32,
-    /// Compute capabilities, as 10 * major + minor.
-    architectures: Vec<u32>,
-    create: unsafe extern "C" fn(*mut Handle, *const c_char, *const c_char, c_int, Handle, Handle) -> c_int,
-    compile: unsafe extern "C" fn(Handle, c_int, *const *const c_char) -> c_int,
-    destroy: unsafe extern "C" fn(*mut Handle) -> c_int,
-    log: Output,
-    cubin: Output,
-    ptx: Output,
-    _libraries: Vec<Library>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Target {
-    /// Machine code, which any driver of the same major version loads.
-    Cubin(u32),
-    /// For a GPU that is newer than NVRTC. Only a driver at least as new as NVRTC loads it.
-    Ptx(u32),
-}
 
 /// An NVRTC, and what it must produce for one GPU.
 pub struct Compiler {
@@ -65,7 +35,7 @@ impl Compiler {
     }
 
     fn loaded(path: &Path, nvrtc: Nvrtc, target: Target) -> Self {
-        let identity = Identity::new(path, nvrtc.create as *const c_void, nvrtc.version, target);
+        let identity = Identity::new(path, nvrtc.address(), nvrtc.version, target);
         Self { identity, nvrtc: Ok(nvrtc).into() }
     }
 
@@ -106,37 +76,8 @@ impl Compiler {
     }
 
     pub fn compile(&self, source: &str) -> Result<Vec<u8>> {
-        let failure = |message: String| Error::Cuda { call: "nvrtcCompileProgram", message };
         let nvrtc = self.nvrtc.get_or_init(|| Nvrtc::require(&self.identity.path)).as_ref().map_err(Clone::clone)?;
-        let (mut program, nothing) = (std::ptr::null_mut(), std::ptr::null_mut());
-        let (architecture, image) = match self.identity.target {
-            Target::Cubin(architecture) => (format!("-arch=sm_{architecture}\0"), nvrtc.cubin),
-            Target::Ptx(architecture) => (format!("-arch=compute_{architecture}\0"), nvrtc.ptx),
-        };
-        let source = CString::new(source).map_err(|nul| failure(nul.to_string()))?;
-        let options: Vec<_> =
-            OPTIONS.iter().map(|option| option.as_ptr()).chain([architecture.as_ptr().cast()]).collect();
-        // SAFETY: these are NVRTC's signatures, the strings end in NUL and outlive the program, and each output gets the
-        // room that NVRTC asks for.
-        unsafe {
-            let created = (nvrtc.create)(&mut program, source.as_ptr(), c"gpured.cu".as_ptr(), 0, nothing, nothing);
-            if created != 0 {
-                return Err(failure(format!("error {created} on making the program")));
-            }
-            let read = |(size_of, bytes_of): Output| {
-                let mut size = 0;
-                size_of(program, &mut size);
-                let mut bytes = vec![0; size];
-                (size > 0 && bytes_of(program, bytes.as_mut_ptr()) == 0).then_some(bytes)
-            };
-            let code = (nvrtc.compile)(program, options.len() as c_int, options.as_ptr());
-            let result = (code == 0).then(|| read(image)).flatten().ok_or_else(|| {
-                let log = String::from_utf8_lossy(&read(nvrtc.log).unwrap_or_default()).replace('\0', "");
-                failure(format!("error {code}, which is a bug in gpured or a broken NVRTC:\n{log}"))
-            });
-            (nvrtc.destroy)(&mut program);
-            result
-        }
+        nvrtc.compile(source, self.identity.target)
     }
 }
 
@@ -166,49 +107,6 @@ fn target(nvrtc: u32, supported: &[u32], driver: u32, gpu: u32) -> Result<Target
         Some(nearest) if nearest / 10 == gpu / 10 => Ok(Target::Cubin(nearest)),
         Some(nearest) if nvrtc <= driver => Ok(Target::Ptx(nearest)),
         _ => Err(format!("it cannot compile for sm_{gpu}")),
-    }
-}
-
-impl Nvrtc {
-    fn require(path: &Path) -> Result<Self> {
-        Self::load(path).map_err(|why| Error::Unavailable {
-            reason: format!("the NVRTC at {} does not load: {why}. Point GPURED_NVRTC at another", path.display()),
-        })
-    }
-
-    fn load(path: &Path) -> Result<Self, String> {
-        // SAFETY: the file is NVRTC, by its name or the user's word, and the fields have its functions' signatures.
-        let load = || unsafe {
-            // NVRTC opens its built-ins by name, which outside the loader's path works only once they are loaded.
-            let mut libraries: Vec<_> =
-                find::builtins_beside(path).iter().flat_map(|file| Library::new(file)).collect();
-            let library = Library::new(path)?;
-            let (mut major, mut minor, mut count) = (0, 0, 0);
-            library.get::<unsafe extern "C" fn(*mut u32, *mut u32) -> c_int>("nvrtcVersion")?(&mut major, &mut minor);
-            library.get::<unsafe extern "C" fn(*mut u32) -> c_int>("nvrtcGetNumSupportedArchs")?(&mut count);
-            let mut architectures = vec![0; count as usize];
-            library.get::<unsafe extern "C" fn(*mut u32) -> c_int>("nvrtcGetSupportedArchs")?(
-                architectures.as_mut_ptr(),
-            );
-            let output = |name: &str| -> Result<Output, libloading::Error> {
-                Ok((*library.get(format!("{name}Size"))?, *library.get(name)?))
-            };
-            Ok::<_, libloading::Error>(Self {
-                version: 1000 * major + 10 * minor,
-                architectures,
-                create: *library.get("nvrtcCreateProgram")?,
-                compile: *library.get("nvrtcCompileProgram")?,
-                destroy: *library.get("nvrtcDestroyProgram")?,
-                log: output("nvrtcGetProgramLog")?,
-                cubin: output("nvrtcGetCUBIN")?,
-                ptx: output("nvrtcGetPTX")?,
-                _libraries: {
-                    libraries.push(library);
-                    libraries
-                },
-            })
-        };
-        load().map_err(|error| std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string))
     }
 }
 
