@@ -4,12 +4,12 @@ use super::arguments::Shared;
 use super::inputs::Inputs;
 use super::kernels::Family;
 use super::outputs::Outputs;
-use super::plan::{Access, Plan, Properties, Template, plan};
+use super::plan::{Access, Plan, Template, plan};
 use super::preamble::Preamble;
 use super::program::{Program, Recipe};
 use super::source;
 use crate::array::Array;
-use crate::driver::{Gpu, Kernel, Queue, Scratch, lock};
+use crate::driver::{Gpu, Kernel, Properties, Queue, Scratch, lock};
 use crate::error::{Error, Result};
 use crate::job::{Groups, Job, Mode};
 use smallvec::SmallVec;
@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 pub fn sources(job: &Job<'_>, recipe: &Recipe<'_>) -> Result<Vec<String>> {
     let gpu = job.bindings.site.device().gpu.as_ref();
     let program = Program::new(recipe)?;
-    let properties = gpu.map_or(Properties::TYPICAL, |gpu| Properties::of(&gpu.stream.context));
+    let properties = gpu.map_or(Properties::TYPICAL, |gpu| gpu.stream.context.model.properties);
     let plans = plan(job, program.workload, properties)?;
     Ok(plans.iter().map(|plan| source::reduction(&program, &plan.variant).text).collect())
 }
@@ -27,7 +27,7 @@ pub fn sources(job: &Job<'_>, recipe: &Recipe<'_>) -> Result<Vec<String>> {
 pub fn prepare(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>) -> Result<()> {
     let (context, queue) = (&gpu.stream.context, gpu.stream.enter()?);
     let family = Family::of(recipe, &job.bindings.captures.key)?;
-    for plan in plan(job, family.program.workload, Properties::of(context))? {
+    for plan in plan(job, family.program.workload, context.model.properties)? {
         family.kernel(&queue, &plan.variant)?;
     }
     Preamble::prepare(&queue, job)
@@ -45,7 +45,7 @@ pub unsafe fn run(gpu: &Gpu, job: &Job<'_>, recipe: &Recipe<'_>, arrays: &[Array
     if program.refuses_empty && matches!(&job.groups, Groups::Regular(walks) if walks[0].length == 0) {
         return Err(Error::Empty { group: 0 });
     }
-    let plans = plan(job, program.workload, Properties::of(context))?;
+    let plans = plan(job, program.workload, context.model.properties)?;
     // Early, since a subscriber that ran while the outputs are half ready could panic, or wait for the device's lock.
     #[cfg(feature = "tracing")]
     for plan in &plans {

@@ -24,12 +24,3 @@ pub use program::{CppType, Pipeline, Recipe};
 pub use runs::RunCount;
 pub use segments::survey;
 pub use source::support_sources;
-
-use crate::driver::{Context, Model};
-
-impl plan::Properties {
-    fn of(context: &Context) -> Self {
-        let Model { architecture, multiprocessors, threads_per_multiprocessor, .. } = context.model;
-        Self { architecture, multiprocessors, threads_per_multiprocessor }
-    }
-}

@@ -1,6 +1,6 @@
 //! Finds the runs of equal keys with `support/runs.cuh`.
 
-use super::plan::{Properties, THREADS};
+use super::plan::THREADS;
 use super::source::Support;
 use crate::array::Array;
 use crate::driver::{Gpu, Kernel, Memory, Queue};
@@ -24,7 +24,7 @@ impl<'a> RunCount<'a> {
     pub fn new(gpu: &'a Gpu, keys: Array<'a>) -> Result<Self> {
         let queue = gpu.stream.enter()?;
         keys.check(&queue)?;
-        let most_warps = Properties::of(&gpu.stream.context).resident_blocks() * (THREADS / 32);
+        let most_warps = gpu.stream.context.model.properties.resident_blocks() * (THREADS / 32);
         let span = keys.len.div_ceil(most_warps).next_multiple_of(WARP_TILE);
         let mut slots = vec![0u64; keys.len.div_ceil(span)];
         let (kernel, bytes) = (Support::Runs(keys.element.size).kernel(&queue)?, size_of_val(&slots[..]));

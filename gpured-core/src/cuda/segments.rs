@@ -1,7 +1,7 @@
 //! The offsets of segments on the GPU, and the tasks that their long ones are cut into.
 
 use super::inputs::Inputs;
-use super::plan::{Properties, THREADS, chunk_log2, chunk_log2_of, shortest_listed, survey_share, task_capacity};
+use super::plan::{THREADS, chunk_log2, chunk_log2_of, shortest_listed, survey_share, task_capacity};
 use super::source::Support;
 use crate::array::Array;
 use crate::driver::status::{self, Status};
@@ -41,7 +41,7 @@ impl Survey {
     /// # Safety
     /// `tasks` has room for `capacity` tasks.
     unsafe fn launch(&self, queue: &Queue<'_>, header: &Header, limit: usize, tasks: u64) -> Result<()> {
-        let (segments, properties) = (self.count - 1, Properties::of(&queue.stream.context));
+        let (segments, properties) = (self.count - 1, queue.stream.context.model.properties);
         let share = survey_share(self.count, properties);
         let sizes = [self.count, share, limit, chunk_log2(self.items), shortest_listed(segments, self.items)];
         let ([count, each, limit, chunk_log2, shortest], room) =
@@ -82,7 +82,7 @@ impl Segments {
         if let Some(offsets) = unsurveyed(cuts) {
             return Survey::new(queue, inputs, offsets, items).map(Self::Survey);
         }
-        let chunk_log2 = chunk_log2_of(cuts, items, Properties::of(&queue.stream.context));
+        let chunk_log2 = chunk_log2_of(cuts, items, queue.stream.context.model.properties);
         Ok(match cuts {
             Cuts::Checked(Offsets { copy: CheckedCopy::Gpu(surveyed), .. }) => Self::Known(addresses(surveyed, queue)?),
             Cuts::Subtrees(subtrees) => Self::in_table(table, subtrees.offsets.iter().copied(), chunk_log2),

@@ -39,8 +39,15 @@ pub struct Model {
     pub name: String,
     /// The compute capability, as 10 * major + minor.
     pub architecture: u32,
+    pub properties: Properties,
+}
+
+/// What plans are fitted to.
+#[derive(Clone, Copy, Debug)]
+pub struct Properties {
     pub multiprocessors: usize,
     pub threads_per_multiprocessor: usize,
+    pub shared_bytes_per_multiprocessor: usize,
 }
 
 /// Takes an ordinal that the driver has counted.
@@ -55,8 +62,11 @@ pub fn describe(ordinal: usize) -> Result<Model> {
         Ok(Model {
             name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
             architecture: (10 * major + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?) as u32,
-            multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-            threads_per_multiprocessor: attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+            properties: Properties {
+                multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+                threads_per_multiprocessor: attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+                shared_bytes_per_multiprocessor: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?,
+            },
         })
     }
 }

@@ -35,10 +35,10 @@ pub fn diagnose() -> String {
 }
 
 fn gpu(ordinal: usize, driver: u32) -> Result<String> {
-    let Model { name, architecture, multiprocessors, .. } = describe(ordinal)?;
+    let Model { name, architecture, properties } = describe(ordinal)?;
     let nvrtc =
         Compiler::search(driver, architecture).map_or_else(|error| error.to_string(), |found| found.to_string());
-    Ok(format!("{name}, sm_{architecture}, {multiprocessors} multiprocessors\n  NVRTC: {nvrtc}"))
+    Ok(format!("{name}, sm_{architecture}, {} multiprocessors\n  NVRTC: {nvrtc}", properties.multiprocessors))
 }
 
 fn cache() -> String {

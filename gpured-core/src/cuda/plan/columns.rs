@@ -45,9 +45,9 @@ pub fn plan<'a>(problem: &Problem<'a>, nearest: usize) -> Option<Plan<'a>> {
     let depth = filling.clamp(MIN_DEPTH, most_depth).min(workload.unroll_limit(width)).min(length.next_power_of_two());
     let runs = length.div_ceil(depth);
     let is_one_word = width == 1 || width * lines.item_bytes() <= 4;
-    // The bytes of nodes a thread that go to shared memory. They come out of the cache, which bundles of several loads
-    // need: with 128, a sum over 257 columns took 1.5 times the floor on an H100.
-    let slot_bytes = if is_one_word && problem.properties.architecture >= 80 { 128 } else { 64 };
+    // Shared memory comes out of the cache, which bundles of several loads need: with all of it, a sum over 257 columns
+    // took 1.5 times the floor on an H100.
+    let slot_bytes = problem.properties.slot_bytes() / if is_one_word { 1 } else { 2 };
     let most_passes = if runs == 1 { 1 } else { floor_power(slot_bytes / (width * workload.node_bytes)).min(8) };
     let row_bundles = columns.div_ceil(width);
     let bundles = row_bundles * (walk.groups / columns);

@@ -11,6 +11,7 @@ pub use access::{Access, base_of};
 pub use segments::{chunk_log2, chunk_log2_of, shortest_listed, survey_share, task_capacity};
 pub use tile::REGISTER_BYTES;
 
+use crate::driver::Properties;
 use crate::error::{Error, Result};
 use crate::job::{Dimensions, Groups, Job, PerLeaf, Walk};
 use access::Operand;
@@ -22,23 +23,23 @@ const WARPS: usize = THREADS / 32;
 
 const MAX_BLOCKS: usize = i32::MAX as usize;
 
-/// Captures beyond this, or aligned to more than 16 bytes, go through memory, which keeps a kernel's arguments within the 4 KiB of older GPUs.
+/// Captures beyond this, or aligned to more than 16 bytes, go through memory, which keeps a kernel's arguments within
+/// the 4 KiB of older GPUs.
 const MAX_ENV_BYTES: usize = 1024;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Properties {
-    /// The compute capability, as 10 * major + minor.
-    pub architecture: u32,
-    pub multiprocessors: usize,
-    pub threads_per_multiprocessor: usize,
-}
 
 impl Properties {
     /// An H100, for showing sources where there is no GPU.
-    pub const TYPICAL: Self = Self { architecture: 90, multiprocessors: 132, threads_per_multiprocessor: 2048 };
+    pub const TYPICAL: Self =
+        Self { multiprocessors: 132, threads_per_multiprocessor: 2048, shared_bytes_per_multiprocessor: 228 << 10 };
 
     fn blocks_per_multiprocessor(&self) -> usize {
         (self.threads_per_multiprocessor / THREADS).max(1)
+    }
+
+    /// The shared memory that a thread may fill with nodes, such that four blocks fit a multiprocessor and each stays
+    /// within the 48 KiB that every GPU allows.
+    fn slot_bytes(&self) -> usize {
+        floor_power(self.shared_bytes_per_multiprocessor / (4 * THREADS)).min(128)
     }
 
     /// The blocks that can run at once.

@@ -17,8 +17,7 @@ const MIN_ITEMS: usize = 1 << 19;
 /// The nodes of chunks may take this share of the input's bytes.
 const SCRATCH_ONE_IN: usize = 16;
 
-/// A thread's nodes in shared memory: their bytes, and how many keep a block busy.
-const SLOT_BYTES: usize = 128;
+/// The nodes a thread in shared memory. Fewer leave the block too little to read.
 const PASSES: RangeInclusive<usize> = 4..=16;
 
 /// The items of a run.
@@ -35,7 +34,8 @@ pub fn plan<'a>(problem: &Problem<'a>) -> Option<Plans<'a>> {
     // Where lines start anywhere in a run, a load spans as many rows as a run has: 453 against 507 us on an H100.
     let is_staggered = lines > 8 && !line.is_multiple_of(DEPTH) && workload.node_bytes <= input_bytes / walk.length;
     let depth = workload.unroll_limit(1).min(if is_staggered { DEPTH / 2 } else { DEPTH });
-    let (chunk, passes) = (CHUNK_RUNS * depth, floor_power(SLOT_BYTES / workload.node_bytes).min(*PASSES.end()));
+    let (chunk, passes) =
+        (CHUNK_RUNS * depth, floor_power(problem.properties.slot_bytes() / workload.node_bytes).min(*PASSES.end()));
     let chunks = walk.length.div_ceil(chunk);
     if !PASSES.contains(&passes) || chunks > input_bytes / SCRATCH_ONE_IN / workload.node_bytes {
         return None;
