@@ -20,7 +20,7 @@ pub mod status;
 mod stream;
 
 pub use allocation::Allocation;
-pub use context::{Context, Properties};
+pub use context::Properties;
 pub use diagnosis::diagnose;
 pub use gpu::{Counters, Gpu};
 pub use host_slot::HostSlot;
