@@ -9,10 +9,10 @@ use syn::{
     GenericArgument, GenericParam, Generics, PathArguments, Type, TypeParamBound, WherePredicate, spanned::Spanned,
 };
 
-use crate::body::is_binary_trait;
 use crate::errors::Errors;
-use crate::signature::plain_type;
+use crate::operators::is_binary_trait;
 use crate::tokens::{generated, last_name, mentions, private_at};
+use crate::types::plain_type;
 
 /// For the traits of `std` and num-traits: the groups of `gpured_core::lang::traits` that each grants, and the traits
 /// that it implies. The traits of binary operators also grant the group of their own name.

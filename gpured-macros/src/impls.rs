@@ -5,11 +5,13 @@ use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Generics, ImplItem, ImplItemFn, ItemImpl, Type};
 
-use crate::body::{OwnName, cx, is_binary_trait, is_constant_function, rival_trait};
+use crate::body::{OwnName, cx, is_constant_function, rival_trait};
 use crate::bounds;
 use crate::errors::Errors;
-use crate::signature::{ReplaceSelf, Shape, bare_type, plain_type};
+use crate::operators::is_binary_trait;
+use crate::signature::Shape;
 use crate::tokens::{last_name, mentions, name_id, plain, private, silenced, without_arguments};
+use crate::types::{ReplaceSelf, bare_type, plain_type};
 
 /// Whether a function needs a device version. Constants such as `zero()` are computed on the host.
 pub fn is_translated(signature: &syn::Signature) -> bool {

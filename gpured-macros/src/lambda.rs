@@ -6,8 +6,8 @@ use syn::{Expr, ExprClosure, Lifetime, spanned::Spanned};
 
 use crate::body::{Body, Definition, cx};
 use crate::errors::Errors;
-use crate::signature::check_type;
 use crate::tokens::{bare, captured_list, generated, hidden, parenthesized, private, private_at};
+use crate::types::check_type;
 
 pub fn expand(input: TokenStream) -> TokenStream {
     let (mut errors, private, cx) = (Errors::default(), private(), cx());

@@ -12,11 +12,13 @@ mod errors;
 mod fuzz;
 mod impls;
 mod lambda;
+mod operators;
 mod options;
 mod reduction;
 mod signature;
 mod tokens;
 mod traits;
+mod types;
 mod value;
 
 use proc_macro::TokenStream;

@@ -5,8 +5,8 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Expr, ExprClosure, Pat, ReturnType, Token, Type};
 
 use crate::errors::Errors;
-use crate::signature::{bare_type, check_type};
 use crate::tokens::{bare, parenthesized};
+use crate::types::{bare_type, check_type};
 
 #[derive(Default)]
 pub struct Options {

@@ -8,8 +8,9 @@ use syn::{Expr, GenericParam, Generics, ItemFn, Pat, Type, parse_quote, spanned:
 use crate::body::{OwnName, cx};
 use crate::errors::Errors;
 use crate::options::{Options, Stage};
-use crate::signature::{NameLifetimes, Shape, bare_type, is_unique_reference};
+use crate::signature::Shape;
 use crate::tokens::{captured_list, generated, hidden, mentions, parenthesized, plain, private, silenced};
+use crate::types::{NameLifetimes, bare_type, is_unique_reference};
 use crate::{bounds, device};
 
 pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {

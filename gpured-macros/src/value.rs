@@ -6,8 +6,8 @@ use syn::{Data, DeriveInput, Fields, Member, Token, Type, punctuated::Punctuated
 
 use crate::bounds;
 use crate::errors::Errors;
-use crate::signature::{bare_type, check_type};
 use crate::tokens::{hidden, last_name, parenthesized, plain, private, silenced};
+use crate::types::{bare_type, check_type};
 
 /// The device keeps a variant's index in one byte.
 const MOST_VARIANTS: usize = 256;

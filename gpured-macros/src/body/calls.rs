@@ -6,8 +6,8 @@ use syn::{Expr, Lit, spanned::Spanned};
 
 use super::{Body, Done, Id, OwnName, Seen, UNIT, seen_by, slot_name};
 use crate::bounds;
-use crate::signature::HEAP_TYPES;
 use crate::tokens::{bare, generated, hidden, is_capitalized, name_id, plain, private_at, without_arguments};
+use crate::types::HEAP_TYPES;
 
 const PRIMITIVES: [&str; 17] = [
     "bool", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f16", "bf16",

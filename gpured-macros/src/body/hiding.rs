@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
 use super::Body;
-use super::operators::trait_with;
+use crate::operators::trait_with;
 use crate::tokens::{generated, name_id, plain, private_at};
 
 /// The standard trait that has a method of this name and this many operands, the receiver included.

@@ -21,11 +21,10 @@ use syn::{Expr, Pat, Type, spanned::Spanned, visit::Visit};
 
 pub use calls::is_constant_function;
 pub use hiding::rival_trait;
-pub use operators::is_binary_trait;
 
 use crate::errors::Errors;
-use crate::signature::{bare_type, check_type};
 use crate::tokens::{generated, hidden, plain, private, private_at, same_hygiene, silenced};
+use crate::types::{bare_type, check_type};
 
 /// The number of a register, a hole, a slot or a label.
 #[derive(Clone, Copy, PartialEq)]
