@@ -57,8 +57,12 @@ impl Workload {
     /// The same for a kernel that keeps its loads in flight with few warps. There even one spilled word costs more than
     /// a block less: 366 against 342 us for `(Min, Max, Sum)` on an H100.
     pub fn roomy_blocks(&self, width: usize) -> usize {
-        let is_bound_by_arithmetic = self.node_bytes * width <= 8 && self.combine_cost > CHEAP_JOIN / 2;
-        self.resident_blocks(width).min(if is_bound_by_arithmetic { 4 } else { 3 })
+        self.resident_blocks(width).min(if self.is_bound_by_joins(width) { 4 } else { 3 })
+    }
+
+    /// Whether its nodes are small but slow to join, as with a filter, so that it wants many warps.
+    fn is_bound_by_joins(&self, width: usize) -> bool {
+        self.node_bytes * width <= 8 && self.combine_cost > CHEAP_JOIN / 2
     }
 
     /// The most rows of `width` items that a thread's tree may span.
@@ -121,7 +125,13 @@ impl Problem<'_> {
             .min(most_items);
         let items = filling.max(wanted).max(least_items).min(self.workload.unroll_limit(width));
         let pack = wanted.min(items).min(longest_pack);
-        let packs = (items / pack).min(if pack == 1 { 16 } else { 8 }).min(floor_power(REGISTER_BYTES / node_bytes));
+        let most_packs = match pack {
+            1 => 16,
+            // More would spill: 345 against 399 us for a filtered sum on an H100.
+            _ if self.workload.is_bound_by_joins(width) => 4,
+            _ => 8,
+        };
+        let packs = (items / pack).min(most_packs).min(floor_power(REGISTER_BYTES / node_bytes));
         Tile { lines, pack, packs, loading: Loading::Direct }
     }
 }
