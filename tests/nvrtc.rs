@@ -1,9 +1,10 @@
 //! Real NVRTCs compile every kernel template, for the oldest and the newest GPUs. `scripts/test` provides them.
 
-use gpured::__private::testing::{compile_with, support_sources};
+use gpured::__private::testing::{collect_sources, compile_with, sources_into, support_sources};
 use gpured::ops::{ArgMin, Count, LogSumExp, Max, Min, Sum, TopK, Variance};
 use gpured::{Error, each, prelude::*, stack};
 use half::{bf16, f16};
+use std::path::PathBuf;
 
 #[reduction(identity = 1)]
 fn lcm(a: u128, b: u128) -> u128 {
@@ -54,15 +55,77 @@ fn sources() -> Result<Vec<String>, Error> {
         Max.cuda_sources(view(&[[0u8; 784]; 9]).map(lambda!(|image| image[5] ^ image[700])).segments(&[0u32; 9]))?,
         Lcm.cuda_sources(&[1u128, 2])?,
         Histogram.cuda_sources(&bytes)?,
-        support_sources(),
+        support_sources()?,
+        wide_index_sources()?,
+        destination_sources()?,
     ]
     .concat())
 }
 
+/// Each kernel that divides an index, with more than 2^32 of them.
+fn wide_index_sources() -> Result<Vec<String>, Error> {
+    let floats = vec![0f32; 1 << 17];
+    let huge = view(&floats).broadcast([1 << 17, 1 << 17]);
+    let sources = [
+        Sum.cuda_sources(huge)?,
+        Sum.cuda_sources(view(&floats).shape([1 << 12, 32]).broadcast([1 << 21, 1 << 12, 32]).axis(2))?,
+        Sum.cuda_sources(view(&floats).shape([1 << 10, 128]).broadcast([1 << 26, 1 << 10, 128]).axis(1))?,
+        Sum.cuda_sources(huge.segments(&[0u64; 2]))?,
+        collect_sources(huge, None::<&mut [f32]>)?,
+    ]
+    .concat();
+    assert!(sources.iter().all(|source| source.contains("WIDE_INDICES = true")));
+    Ok(sources)
+}
+
+/// One array, a tuple of one, and a nested tuple: overwritten, accumulated into, and collected into.
+fn destination_sources() -> Result<Vec<String>, Error> {
+    let (floats, bytes) = ([0f32; 4096], [0u8; 4096]);
+    let (x, columns) = (view(&floats), view(&floats).shape([64, 64]).axis(0));
+    let ([mut a, mut b, mut c], mut places) = ([[0f32; 64]; 3], [0u64; 64]);
+    let (mut all, mut narrow, mut large) = ([0f32; 4096], [0u8; 4096], vec![[0f32; 1024]; 4]);
+    Ok([
+        sources_into(&Sum, &columns, &mut a, true)?,
+        sources_into(&(Sum,), x.chunks(64), (&mut a,), false)?,
+        sources_into(&(ArgMin, Max), &columns, ((&mut places, &mut a), &mut b), false)?,
+        sources_into(&(Sum, (Min, Max)), x.segments(&[0u32; 65]), (&mut a, (&mut b, &mut c)), true)?,
+        collect_sources(view(&bytes).slice(1..).map(lambda!(|v| 255 / v)), Some(&mut narrow[1..]))?,
+        collect_sources(x.strided(0, [64, 64], [1, 64]).zip(&bytes), Some((&mut all, &mut narrow)))?,
+        collect_sources(x.cast::<[f32; 1024]>(), Some(&mut large))?,
+    ]
+    .concat())
+}
+
+fn nvrtc(variable: &str) -> PathBuf {
+    std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set: run scripts/test")).into()
+}
+
+#[test]
+#[ignore = "needs the NVRTC that scripts/test fetches"]
+fn each_header_compiles_alone() {
+    for header in gpured_kernels::HEADERS {
+        let compiled = compile_with(&nvrtc("GPURED_TEST_NVRTC_13"), 90, &gpured_kernels::expand(&[header.path]));
+        assert!(compiled.is_ok(), "{}: {compiled:?}", header.path);
+    }
+}
+
+#[test]
+#[ignore = "needs the NVRTC that scripts/test fetches"]
+fn arguments_that_lie_otherwise_than_in_rust_do_not_compile() -> Result<(), Error> {
+    let source = Sum.cuda_sources(&[1f32])?.remove(0);
+    // The kernel's own arguments, and those that the executor lays out.
+    for (declared, swapped) in
+        [("usize groups, length;", "usize length, groups;"), ("u64 extent;", "u64 spare, extent;")]
+    {
+        let refusal = compile_with(&nvrtc("GPURED_TEST_NVRTC_13"), 90, &source.replace(declared, swapped)).unwrap_err();
+        assert!(refusal.to_string().contains("static assertion failed"), "{refusal}");
+    }
+    Ok(())
+}
+
 fn compile_all(variable: &str, architecture: u32) -> Result<(), Error> {
-    let folder = std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set: run scripts/test"));
     for source in sources()? {
-        assert!(compile_with(folder.as_ref(), architecture, &source)?.starts_with(b"\x7fELF"));
+        assert!(compile_with(&nvrtc(variable), architecture, &source)?.starts_with(b"\x7fELF"));
     }
     Ok(())
 }

@@ -217,6 +217,19 @@ impl fmt::Debug for Error {
     }
 }
 
+#[doc(hidden)]
+impl From<gpured_driver::Error> for Error {
+    fn from(error: gpured_driver::Error) -> Self {
+        use gpured_driver::Error::*;
+        match error {
+            Unavailable { reason } => Self::Unavailable { reason },
+            OutOfMemory { device, requested, free, total } => Self::OutOfMemory { device, requested, free, total },
+            Unsupported { reason } => Self::Unsupported { reason },
+            Cuda { call, message } => Self::Cuda { call, message },
+        }
+    }
+}
+
 fn room(free: Option<usize>, total: Option<usize>) -> String {
     free.zip(total).map(|(free, total)| format!(", which has {free} of {total} bytes free")).unwrap_or_default()
 }
@@ -236,4 +249,10 @@ pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
         total: None,
     })?;
     Ok(items)
+}
+
+/// Fails if `size` is above `limit`.
+#[inline]
+pub(crate) fn expect_at_most(what: &'static str, size: usize, limit: usize) -> Result<()> {
+    if size <= limit { Ok(()) } else { Err(Error::TooLarge { what, size: size as u128, limit: limit as u128 }) }
 }

@@ -1,4 +1,10 @@
-//! The types and back ends of gpured. Depend on `gpured`, which re-exports what is public; nothing here is stable.
+//! The types and algorithms of gpured. Depend on `gpured`, which re-exports what is public; nothing here is stable.
+//!
+//! Every call flows one way: typed pipeline (`api`), `job`, `schedule` (planned by an `algorithm`), executor. The
+//! modules are declared lowest first, and up to `algorithm` each uses only those before it.
+
+// The modules that allow it are the launch, the CPU's inner loops, and memory that Rust's types do not describe.
+#![deny(unsafe_code)]
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("gpured needs a little-endian 64-bit target, as CUDA does");
@@ -15,59 +21,42 @@ macro_rules! up_to_eight {
     };
 }
 
-/// Emits a `tracing` event, if that feature is on. Otherwise its fields are not evaluated.
-macro_rules! event {
-    ($level:ident, $($fields:tt)*) => {{
-        #[cfg(feature = "tracing")]
-        tracing::event!(target: "gpured", tracing::Level::$level, $($fields)*);
-    }};
-}
-
-mod array;
-mod buffer;
-mod call;
-mod chain;
-mod cpu;
-mod cuda;
-#[macro_use]
-mod destination;
-mod device;
-mod driver;
-mod error;
-pub mod grouping;
-pub mod input;
-pub mod interop;
-mod job;
-#[doc(hidden)]
-pub mod lang;
-mod layout;
-mod offsets;
-pub mod operator;
-pub mod partial;
-mod pinned;
-mod streamed;
-
 mod sealed {
     /// Keeps a trait to this crate's types, so that it can grow.
     pub trait Sealed {}
 }
 
-pub use buffer::{Buffer, SliceMut};
-pub use chain::Chain;
-pub use destination::Destination;
-pub use device::Device;
-pub use driver::{Counters, diagnose};
-pub use error::{Error, Result};
-pub use grouping::{IntoOffsets, Offset};
-pub use input::Input;
-pub use lang::{Func, Table, Value};
-pub use offsets::Offsets;
-pub use operator::{Accumulate, Operator, Reduction};
-pub use pinned::Pinned;
+mod error;
 
-/// What gpured's own tests need to compile kernels without a GPU.
+mod memory;
+
+mod job;
+
+mod schedule;
+
+mod algorithm;
+
+#[macro_use]
+mod api;
+
+mod distributed;
+
+#[allow(unsafe_code, reason = "it takes foreign memory")]
+pub mod interop;
+
+pub use api::chain::Chain;
+pub use api::destination::Destination;
+pub use api::grouping::{IntoOffsets, Offset};
+pub use api::input::Input;
+pub use api::operator::{Accumulate, Operator, Reduction};
 #[doc(hidden)]
-pub mod testing {
-    pub use crate::cuda::support_sources;
-    pub use crate::driver::compile_with;
-}
+pub use api::testing;
+pub use api::{grouping, input, operator};
+pub use distributed::partial;
+pub use error::{Error, Result};
+pub use gpured_driver::diagnose;
+#[doc(hidden)]
+pub use gpured_lang as lang;
+pub use gpured_lang::{Func, Table, Value};
+pub use memory::{Buffer, Counters, Device, Offsets, Pinned, SliceMut};
+pub use schedule::Explanation;

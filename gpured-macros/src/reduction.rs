@@ -244,7 +244,7 @@ impl<'a> Operator<'a> {
         quote!(#unpack (|#(#patterns: #types),*| -> #returns #body)(#(#inputs),*))
     }
 
-    /// The `Call` of `lift` or `finish`, of `arity` operands.
+    /// The `Callable` of `lift` or `finish`, of `arity` operands.
     fn on_device(&self, stage: &Stage, arity: usize, returns: &Type, errors: &mut Errors) -> TokenStream {
         let mut parameters = stage.parameters.clone();
         parameters.resize(arity, (parse_quote!(_), parse_quote!(u64)));
@@ -295,10 +295,10 @@ impl<'a> Operator<'a> {
         });
         let device_lift = lift
             .as_ref()
-            .map_or(quote!(#private::Stages::unlifted::<#acc>(#cx)), |it| self.on_device(it, 2, acc, errors));
+            .map_or(quote!(#private::OperatorCode::unlifted::<#acc>(#cx)), |it| self.on_device(it, 2, acc, errors));
         let device_finish = finish
             .as_ref()
-            .map_or(quote!(#private::Stages::unfinished::<#acc>(#cx)), |it| self.on_device(it, 1, out, errors));
+            .map_or(quote!(#private::OperatorCode::unfinished::<#acc>(#cx)), |it| self.on_device(it, 1, out, errors));
         let own_identity = quote!(#private::Reduction::<#item>::identity(self));
         // An identity that may depend on the parameters is an argument like them.
         let (declare, identity, bind) = if self.parameters.is_empty() {
@@ -342,16 +342,16 @@ impl<'a> Operator<'a> {
                 fn identity(&self) -> ::core::option::Option<#acc> { #host_identity }
 
                 #silenced
-                fn emit(&self, #cx: &mut #private::Cx) -> #private::Stages {
+                fn emit(&self, #cx: &mut #private::Cx) -> #private::OperatorCode {
                     let #list = #declare;
                     let #lifted = #device_lift;
                     let #combined = (#twin {}).device #turbofish().define(#cx).with(&#list);
                     let #finished = #device_finish;
-                    #private::Stages {
+                    #private::OperatorCode {
                         name: ::std::string::String::from(#text),
                         empty: #own_identity.map(|#value| {
                             let #value = #identity;
-                            #private::Stages::finished::<#out>(#cx, &#finished, &#value)
+                            #private::OperatorCode::finished::<#out>(#cx, &#finished, &#value)
                         }),
                         lift: #lifted,
                         combine: #combined,

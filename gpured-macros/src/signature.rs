@@ -57,7 +57,7 @@ impl Shape {
     /// The generics of the device version.
     pub fn generics(&self, generics: &Generics, this: Option<&Type>) -> Generics {
         let types: Vec<_> = self.types().map(|ty| plain_type(ty, this)).collect();
-        bounds::assuming(&bounds::for_device(generics, self.types()), &types, "Operand")
+        bounds::assuming(&bounds::for_device(generics, self.types()), &types, "DeviceType")
     }
 
     /// A block that adds the function to the unit in [`crate::body::cx`].

@@ -72,7 +72,7 @@ impl VisitMut for ReplaceSelf<'_> {
     }
 }
 
-/// The type that `Operand::Plain` gives for `ty`.
+/// The type that `DeviceType::Plain` gives for `ty`.
 pub fn plain_type(ty: &Type, this: Option<&Type>) -> Type {
     struct Peel;
 

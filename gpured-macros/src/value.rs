@@ -40,7 +40,7 @@ pub fn expand(item: TokenStream, derived: &[String]) -> TokenStream {
         #silenced
         const _: () = {
             #[automatically_derived]
-            unsafe impl #declared #private::Operand for #name #arguments #predicates {
+            unsafe impl #declared #private::DeviceType for #name #arguments #predicates {
                 type Plain = Self;
                 const TYPE: &'static #private::Type = &#description;
             }
@@ -120,7 +120,7 @@ fn description(input: &DeriveInput, cases: &[Case]) -> TokenStream {
             };
             let offset =
                 if let Data::Enum(_) = input.data { quote!(0) } else { quote!(::core::mem::offset_of!(Self, #member)) };
-            quote!(#private::Field { name: #name, ty: <#ty as #private::Operand>::TYPE, host_offset: #offset })
+            quote!(#private::Field { name: #name, ty: <#ty as #private::DeviceType>::TYPE, host_offset: #offset })
         });
         quote!(&[#(#fields),*])
     };
@@ -160,7 +160,7 @@ fn conversions(cases: &[Case], is_enum: bool, bytes: &Ident) -> (TokenStream, To
     for (variant, Case { path, fields, .. }) in cases.iter().enumerate() {
         let members: Vec<_> = fields.members().collect();
         let names: Vec<_> = (0..members.len()).map(|field| hidden(&format!("__field{field}"))).collect();
-        let offset = |field| quote!(const { <Self as #private::Operand>::TYPE.offset(#variant, #field) });
+        let offset = |field| quote!(const { <Self as #private::DeviceType>::TYPE.offset(#variant, #field) });
         let (offsets, tag): (Vec<_>, _) = ((0..members.len()).map(offset).collect(), variant as u8);
         let write_tag = is_enum.then(|| quote!(#bytes[0] = #tag;));
         encodes.push(quote! {

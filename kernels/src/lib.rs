@@ -1,32 +1,24 @@
-//! The CUDA templates of gpured, as text. `gpured-core` puts them together, in the order in which they stand here.
+//! The CUDA headers of gpured, and what they share with Rust. Depend on `gpured`; nothing here is stable.
+//!
+//! The headers are the source of truth. The build script turns each of their constants, policies and argument structs
+//! into the Rust item of the same name, and [`expand`] has the C++ compiler check that the layouts agree.
 
-mod lang;
+#![forbid(unsafe_code)]
 
-pub use lang::LANGUAGE;
+mod header;
+#[macro_use]
+mod kernel;
 
-macro_rules! texts {
-    ($folder:literal: $($name:ident $file:literal),*) => {$(
-        #[doc = concat!("`", $folder, "/", $file, ".cuh`.")]
-        pub const $name: &str = include_str!(concat!($folder, "/", $file, ".cuh"));
-    )*};
+pub use header::{Header, expand};
+pub use kernel::{Address, Arguments, Field, Kernel, Layout, Policy, Record, Setting, Values};
+pub use shared::*;
+
+#[allow(missing_docs, reason = "the headers describe each item")]
+mod shared {
+    use super::*;
+
+    include!(concat!(env!("OUT_DIR"), "/shared.rs"));
 }
 
-/// What the kernels are built from. A layer uses only those before it.
-pub mod layers {
-    texts!("layers":
-        PLATFORM "platform", STATUS "status", GRID "grid", PACK "pack", LEAF "leaf", CALL "call", THREAD "thread",
-        SEQUENCE "sequence", OUTPUT "output", WARP "warp", BLOCK "block", SEGMENT "segment", BATCH "batch"
-    );
-}
-
-/// The reduction kernels, one for each way in which groups can lie in memory.
-pub mod groupings {
-    texts!("groupings":
-        ROWS "rows", SHORT_ROWS "short_rows", COLUMNS "columns", SEGMENTS "segments", TRANSPOSED "transposed"
-    );
-}
-
-/// The kernels that do not depend on an operator.
-pub mod support {
-    texts!("support": SURVEY "survey", RUNS "runs", FIRST_FAILURE "first_failure");
-}
+/// The header that translated Rust needs before it: Rust's types, and their operations with Rust's results.
+pub const LANGUAGE: &str = "lang/float.cuh";

@@ -41,7 +41,8 @@ fn in_cpp<A: Value, F: Func<A>>(function: &F, items: &[A]) -> Vec<Outcome<F::Out
     let (call, item, out) = (function.emit(&mut cx).apply(&["item"]), cx.type_name::<A>(), cx.type_name::<F::Out>());
     assert_eq!(cx.refusal(), None);
     function.bind(&mut binder);
-    let (language, source, env_size) = (gpured_kernels::LANGUAGE, cx.source(), binder.bytes.len());
+    let (language, source, env_size) =
+        (gpured_kernels::expand(&[gpured_kernels::LANGUAGE]), cx.source(), binder.bytes.len());
     let kernel = format!(
         "{language}{source}extern \"C\" __global__ void run({item}* items, {out}* out, u32* panics, Env env) {{
            const {item} item = items[threadIdx.x];

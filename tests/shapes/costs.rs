@@ -3,7 +3,7 @@
 use crate::common::*;
 use crate::probe::*;
 use gpured::ops::{Max, Min, Sum};
-use gpured::{Chain, each, prelude::*, stack};
+use gpured::{Chain, Offsets, SizedSource, each, prelude::*, stack};
 
 /// The launches, allocations and compilations that `call` makes.
 fn cost(device: &Device, call: impl FnOnce() -> Outcome) -> Result<[u64; 3], gpured::Error> {
@@ -58,4 +58,29 @@ fn a_flat_reduction_needs_at_most_a_mebibyte_of_scratch() -> Outcome {
     assert_eq!(gpured::ops::ArgMax.reduce(device.range(count))?, (count - 1, count - 1));
     assert!(device.counters().scratch_bytes <= 1 << 20);
     Ok(())
+}
+
+#[test]
+fn a_call_launches_what_its_explanation_says() -> Outcome {
+    fn check(device: &Device, launches: usize, source: impl SizedSource<Item = u32> + Clone) -> Outcome {
+        let explanation = Probe.explain(source.clone())?;
+        assert_eq!((explanation.launches(), explanation.passes()), (launches, 1), "{explanation}");
+        in_launches(device, launches as u64, || Probe.reduce(source))?;
+        assert!(!device.is_gpu() || explanation.scratch_bytes() as u64 <= device.counters().scratch_bytes);
+        Ok(())
+    }
+    let device = Device::auto()?.with_new_stream()?;
+    let (x, offsets) = (device.upload(&words(1 << 19))?, device.upload(&[0u32, 5, 70_000])?);
+    check(&device, 1, &x)?;
+    check(&device, 2, x.chunks(100_000))?;
+    check(&device, 2, x.segments(&offsets))?;
+    check(&device, 2, x.strided(0, [512, 1024], [1, 512]))?;
+
+    // Only on a GPU do `Offsets` hold their tasks, and can a buffer hold a failure.
+    let on_gpu = usize::from(device.is_gpu());
+    check(&device, 2 - on_gpu, x.segments(&Offsets::new(&offsets)?))?;
+    let fallible =
+        (0..3).map(|_| x.slice(..9).map(lambda!(|v| 1 / (v | 1))).collect()).collect::<Result<Vec<_>, _>>()?;
+    check(&device, 1, stack(&fallible[..2]))?;
+    check(&device, 1 + on_gpu, stack(&fallible))
 }

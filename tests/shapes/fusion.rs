@@ -5,7 +5,7 @@ use gpured::{Chain, prelude::*};
 
 #[test]
 fn zipped_slices_may_start_anywhere_and_have_any_item_types() -> Outcome {
-    let (device, wide) = (Device::auto()?, words(50_020));
+    let (device, wide) = (Device::auto()?.with_new_stream()?, words(50_020));
     let narrow: Vec<u8> = wide.iter().map(|word| (word >> 9) as u8).collect();
     let long: Vec<u64> = wide.iter().map(|&word| u64::from(word) << 20).collect();
     let (a, b) = (device.upload(&wide)?, device.upload(&narrow)?);
@@ -13,21 +13,24 @@ fn zipped_slices_may_start_anywhere_and_have_any_item_types() -> Outcome {
         let triples = a.slice(i..i + 50_001).zip(b.slice(j..j + 50_001).zip(&long[k..k + 50_001])).enumerate();
         let mixed = triples.map(lambda!(|(n, (a, (b, c)))| knot(a, knot(b as u32, (c >> 24 ^ n) as u32))));
         let item = |n: usize| knot(wide[i + n], knot(narrow[j + n].into(), (long[k + n] >> 24 ^ n as u64) as u32));
-        assert_eq!(Probe.reduce(mixed)?, probed(&(0..50_001).map(item).collect::<Vec<_>>()));
+        assert_eq!(
+            in_launches(&device, 1, || Probe.reduce(mixed))?,
+            probed(&(0..50_001).map(item).collect::<Vec<_>>())
+        );
     }
     Ok(())
 }
 
 #[test]
 fn broadcast_rows_and_columns_meet_a_matrix() -> Outcome {
-    let (device, shape) = (Device::auto()?, [130, 68]);
+    let (device, shape) = (Device::auto()?.with_new_stream()?, [130, 68]);
     let (cells, per_row, per_column) = (words(130 * 68), words(130), words(68));
     let (x, rows) = (device.upload(&cells)?, device.upload(&per_row)?);
     let sides = rows.shape([130, 1]).broadcast(shape).zip(view(&per_column).broadcast(shape));
     let mixed = x.zip(sides).map(lambda!(|(cell, (row, column))| knot(cell, knot(row, column))));
     let want: Vec<u32> = (0..cells.len()).map(|n| knot(cells[n], knot(per_row[n / 68], per_column[n % 68]))).collect();
-    assert_same(&mixed.collect()?.to_vec()?, &want, "collect");
-    assert_eq!(Probe.reduce(mixed)?, probed(&want));
+    assert_same(&in_launches(&device, 1, || mixed.collect())?.to_vec()?, &want, "collect");
+    assert_eq!(in_launches(&device, 1, || Probe.reduce(mixed))?, probed(&want));
     assert_same(&Probe.reduce(mixed.axis(1))?.to_vec()?, &want.chunks(68).map(probed).collect::<Vec<_>>(), "rows");
     let column = |column: usize| probed(&want[column..].iter().step_by(68).copied().collect::<Vec<_>>());
     assert_same(&Probe.reduce(mixed.axis(0))?.to_vec()?, &(0..68).map(column).collect::<Vec<_>>(), "columns");
@@ -68,10 +71,11 @@ fn tables_serve_gathers_bitmaps_and_earlier_results() -> Outcome {
 #[test]
 fn eight_operators_share_a_pass() -> Outcome {
     let host = noise(10_007);
-    let x = Device::auto()?.upload(&host)?;
+    let x = Device::auto()?.with_new_stream()?.upload(&host)?;
     let (squares, halved) = (Sum.of(lambda!(|v: f32| v * v)), Max.then(lambda!(|v: f32| v / 2.0)));
     let (probe, place) = (Probe.of(lambda!(|v: f32| v.to_bits())), ArgMin.then(lambda!(|best: (u64, f32)| best.0)));
-    let got = (Count, Sum, squares, halved, probe, place, (Min, Max), Min.or(9.0f32)).reduce(&x)?;
+    let all = (Count, Sum, squares, halved, probe, place, (Min, Max), Min.or(9.0f32));
+    let got = in_launches(x.device(), 1, || all.reduce(&x))?;
     let (min, max) = (tree(&host, f32::min), tree(&host, f32::max));
     let (squares, place) =
         (host.iter().map(|v| v * v).collect::<Vec<_>>(), host.iter().position(|&v| v == min).unwrap());

@@ -1,10 +1,11 @@
-//! The back ends against the reference tree: every size, layout, grouping and destination, and their failures.
+//! The algorithms against the reference tree: every size, layout, grouping and destination, and their failures.
 
 #[path = "../common/mod.rs"]
 mod common;
 
 mod axes;
 mod bad_input;
+mod collect;
 mod costs;
 mod destinations;
 mod failures;

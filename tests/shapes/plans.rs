@@ -1,8 +1,8 @@
-//! Which kernel the planner picks. It needs no GPU.
+//! Which kernels the planners pick, and the schedules that they make. It needs no GPU.
 
 use crate::common::*;
-use gpured::ops::Sum;
-use gpured::{Error, SizedSource, prelude::*};
+use gpured::ops::{ArgMin, LogSumExp, Max, Min, Sum, TopK, Variance};
+use gpured::{Error, Explanation, SizedSource, prelude::*};
 
 /// The kernels' names, without the operator's.
 fn kernels(source: impl SizedSource<Item = f32>) -> Result<Vec<String>, Error> {
@@ -44,4 +44,104 @@ fn segments_take_one_kernel_which_for_long_ones_has_no_code_for_short_ones() -> 
         assert!(Sum.cuda_sources(segments())?[0].contains(&format!("HAS_SHORT = {has_short}")));
     }
     Ok(())
+}
+
+/// Compares the schedules of some calls on an H100 with `schedules/NAME.txt`. A failure prints the new text.
+macro_rules! assert_schedules {
+    ($name:literal, $($call:expr),* $(,)?) => {{
+        let entry = |call: &str, explanation: Explanation| {
+            format!("{}\n{explanation}\n", call.split_whitespace().collect::<Vec<_>>().join(" "))
+        };
+        let text = [$(entry(stringify!($call), $call?)),*].join("\n");
+        assert!(text == include_str!(concat!("schedules/", $name, ".txt")), "schedules/{}.txt is now:\n{text}", $name);
+        Ok(())
+    }};
+}
+
+/// Items that are never read, so the system never provides their memory.
+fn zeros<T: Copy + Default>(len: usize) -> Vec<T> {
+    vec![T::default(); len]
+}
+
+#[test]
+fn schedules_of_rows() -> Outcome {
+    let (floats, bytes) = (zeros::<f32>(1 << 26), zeros::<u8>(1 << 26));
+    let (x, bytes, cpu) = (view(&floats), view(&bytes), Device::cpu());
+    assert_schedules!(
+        "rows",
+        Sum.explain(x.slice(..1000)),
+        Sum.explain(x),
+        Sum.explain(bytes),
+        (Min, Max, Sum).explain(x),
+        Sum.explain(x.filter(lambda!(|v| v > 0.0))),
+        TopK::<8>.explain(x),
+        Sum.explain(x.slice(..27 << 20).cast::<[f32; 27]>()),
+        Sum.explain(x.cast::<[f32; 128]>()),
+        ArgMin.explain(cpu.range(1 << 40)),
+        Sum.explain(x.chunks(1 << 14)),
+        Sum.explain(x.chunks(1000)),
+        Sum.explain(x.chunks(4)),
+        LogSumExp.explain(x.chunks(128)),
+        Variance::sample().explain(x.slice(..3 << 24).shape([1 << 24, 3]).axis(0)),
+        Sum.explain(x.strided(0, [8192, 8192], [1, 8192])),
+        Sum.explain(x.slice(..1 << 20).broadcast([1 << 13, 1 << 20])),
+    )
+}
+
+#[test]
+fn schedules_of_columns() -> Outcome {
+    let (floats, bytes) = (zeros::<f32>(1 << 26), zeros::<u8>(1001 << 16));
+    let (x, bytes) = (view(&floats), view(&bytes));
+    assert_schedules!(
+        "columns",
+        Sum.explain(x.shape([8192, 8192]).axis(0)),
+        Sum.explain(x.shape([1 << 23, 8]).axis(0)),
+        Sum.explain(x.shape([1 << 18, 256]).axis(0)),
+        Sum.explain(x.shape([4, 1 << 24]).axis(0)),
+        Sum.explain(x.slice(..1 << 16).shape([256, 256]).axis(0)),
+        ArgMin.explain(x.shape([8192, 8192]).axis(0)),
+        Sum.explain(bytes.shape([1 << 16, 1001]).axis(0)),
+        Sum.explain(x.shape([64, 1024, 1024]).axis(1)),
+        Sum.explain(stack([x.slice(..1 << 16); 100])),
+    )
+}
+
+#[test]
+fn schedules_of_segments() -> Outcome {
+    let (floats, few, many) = (zeros::<f32>(1 << 26), zeros::<i64>(1001), zeros::<u32>(1 << 22));
+    let x = view(&floats);
+    assert_schedules!(
+        "segments",
+        Sum.explain(x.segments(&few)),
+        Sum.explain(x.segments(&many)),
+        LogSumExp.explain(x.segments(&many)),
+        Sum.explain(x.slice(..200).segments(&few)),
+        Sum.explain(each([x.slice(..10), x.slice(..0), x.slice(..1 << 20)])),
+    )
+}
+
+#[test]
+fn schedules_of_collect() -> Outcome {
+    let (floats, bytes) = (zeros::<f32>(1 << 24), zeros::<u8>(1 << 24));
+    let (x, bytes) = (view(&floats), view(&bytes));
+    assert_schedules!(
+        "collect",
+        x.slice(..0).explain_collect(),
+        x.slice(..1001).explain_collect(),
+        bytes.explain_collect(),
+        bytes.map(lambda!(|v| f32::from(v))).explain_collect(),
+        x.zip(x.slice(..4096).broadcast([4096, 4096])).map(lambda!(|(p, q)| p * q)).explain_collect(),
+        x.strided(0, [4096, 4095], [4096, 1]).explain_collect(),
+        x.strided(0, [4096, 4096], [1, 4096]).explain_collect(),
+        x.cast::<[f32; 32]>().enumerate().explain_collect(),
+    )
+}
+
+#[test]
+fn what_cannot_run_or_is_streamed_is_not_explained() {
+    let (cpu, items) = (Device::cpu(), [1i32, 2]);
+    assert!(matches!(Max.explain(&items[..0]), Err(Error::Empty { group: 0, .. })));
+    assert!(matches!(Max.explain(view(&items).axis(1)), Err(Error::Shape { .. })));
+    assert!(matches!(Max.explain(cpu.streamed(&items)), Err(Error::Unsupported { .. })));
+    assert!(matches!(cpu.streamed(&items).explain_collect(), Err(Error::Unsupported { .. })));
 }

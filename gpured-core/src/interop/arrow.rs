@@ -1,18 +1,18 @@
 //! Arrow's primitive arrays and lists of them.
 
-use crate::array::Array;
-use crate::buffer::Buffer;
-use crate::cuda::Body;
-use crate::device::Device;
+use crate::api::input::{Input, view};
 use crate::error::{Error, Result};
-use crate::input::plumbing::{Cursor, WithHoles};
-use crate::input::{Input, view};
-use crate::job::{Bindings, Origin, Site};
-use crate::lang::{Cx, Value};
-use crate::layout::{Layout, Shape};
+use crate::job::Body;
+use crate::job::{Bindings, CallDevice, Origin};
+use crate::job::{Cursor, WithHoles};
+use crate::memory::Array;
+use crate::memory::Buffer;
+use crate::memory::Device;
+use crate::memory::{Layout, Shape};
 use crate::sealed::Sealed;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array as _, ArrowPrimitiveType, GenericListArray, OffsetSizeTrait, PrimitiveArray};
+use gpured_lang::{Cx, Value};
 use std::borrow::Cow;
 
 /// An Arrow array whose nulls are holes, as those of [`filter`](Input::filter) are. `&column` is an [`Input`].
@@ -92,8 +92,8 @@ impl<'a, T: Value> ArrowColumn<'a, T> {
                 Ok(Self { memory: Memory::Gpu(device.upload(items)?, device.upload(validity)?), ..self })
             }
             _ => {
-                let mut site = Site::default();
-                [self.device(), device].into_iter().try_for_each(|device| site.admit(Some(device)))?;
+                let mut common = CallDevice::default();
+                [self.device(), device].into_iter().try_for_each(|device| common.admit(Some(device)))?;
                 Ok(self)
             }
         }
@@ -102,7 +102,7 @@ impl<'a, T: Value> ArrowColumn<'a, T> {
     /// The map's address is a capture, which nothing uploads, so a column on the host keeps its calls there.
     fn device(&self) -> &Device {
         match &self.memory {
-            Memory::Arrow(..) => Site::default().device(),
+            Memory::Arrow(..) => CallDevice::default().get(),
             Memory::Gpu(items, _) => items.device(),
         }
     }
@@ -114,34 +114,34 @@ fn items_of<A: ArrowPrimitiveType>(array: &PrimitiveArray<A>) -> &[A::Native] {
 
 impl<T> Sealed for &ArrowColumn<'_, T> {}
 
-/// Its leaves are the items and the numbers of their bits.
+/// Its operands are the items and the numbers of their bits.
 impl<T: Value> Input for &ArrowColumn<'_, T> {
     type Item = T;
     type Presence = WithHoles;
-    const LEAVES: usize = 2;
+    const OPERANDS: usize = 2;
 
     fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
         let (items, validity) = match &self.memory {
             Memory::Arrow(items, validity) => (Array::host(items), Array::host(validity)),
             Memory::Gpu(items, validity) => (items.array(), validity.array()),
         };
-        let layout = Layout::flat(items.len)?;
-        bindings.captures.push(&if validity.len == 0 { 0 } else { validity.address });
-        bindings.add_leaf(Origin::Array(items), layout, Some(self.device()))?;
-        bindings.add_leaf(Origin::Counter, Layout { offset: self.first_bit, ..layout }, None)
+        let layout = Layout::flat(items.len())?;
+        bindings.captures.push(&if validity.len() == 0 { 0 } else { validity.address() });
+        bindings.add_operand(Origin::Array(items), layout, Some(self.device()))?;
+        bindings.add_operand(Origin::Counter, Layout { offset: self.first_bit, ..layout }, None)
     }
 
     fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {
-        let (item, bit, map) = (body.leaf::<T>(cx), body.leaf::<u64>(cx), cx.argument::<u64>());
+        let (item, bit, map) = (body.operand::<T>(cx), body.operand::<u64>(cx), cx.argument::<u64>());
         body.stop_if(&format!("{map} && !(__ldg(reinterpret_cast<const u8*>({map}) + {bit} / 8) >> {bit} % 8 & 1)"));
         item
     }
 
     #[inline(always)]
-    unsafe fn item(&self, cursor: impl Cursor, leaf: usize) -> Option<T> {
+    unsafe fn item(&self, cursor: impl Cursor, operand: usize) -> Option<T> {
         let Memory::Arrow(items, validity) = &self.memory else { unreachable!("the call runs where the column is") };
-        // SAFETY: the counter follows the items' leaf, which is that of their view.
-        let (bit, item) = unsafe { (cursor.place(leaf + 1, 1) as usize, view(items).item(cursor, leaf)) };
+        // SAFETY: the counter follows the items' operand, which is that of their view.
+        let (bit, item) = unsafe { (cursor.place(operand + 1, 1) as usize, view(items).item(cursor, operand)) };
         item.filter(|_| validity.get(bit / 8).is_none_or(|byte| byte >> (bit % 8) & 1 == 1))
     }
 }

@@ -1,13 +1,13 @@
 //! candle's tensors.
 
-use crate::grouping::Grouped;
-use crate::input::{Input, View, view};
-use crate::lang::Value;
-use crate::operator::Reduction;
+use crate::api::grouping::Grouped;
+use crate::api::input::{Input, View, view};
+use crate::api::operator::Reduction;
 use crate::sealed::Sealed;
 use candle_core::op::BackpropOp;
 use candle_core::shape::Dims;
 use candle_core::{Error, Layout, Result, Storage, Tensor, WithDType};
+use gpured_lang::Value;
 use half::{bf16, f16};
 
 /// Reduces a candle tensor along dimensions, with any operator.
@@ -92,8 +92,8 @@ tensor_items!(u8, u32, i16, i32, i64, f16, bf16, f32, f64);
 #[cfg(feature = "candle-0_11-cuda")]
 mod cuda {
     use super::{TensorItem, grouped};
-    use crate::device::Device;
-    use crate::operator::Reduction;
+    use crate::api::operator::Reduction;
+    use crate::memory::Device;
     use candle_core::cuda::CudaDType;
     use candle_core::{CudaStorage, Error, Layout, Result};
     use cudarc::driver::CudaStream;
@@ -113,7 +113,7 @@ mod cuda {
         let mut fill = || {
             let device = device_on(&storage.device.cuda_stream())?;
             op.reduce_into(grouped(device.borrow(items)?.view(), layout, dims), device.borrow_mut(&mut results)?)?;
-            device.gpu.as_ref().map_or(Ok(()), |gpu| gpu.take_new_loan_failure())
+            device.gpu().map_or(Ok(()), |gpu| gpu.take_new_failure())
         };
         fill().map_err(Error::wrap)?;
         Ok(CudaDType::wrap_cuda_slice(results, storage.device.clone()))

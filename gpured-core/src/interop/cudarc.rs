@@ -1,19 +1,20 @@
 //! cudarc's streams and slices.
 
-use crate::array::Array;
-use crate::buffer::Buffer;
-use crate::cuda::Body;
-use crate::destination::{Destination, Outputs, Unsplit};
-use crate::device::Device;
-use crate::driver::{Gpu, check};
+use crate::api::destination::Destination;
+use crate::api::input::{Input, IntoView, Unfiltered, View, stored_operand};
 use crate::error::{Error, Result};
-use crate::input::plumbing::{Cursor, WithoutHoles};
-use crate::input::{Input, IntoView, Unfiltered, View, stored_leaf};
+use crate::job::Body;
 use crate::job::{Bindings, Origin};
-use crate::lang::{Cx, Value};
-use crate::layout::{Layout, Shape};
+use crate::job::{Cursor, WithoutHoles};
+use crate::job::{Outputs, Unsplit};
+use crate::memory::Buffer;
+use crate::memory::Device;
+use crate::memory::{Array, ArrayMut};
+use crate::memory::{Layout, Shape};
 use crate::sealed::Sealed;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, SyncOnDrop};
+use gpured_driver::{Stream, describe_result};
+use gpured_lang::{Cx, Value};
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -40,8 +41,9 @@ impl Device {
     /// # Errors
     /// [`Error::Unavailable`] without an NVRTC that suits the GPU.
     pub fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self> {
-        // SAFETY: the device keeps the stream alive.
-        Ok(Self { gpu: Some(unsafe { Gpu::adopt(stream.cu_stream(), Some(stream)) }?) })
+        let (raw, context) = (stream.cu_stream().cast(), stream.context().cu_ctx().cast());
+        // SAFETY: the device keeps the stream alive, and the stream its context.
+        Ok(Self::on_stream(unsafe { Stream::adopt(raw, context, Some(Arc::new(stream.clone()))) }?))
     }
 
     /// A `CudaSlice` or a view of one as an input, with no copy.
@@ -50,7 +52,11 @@ impl Device {
     /// If the device is not [from cudarc](Self::from_cudarc), or the slice is of another `CudaContext`. Also an
     /// earlier error that the context still holds.
     pub fn borrow<'a, T: Value>(&'a self, slice: &'a impl DevicePtr<T>) -> Result<Borrowed<'a, T>> {
-        self.borrowed(slice.len(), slice.device_ptr(self.stream_for(slice.stream())?))
+        let (address, order) = slice.device_ptr(self.stream_for(slice.stream())?);
+        take_error(self.cudarc()?)?;
+        // SAFETY: the slice holds that many items and stays borrowed, and cudarc orders other streams by `order`.
+        let array = unsafe { self.borrowed_array(address as *const T, slice.len()) }?;
+        Ok(Borrowed { array, _order: order, items: PhantomData })
     }
 
     /// A `CudaSlice` or a mutable view of one as a [`Destination`], with no copy.
@@ -62,20 +68,15 @@ impl Device {
     /// As for [`borrow`](Self::borrow).
     pub fn borrow_mut<'a, T: Value>(&'a self, slice: &'a mut impl DevicePtrMut<T>) -> Result<BorrowedMut<'a, T>> {
         let (len, stream) = (slice.len(), self.stream_for(slice.stream())?);
-        self.borrowed(len, slice.device_ptr_mut(stream)).map(BorrowedMut)
-    }
-
-    fn borrowed<'a, T: Value>(
-        &'a self,
-        len: usize,
-        (address, order): (u64, SyncOnDrop<'a>),
-    ) -> Result<Borrowed<'a, T>> {
-        take_error(self.cudarc()?)?;
-        Ok(Borrowed { array: self.borrowed_array(address as *const T, len)?, _order: order, items: PhantomData })
+        let (address, order) = slice.device_ptr_mut(stream);
+        take_error(stream)?;
+        // SAFETY: as in `borrow`, and the slice is borrowed exclusively.
+        let array = unsafe { self.borrowed_array_mut(address as *mut T, len) }?;
+        Ok(BorrowedMut { array, _order: order, items: PhantomData })
     }
 
     fn cudarc(&self) -> Result<&Arc<CudaStream>> {
-        self.gpu.as_ref().and_then(|gpu| gpu.cudarc()).ok_or_else(|| Error::Unsupported {
+        self.gpu().and_then(|gpu| gpu.stream.lender()?.downcast_ref()).ok_or_else(|| Error::Unsupported {
             reason: format!("{self} cannot share memory with cudarc; make the device with `Device::from_cudarc`"),
         })
     }
@@ -83,8 +84,10 @@ impl Device {
     /// This device's stream, if cudarc orders it with `other`. It does so only within one `CudaContext` value.
     fn stream_for(&self, other: &CudaStream) -> Result<&CudaStream> {
         let stream = self.cudarc()?;
-        if let Some(gpu) = self.gpu.as_ref().filter(|_| other.context().is_managing_stream_synchronization()) {
-            gpu.refuse_capture("wait for cudarc's events (call `disable_event_tracking` before making the slices)")?;
+        if let Some(gpu) = self.gpu().filter(|_| other.context().is_managing_stream_synchronization()) {
+            gpu.stream
+                .enter()?
+                .refuse_capture("wait for cudarc's events (call `disable_event_tracking` before making the slices)")?;
         }
         if **stream == *other || Arc::ptr_eq(stream.context(), other.context()) {
             return Ok(stream);
@@ -96,7 +99,7 @@ impl Device {
 
 /// cudarc keeps an error that it cannot return. Until that is taken it skips its waits, and panics on making a slice.
 fn take_error(stream: &CudaStream) -> Result<()> {
-    stream.context().check_err().or_else(|error| check("an earlier call of cudarc's", error.0))
+    stream.context().check_err().map_err(|error| describe_result("an earlier call of cudarc's", error.0 as u32).into())
 }
 
 /// cudarc's memory as an input: `&borrowed` stands wherever `&Buffer` does. See [`Device::borrow`].
@@ -122,10 +125,10 @@ impl<T> Sealed for &Borrowed<'_, T> {}
 impl<T: Value> Unfiltered for &Borrowed<'_, T> {}
 
 impl<T: Value> Input for &Borrowed<'_, T> {
-    stored_leaf!();
+    stored_operand!();
 
     fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
-        bindings.add_leaf(Origin::Array(self.array), Layout::flat(self.array.len)?, self.array.device())
+        bindings.add_operand(Origin::Array(self.array), Layout::flat(self.array.len())?, self.array.device())
     }
 }
 
@@ -139,27 +142,36 @@ impl<'a, T: Value> IntoView<'a> for &'a Borrowed<'_, T> {
 
 impl<T> fmt::Debug for Borrowed<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Borrowed").field("len", &self.array.len).field("device", &self.array.device()).finish()
+        f.debug_struct("Borrowed").field("len", &self.array.len()).field("device", &self.array.device()).finish()
     }
 }
 
 /// cudarc's memory as a [`Destination`], by value or as `&mut borrowed`. See [`Device::borrow_mut`].
 ///
 /// Dropping it tells cudarc that the writes are queued, as with [`Borrowed`].
-#[derive(Debug)]
 #[must_use = "a destination does nothing until a verb writes to it"]
-pub struct BorrowedMut<'a, T>(Borrowed<'a, T>);
+pub struct BorrowedMut<'a, T> {
+    array: ArrayMut<'a>,
+    _order: SyncOnDrop<'a>,
+    items: PhantomData<&'a [T]>,
+}
+
+impl<T: fmt::Debug> fmt::Debug for BorrowedMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BorrowedMut").field("len", &self.array.len()).field("device", &self.array.device()).finish()
+    }
+}
 
 impl<T: Value> BorrowedMut<'_, T> {
     /// The items as an input.
     pub fn view(&self) -> View<'_, T> {
-        self.0.view()
+        View::of(self.array.as_array())
     }
 }
 
 single_destinations! {
-    impl[] BorrowedMut<'_, T>, |borrowed| borrowed.0.array;
-    impl[] &mut BorrowedMut<'_, T>, |borrowed| borrowed.0.array;
+    impl[] BorrowedMut<'_, T>, |borrowed| borrowed.array.reborrow();
+    impl[] &mut BorrowedMut<'_, T>, |borrowed| borrowed.array.reborrow();
 }
 
 /// These need the feature `cudarc-0_19`, and a device [from cudarc](Device::from_cudarc).

@@ -1,14 +1,15 @@
 //! ndarray's arrays and views.
 
-use crate::array::{Array, Home};
-use crate::buffer::Buffer;
-use crate::destination::{Destination, Outputs, Unsplit};
+use crate::api::destination::Destination;
+use crate::api::input::{Input, IntoInput, IntoView, View};
+use crate::api::operator::Reduction;
 use crate::error::{Error, Result};
-use crate::input::{Input, IntoInput, IntoView, View};
-use crate::lang::Value;
-use crate::layout::Misfit;
-use crate::operator::Reduction;
+use crate::job::{Outputs, Unsplit};
+use crate::memory::Buffer;
+use crate::memory::ViewError;
+use crate::memory::{Array, ArrayMut};
 use crate::sealed::Sealed;
+use gpured_lang::Value;
 use ndarray::{ArrayBase, ArrayD, ArrayRef, ArrayView, Axis, Data, DataMut, Dimension, IntoDimension, RemoveAxis};
 
 impl<'a, T: Value, D: Dimension> From<ArrayView<'a, T, D>> for View<'a, T> {
@@ -21,9 +22,12 @@ impl<'a, T: Value, D: Dimension> From<ArrayView<'a, T, D>> for View<'a, T> {
         // An upload takes the gaps along, which are not borrowed. That is harmless for bytes, but not for conversions.
         let distinct = array.shape().iter().zip(array.strides()).filter(|(_, stride)| **stride != 0);
         if !T::MIRRORED && len > distinct.map(|(extent, _)| extent).product() {
-            return Self::failed(Misfit::Foreign("an ndarray of enums or `Option`s must have no gaps; use `to_owned`"));
+            return Self::failed(ViewError::Foreign(
+                "an ndarray of enums or `Option`s must have no gaps; use `to_owned`",
+            ));
         }
-        let reach = Array::at(array.as_ptr().wrapping_sub(before), len, Home::Host);
+        // SAFETY: the view's items and its gaps lie in one allocation, and a call reads as values only its items.
+        let reach = unsafe { Array::foreign(array.as_ptr().wrapping_sub(before), len, None) };
         Self::of(reach).strided(before, array.shape(), array.strides())
     }
 }
@@ -62,8 +66,8 @@ impl<T: Value, S: DataMut<Elem = T>, D: Dimension> Destination<T> for &mut Array
     type Parts = Unsplit;
 
     fn bind<'s>(&'s mut self, outputs: &mut Outputs<'s>) -> Result<()> {
-        let scattered = Misfit::Foreign("an ndarray that takes results must be contiguous and in row-major order");
-        outputs.push(Array::host_mut(self.as_slice_mut().ok_or(scattered)?));
+        let scattered = ViewError::Foreign("an ndarray that takes results must be contiguous and in row-major order");
+        outputs.push(ArrayMut::host(self.as_slice_mut().ok_or(scattered)?));
         Ok(())
     }
 }

@@ -1,13 +1,13 @@
 //! Streams and GPU memory by their handles, from any library.
 
-use crate::array::{Array, Element, Home};
-use crate::buffer::{Buffer, SliceMut};
-use crate::device::Device;
-use crate::driver::Gpu;
+use crate::api::input::View;
 use crate::error::Result;
-use crate::input::View;
-use crate::lang::Value;
-use crate::layout::{MAX_ITEMS, Misfit};
+use crate::memory::Device;
+use crate::memory::{Array, ArrayMut};
+use crate::memory::{Buffer, SliceMut};
+use crate::memory::{MAX_ITEMS, ViewError};
+use gpured_driver::Stream;
+use gpured_lang::Value;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
@@ -27,7 +27,7 @@ impl Device {
     /// is not replayed once a buffer that they use has been dropped, unless that happened during the capture.
     pub unsafe fn from_raw_stream(stream: *mut c_void) -> Result<Self> {
         // SAFETY: the caller's promise.
-        Ok(Self { gpu: Some(unsafe { Gpu::adopt(stream.cast(), None) }?) })
+        Ok(Self::on_stream(unsafe { Stream::adopt(stream, std::ptr::null_mut(), None) }?))
     }
 
     /// The `len` items at `address` in this device's memory, as an input. Nothing is copied.
@@ -48,7 +48,8 @@ impl Device {
     /// The memory holds `len` valid items. From when the device's stream reaches a call that reads the view until
     /// that call has run, nothing writes or frees them.
     pub unsafe fn borrow_raw<T: Value>(&self, address: *const T, len: usize) -> View<'_, T> {
-        self.borrowed_array(address, len).map_or_else(View::failed, View::of)
+        // SAFETY: the caller's promise.
+        unsafe { self.borrowed_array(address, len) }.map_or_else(View::failed, View::of)
     }
 
     /// The `len` items at `address` in this device's memory, as a [`Destination`](crate::Destination).
@@ -60,27 +61,44 @@ impl Device {
     /// As for [`borrow_raw`](Self::borrow_raw), and nothing else reads the items meanwhile, not even the same call.
     /// They may be uninitialised if the call overwrites them.
     pub unsafe fn borrow_raw_mut<T: Value>(&self, address: *mut T, len: usize) -> SliceMut<'_, T> {
-        SliceMut { array: self.borrowed_array(address, len), items: PhantomData }
+        // SAFETY: the caller's promise.
+        SliceMut { array: unsafe { self.borrowed_array_mut(address, len) }, items: PhantomData }
     }
 
-    pub(super) fn borrowed_array<T: Value>(&self, items: *const T, len: usize) -> Result<Array<'_>, Misfit> {
-        const { assert!(T::MIRRORED, "borrowed memory cannot hold enums, `Option`s or types of no size") };
-        // An empty allocation may be null, which no slice may be.
-        let address = if len == 0 { T::DEVICE_ALIGN as u64 } else { items.expose_provenance() as u64 };
-        if address == 0
-            || len > MAX_ITEMS / T::DEVICE_SIZE
-            || address.checked_add((len * T::DEVICE_SIZE) as u64).is_none()
-        {
-            return Err(Misfit::Foreign(
-                "borrowed memory cannot be at the null address, or pass the end of all memory",
-            ));
-        }
-        if !address.is_multiple_of(T::DEVICE_ALIGN as u64) {
-            return Err(Misfit::Misaligned { address, align: T::DEVICE_ALIGN });
-        }
-        let home = if self.is_gpu() { Home::Borrowed(self) } else { Home::Host };
-        Ok(Array { address, len, element: Element::of::<T>(), home })
+    /// # Safety
+    /// As for [`Self::borrow_raw`].
+    pub(super) unsafe fn borrowed_array<T: Value>(&self, items: *const T, len: usize) -> Result<Array<'_>, ViewError> {
+        // SAFETY: the caller's promise, and `checked` gives an aligned address.
+        checked(items, len).map(|items| unsafe { Array::foreign(items, len, self.is_gpu().then_some(self)) })
     }
+
+    /// # Safety
+    /// As for [`Self::borrow_raw_mut`].
+    pub(super) unsafe fn borrowed_array_mut<T: Value>(
+        &self,
+        items: *mut T,
+        len: usize,
+    ) -> Result<ArrayMut<'_>, ViewError> {
+        // SAFETY: the caller's promise, and `checked` gives an aligned address.
+        checked(items, len)
+            .map(|items| unsafe { ArrayMut::foreign(items.cast_mut(), len, self.is_gpu().then_some(self)) })
+    }
+}
+
+/// The address of `len` borrowed items, if it can be one.
+fn checked<T: Value>(items: *const T, len: usize) -> Result<*const T, ViewError> {
+    const { assert!(T::MIRRORED, "borrowed memory cannot hold enums, `Option`s or types of no size") };
+    // An empty allocation may be null, which no slice may be.
+    let items = if len == 0 { std::ptr::without_provenance(T::DEVICE_ALIGN) } else { items };
+    let address = items.addr() as u64;
+    if address == 0 || len > MAX_ITEMS / T::DEVICE_SIZE || address.checked_add((len * T::DEVICE_SIZE) as u64).is_none()
+    {
+        return Err(ViewError::Foreign("borrowed memory cannot be at the null address, or pass the end of all memory"));
+    }
+    if !address.is_multiple_of(T::DEVICE_ALIGN as u64) {
+        return Err(ViewError::Misaligned { address, align: T::DEVICE_ALIGN });
+    }
+    Ok(items)
 }
 
 impl<T: Value> Buffer<T> {
@@ -91,7 +109,7 @@ impl<T: Value> Buffer<T> {
     /// # Errors
     /// The failure of the call that wrote the buffer. It waits only for a call that could fail.
     pub fn as_ptr(&self) -> Result<*const T> {
-        sound_items(self.array()).map(<*mut T>::cast_const)
+        sound_items(self.array())
     }
 
     /// As [`as_ptr`](Self::as_ptr), for code that also writes the items.
@@ -99,11 +117,11 @@ impl<T: Value> Buffer<T> {
     /// # Errors
     /// As for `as_ptr`.
     pub fn as_mut_ptr(&mut self) -> Result<*mut T> {
-        sound_items(self.array_mut())
+        sound_items(self.array_mut().as_array()).map(<*const T>::cast_mut)
     }
 }
 
-fn sound_items<T: Value>(array: Array<'_>) -> Result<*mut T> {
+fn sound_items<T: Value>(array: Array<'_>) -> Result<*const T> {
     const { assert!(T::MIRRORED, "other code cannot read enums, `Option`s or types of no size from a buffer") };
-    array.allocation().map_or(Ok(()), |allocation| allocation.check_now()).map(|()| array.pointer())
+    array.allocation().map_or(Ok(()), |allocation| allocation.check(&allocation.queue()?)).map(|()| array.pointer())
 }

@@ -1,22 +1,23 @@
 //! What a call reads, and where it runs.
 
-use crate::array::{Array, Element, Home, Residence};
-use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::lang::Binder;
-use crate::layout::{Layout, Shape};
+use crate::memory::Device;
+use crate::memory::{Array, Backing, Element, Owner};
+use crate::memory::{Layout, Shape};
+use gpured_lang::Binder;
 use smallvec::SmallVec;
+use std::any::Any;
 
-/// One value for each leaf of a pipeline.
-pub type PerLeaf<T> = SmallVec<[T; 4]>;
+/// One value for each operand of a pipeline.
+pub type PerOperand<T> = SmallVec<[T; 4]>;
 
-/// What the items of a leaf are.
+/// What the items of an operand are.
 #[derive(Clone, Copy)]
 pub enum Origin<'a> {
     Array(Array<'a>),
     /// Item `i` is the number `i`.
     Counter,
-    /// Separate vectors. It is its pipeline's only leaf, and its layout gives the place within a vector.
+    /// Separate vectors. It is its pipeline's only operand, and its layout gives the place within a vector.
     List(&'a [Array<'a>], &'static Element),
 }
 
@@ -29,24 +30,29 @@ impl<'a> Origin<'a> {
         }
     }
 
+    #[inline]
+    pub fn list(&self) -> Option<&'a [Array<'a>]> {
+        if let Origin::List(vectors, _) = *self { Some(vectors) } else { None }
+    }
+
     pub fn element(&self) -> Option<&'static Element> {
         match *self {
-            Origin::Array(array) => Some(array.element),
+            Origin::Array(array) => Some(array.element()),
             Origin::Counter => None,
             Origin::List(_, element) => Some(element),
         }
     }
 }
 
-/// Where a pipeline's items start out. All its leaves have one shape.
+/// An array or a counter that a pipeline reads. All the operands of a pipeline have one shape.
 #[derive(Clone, Copy)]
-pub struct Leaf<'a> {
+pub struct Operand<'a> {
     pub origin: Origin<'a>,
     pub layout: Layout,
 }
 
-impl<'a> Leaf<'a> {
-    /// The leaf's array, if that is in host memory.
+impl<'a> Operand<'a> {
+    /// The operand's array, if that is in host memory.
     pub fn on_host(&self) -> Option<Array<'a>> {
         match self.origin {
             Origin::Array(array) if !array.is_on_gpu() => Some(array),
@@ -55,19 +61,31 @@ impl<'a> Leaf<'a> {
     }
 }
 
-/// What a walk over an input and an operator gathers.
+/// What a call reads, gathered from its input and its operator.
 #[derive(Default)]
 pub struct Bindings<'a> {
-    pub leaves: SmallVec<[Leaf<'a>; 2]>,
+    pub operands: SmallVec<[Operand<'a>; 2]>,
     pub captures: Binder<'a>,
-    pub site: Site<'a>,
+    pub device: CallDevice<'a>,
 }
 
 impl<'a> Bindings<'a> {
-    pub fn add_leaf(&mut self, origin: Origin<'a>, layout: Layout, device: Option<&'a Device>) -> Result<Shape> {
-        self.site.admit(device)?;
-        self.leaves.push(Leaf { origin, layout });
+    pub fn add_operand(&mut self, origin: Origin<'a>, layout: Layout, device: Option<&'a Device>) -> Result<Shape> {
+        self.device.admit(device)?;
+        self.operands.push(Operand { origin, layout });
         Ok(layout.shape)
+    }
+
+    #[inline]
+    pub fn view(&self) -> BindingsView<'_> {
+        let Binder { bytes, align, tables, .. } = &self.captures;
+        BindingsView { operands: &self.operands, env: bytes, env_align: *align, tables }
+    }
+
+    /// The number of items in the operands' shape.
+    #[inline]
+    pub fn items(&self) -> usize {
+        self.operands[0].layout.shape.items()
     }
 
     /// A copy that may also refer to what lives less long.
@@ -75,28 +93,47 @@ impl<'a> Bindings<'a> {
         let Binder { bytes, align, key, tables } = &self.captures;
         let captures =
             Binder { bytes: bytes.clone(), align: *align, key: key.clone(), tables: SmallVec::from_slice(tables) };
-        Bindings { leaves: SmallVec::from_slice(&self.leaves), captures, site: self.site }
+        Bindings { operands: SmallVec::from_slice(&self.operands), captures, device: self.device }
     }
 
-    /// The buffers behind the captured tables.
-    pub fn tables(&self) -> impl Iterator<Item = &'a Residence> {
-        self.captures.tables.iter().filter_map(|&owner| owner.downcast_ref())
+    /// Ties the call to the device of the captured tables.
+    pub(super) fn admit_tables(&mut self) -> Result<()> {
+        backings(&self.captures.tables).try_for_each(|table| self.device.admit(Some(&table.device)))
     }
 
     /// The vectors of `stack` or `each`.
+    #[inline]
     pub fn list(&self) -> Option<&'a [Array<'a>]> {
-        match self.leaves[0].origin {
-            Origin::List(vectors, _) => Some(vectors),
-            _ => None,
-        }
+        self.operands[0].origin.list()
     }
+}
+
+/// Borrowed [`Bindings`]. Unlike a reference to those, whose `SmallVec`s are invariant, it can stand for a shorter borrow.
+#[derive(Clone, Copy)]
+pub struct BindingsView<'a> {
+    pub operands: &'a [Operand<'a>],
+    /// The captured values, as the struct `Env`.
+    pub env: &'a [u8],
+    pub env_align: usize,
+    tables: &'a [&'a (dyn Any + Send + Sync)],
+}
+
+impl<'a> BindingsView<'a> {
+    /// The buffers behind the captured tables.
+    pub fn tables(self) -> impl Iterator<Item = &'a Backing> {
+        backings(self.tables)
+    }
+}
+
+fn backings<'a>(owners: &[&'a (dyn Any + Send + Sync)]) -> impl Iterator<Item = &'a Backing> {
+    owners.iter().filter_map(|&owner| owner.downcast_ref())
 }
 
 /// The device that a call runs on: the one that holds its data.
 #[derive(Clone, Copy, Default)]
-pub struct Site<'a>(Option<&'a Device>);
+pub struct CallDevice<'a>(Option<&'a Device>);
 
-impl<'a> Site<'a> {
+impl<'a> CallDevice<'a> {
     #[inline]
     pub fn admit(&mut self, device: Option<&'a Device>) -> Result<()> {
         match (self.0, device) {
@@ -112,15 +149,15 @@ impl<'a> Site<'a> {
 
     /// Admits the vectors of a list, in one pass, as there may be very many.
     pub fn admit_list(&mut self, vectors: &[Array<'a>]) -> Result<()> {
-        vectors.iter().try_for_each(|vector| match vector.home {
-            Home::Streamed(..) => Err(Error::Unsupported {
+        vectors.iter().try_for_each(|vector| match vector.owner() {
+            Owner::Streamed(..) => Err(Error::Unsupported {
                 reason: "`stack` and `each` cannot take streamed vectors; zip them, or reduce them one by one".into(),
             }),
             _ => self.admit(vector.device()),
         })
     }
 
-    pub fn device(self) -> &'a Device {
+    pub fn get(self) -> &'a Device {
         static CPU: Device = Device::cpu();
         self.0.unwrap_or(&CPU)
     }

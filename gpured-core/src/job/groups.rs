@@ -1,15 +1,13 @@
 //! The groups of a call, checked against its input.
 
-use super::walk::Walk;
-use crate::array::Array;
-use crate::error::Result;
-use crate::offsets::{CheckedCopy, OffsetArray, Offsets};
+use super::space::IterationSpace;
+use crate::memory::Array;
+use crate::memory::{OffsetArray, Offsets};
 use smallvec::SmallVec;
-use std::borrow::Cow;
 
 /// Where ragged groups begin and end.
 #[derive(Clone, Copy)]
-pub enum Cuts<'a> {
+pub enum Boundaries<'a> {
     Unchecked(OffsetArray<'a>),
     /// They end within the input.
     Checked(&'a Offsets),
@@ -18,18 +16,7 @@ pub enum Cuts<'a> {
     Subtrees(Subtrees<'a>),
 }
 
-impl<'a> Cuts<'a> {
-    /// Checked offsets into `items` items. `vectors` are those of the call's list, if it has one.
-    pub fn on_host(self, items: usize, vectors: &[Array<'_>]) -> Result<Cow<'a, [u64]>> {
-        Ok(match self {
-            Self::Unchecked(offsets) => offsets.check_on_host(items)?.into(),
-            Self::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => offsets.into(),
-            Self::Checked(_) => unreachable!("`Offsets` on a GPU make the call run there, and are never streamed"),
-            Self::Vectors => offsets_of(vectors).collect(),
-            Self::Subtrees(subtrees) => subtrees.offsets.into(),
-        })
-    }
-
+impl Boundaries<'_> {
     /// That of the input's first item, if positions run on through the groups.
     pub fn first_position(self) -> Option<u64> {
         if let Self::Subtrees(subtrees) = self { Some(subtrees.first_position) } else { None }
@@ -40,42 +27,52 @@ impl<'a> Cuts<'a> {
 /// multiple of a power of two no less than its length.
 #[derive(Clone, Copy)]
 pub struct Subtrees<'a> {
-    /// At least two, and within the input.
+    /// At least two, in order and within the input.
     pub offsets: &'a [u64],
     /// That of the input's first item, modulo 2^64.
     pub first_position: u64,
 }
 
 impl<'a> Subtrees<'a> {
-    pub fn of(self, walk: Walk) -> Groups<'a> {
-        Groups::Ragged { walk, cuts: Cuts::Subtrees(self), count: self.offsets.len() - 1 }
+    pub fn of(self, space: IterationSpace) -> Groups<'a> {
+        assert!(self.offsets.is_sorted() && self.offsets[self.offsets.len() - 1] <= space.length as u64);
+        Groups::Ragged { space, boundaries: Boundaries::Subtrees(self), count: self.offsets.len() - 1 }
     }
 }
 
 /// The offsets at which `vectors` would lie, one after another.
 pub fn offsets_of(vectors: &[Array<'_>]) -> impl Iterator<Item = u64> {
     let ends = vectors.iter().scan(0, |end, vector| {
-        *end += vector.len as u64;
+        *end += vector.len() as u64;
         Some(*end)
     });
     std::iter::once(0).chain(ends)
 }
 
 pub enum Groups<'a> {
-    /// None of the walks has 0 groups.
-    Regular(SmallVec<[Walk; 1]>),
-    /// `count` pieces of the walk's one group.
-    Ragged { walk: Walk, cuts: Cuts<'a>, count: usize },
+    /// None of the spaces has 0 groups.
+    Regular(SmallVec<[IterationSpace; 1]>),
+    /// `count` pieces of the space's one group.
+    Ragged { space: IterationSpace, boundaries: Boundaries<'a>, count: usize },
 }
 
 impl Groups<'_> {
-    pub fn regular(walks: impl IntoIterator<Item = Walk>) -> Self {
-        Self::Regular(walks.into_iter().filter(|walk| walk.groups > 0).collect())
+    pub fn regular(spaces: impl IntoIterator<Item = IterationSpace>) -> Self {
+        Self::Regular(spaces.into_iter().filter(|space| space.groups > 0).collect())
     }
 
+    /// The space of a job that has one group.
+    pub fn only(&self) -> &IterationSpace {
+        match self {
+            Self::Regular(spaces) if spaces.len() == 1 && spaces[0].groups == 1 => &spaces[0],
+            _ => unreachable!("the job has one group"),
+        }
+    }
+
+    #[inline]
     pub fn count(&self) -> usize {
         match self {
-            Self::Regular(walks) => walks.iter().map(|walk| walk.groups).sum(),
+            Self::Regular(spaces) => spaces.iter().map(|space| space.groups).sum(),
             Self::Ragged { count, .. } => *count,
         }
     }

@@ -1,18 +1,30 @@
 //! One call with its types erased: what it reads, how the items fall into groups, and where it runs.
 
 mod bindings;
+mod code;
 mod grouping;
 mod groups;
+#[allow(unsafe_code, reason = "the CPU's inner loops write results through it")]
+mod parts;
+#[allow(unsafe_code, reason = "the CPU's inner loops read items through it")]
+mod producer;
+mod space;
 mod streaming;
-mod walk;
 
 #[cfg(feature = "arrow-60")]
-pub use bindings::Site;
-pub use bindings::{Bindings, Leaf, Origin, PerLeaf};
+pub use bindings::CallDevice;
+pub use bindings::{Bindings, BindingsView, Operand, Origin, PerOperand};
+pub use code::{Body, CppType, InputCode};
 pub use grouping::Grouping;
-pub use groups::{Cuts, Groups, Subtrees, offsets_of};
-pub use streaming::{Meter, admit_streaming, is_streamed, piece_items};
-pub use walk::{Dimension, Dimensions, Walk};
+pub use groups::{Boundaries, Groups, Subtrees, offsets_of};
+pub use parts::{Outputs, Parts, Unsplit};
+pub use producer::{Cursor, Presence, Producer, WithHoles, WithoutHoles, bind};
+pub use space::{Dimension, DimensionOrder, IterationSpace};
+pub use streaming::{ProgressMeter, is_streamed, piece_items};
+
+use crate::error::{Result, expect_length};
+use crate::memory::{ArrayMut, Device};
+use gpured_lang::{Binder, Cx};
 
 /// What becomes of a result when it reaches its output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,8 +33,77 @@ pub enum Mode {
     Accumulate,
 }
 
+/// What a call has one result for.
+#[derive(Clone, Copy)]
+pub enum ResultPer {
+    Group,
+    Item,
+}
+
 /// A call that has passed every check that the host can make.
 pub struct Job<'a> {
     pub bindings: Bindings<'a>,
     pub groups: Groups<'a>,
+}
+
+impl<'a> Job<'a> {
+    /// `outputs` are those of the destination, or none if the call makes its own.
+    pub fn new<'o: 'a>(
+        mut bindings: Bindings<'a>,
+        grouping: &Grouping<'a>,
+        outputs: &[ArrayMut<'o>],
+        per: ResultPer,
+    ) -> Result<Self> {
+        let groups = grouping.resolve(&mut bindings, outputs.first().map(ArrayMut::len))?;
+        streaming::admit(&bindings, grouping)?;
+        for output in outputs {
+            let results = match per {
+                ResultPer::Group => groups.count(),
+                ResultPer::Item => bindings.items(),
+            };
+            expect_length("the destination", results, output.len())?;
+            bindings.device.admit(output.device())?;
+        }
+        Ok(Self { bindings, groups })
+    }
+
+    /// Where it runs.
+    #[inline]
+    pub fn device(&self) -> &'a Device {
+        self.bindings.device.get()
+    }
+}
+
+/// A job with the input that it was bound from. The CPU's inner loops rely on the two belonging together.
+pub struct TypedJob<'a, I> {
+    input: &'a I,
+    job: Job<'a>,
+}
+
+impl<'a, I: Producer> TypedJob<'a, I> {
+    /// `bind_rest` adds the captures of what follows the input. The other parameters are those of [`Job::new`].
+    #[inline]
+    pub fn new<'o: 'a>(
+        input: &'a I,
+        bind_rest: impl FnOnce(&mut Binder<'a>),
+        grouping: &Grouping<'a>,
+        outputs: &[ArrayMut<'o>],
+        per: ResultPer,
+    ) -> Result<Self> {
+        Ok(Self { input, job: Job::new(producer::bind(input, bind_rest)?, grouping, outputs, per)? })
+    }
+
+    /// Writes the input as C++.
+    pub fn emit(&self, cx: &mut Cx) -> InputCode {
+        let mut body = Body::default();
+        InputCode { item: self.input.emit_item(cx, &mut body), body, filters: I::Presence::FILTERS }
+    }
+
+    pub fn input(&self) -> &'a I {
+        self.input
+    }
+
+    pub fn job(&self) -> &Job<'a> {
+        &self.job
+    }
 }

@@ -1,10 +1,10 @@
 //! What holds for streamed input on every device: the groupings that it allows, its pieces, and its progress.
 
-use super::bindings::{Bindings, Leaf, Origin};
+use super::bindings::{Bindings, Operand};
 use super::grouping::Grouping;
-use super::groups::Cuts;
-use crate::array::{Array, Home, Progress};
+use super::groups::Boundaries;
 use crate::error::{Error, Result};
+use crate::memory::{Owner, Progress};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
@@ -12,17 +12,17 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 const PIECE_BYTES: usize = 32 << 20;
 
 fn has_streamed_input(bindings: &Bindings<'_>) -> bool {
-    bindings.leaves.iter().any(|leaf| matches!(leaf.origin, Origin::Array(Array { home: Home::Streamed(..), .. })))
+    bindings.operands.iter().filter_map(Operand::on_host).any(|array| matches!(array.owner(), Owner::Streamed(..)))
 }
 
-/// Whether a call that has passed `admit_streaming` has items to stream.
+/// Whether a job has items to stream.
 pub fn is_streamed(bindings: &Bindings<'_>) -> bool {
-    has_streamed_input(bindings) && bindings.leaves[0].layout.shape.items() > 0
+    has_streamed_input(bindings) && bindings.items() > 0
 }
 
 /// Refuses a grouping that cannot be streamed. The CPU does too, so that a program tested there also runs on a GPU.
-pub fn admit_streaming(bindings: &Bindings<'_>, grouping: &Grouping<'_>) -> Result<()> {
-    let shape = &bindings.leaves[0].layout.shape;
+pub fn admit(bindings: &Bindings<'_>, grouping: &Grouping<'_>) -> Result<()> {
+    let shape = &bindings.operands[0].layout.shape;
     let reason = match grouping {
         _ if !has_streamed_input(bindings) => return Ok(()),
         Grouping::Axes(axes) => {
@@ -35,7 +35,7 @@ pub fn admit_streaming(bindings: &Bindings<'_>, grouping: &Grouping<'_>) -> Resu
                  upload it, or `view` it on the CPU"
             )
         }
-        Grouping::Segments(Ok(Cuts::Checked(offsets))) if offsets.device.is_some() => {
+        Grouping::Segments(Ok(Boundaries::Checked(offsets))) if offsets.device.is_some() => {
             "streamed data is cut on the host; make its `Offsets` from a slice, not from a buffer".into()
         }
         _ => return Ok(()),
@@ -45,12 +45,13 @@ pub fn admit_streaming(bindings: &Bindings<'_>, grouping: &Grouping<'_>) -> Resu
 
 /// The most items of a piece: a power of two, so that a piece of a long group is a subtree.
 pub fn piece_items(bindings: &Bindings<'_>) -> usize {
-    let item_bytes: usize = bindings.leaves.iter().filter_map(Leaf::on_host).map(|array| array.element.size).sum();
+    let item_bytes: usize =
+        bindings.operands.iter().filter_map(Operand::on_host).map(|array| array.element().size).sum();
     1 << (PIECE_BYTES / item_bytes.max(1)).max(1).ilog2()
 }
 
 /// Counts the items that any threads have read, and reports about once a piece.
-pub struct Meter<'a> {
+pub struct ProgressMeter<'a> {
     progress: Progress<'a>,
     step: usize,
     total: usize,
@@ -58,11 +59,11 @@ pub struct Meter<'a> {
     reported: Mutex<usize>,
 }
 
-impl<'a> Meter<'a> {
+impl<'a> ProgressMeter<'a> {
     /// `None` if no input asks for reports.
     pub fn new(bindings: &Bindings<'a>, total: usize) -> Option<Self> {
-        let progress = bindings.leaves.iter().filter_map(Leaf::on_host).find_map(|array| match array.home {
-            Home::Streamed(_, progress) => progress,
+        let progress = bindings.operands.iter().filter_map(Operand::on_host).find_map(|array| match array.owner() {
+            Owner::Streamed(_, progress) => progress,
             _ => None,
         })?;
         Some(Self { progress, step: piece_items(bindings), total, done: 0.into(), reported: 0.into() })

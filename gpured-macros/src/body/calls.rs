@@ -70,7 +70,7 @@ pub fn is_constant_function(name: &str) -> bool {
 struct Arguments {
     registers: Vec<Id>,
     slots: Vec<TokenStream>,
-    witnesses: Vec<TokenStream>,
+    probes: Vec<TokenStream>,
 }
 
 impl Body<'_> {
@@ -83,14 +83,14 @@ impl Body<'_> {
                 (Expr::Path(path), Some(&(_, arity))) if self.names_function(path) => self.path_as_closure(path, arity),
                 (Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }), _) if name == "expect" => Done {
                     register: self.compute("Message", quote!(text: #text)),
-                    witness: quote!(#text),
+                    probe: quote!(#text),
                     seen: Seen::Opaque,
                 },
                 _ => self.value(expr),
             };
             arguments.slots.push(self.see(&mut done, name.span()));
             arguments.registers.push(done.register);
-            arguments.witnesses.push(done.witness);
+            arguments.probes.push(done.probe);
         }
         arguments
     }
@@ -120,9 +120,9 @@ impl Body<'_> {
         let mut arguments = self.arguments(name, call.args.iter());
         arguments.registers.insert(0, first);
         arguments.slots.insert(0, owner.clone());
-        let (object, witnesses) = (&receiver.witness, &arguments.witnesses);
-        let witness = quote!(#object.#name #turbofish(#(#witnesses),*));
-        self.method((None, name), Some(owner), &arguments, receiver.register, &witness)
+        let (object, probes) = (&receiver.probe, &arguments.probes);
+        let probe = quote!(#object.#name #turbofish(#(#probes),*));
+        self.method((None, name), Some(owner), &arguments, receiver.register, &probe)
     }
 
     /// Looks a method up in the type of the slot `owner`, or else in that of its result. The call may name a trait.
@@ -132,16 +132,16 @@ impl Body<'_> {
         owner: Option<TokenStream>,
         arguments: &Arguments,
         receiver: Id,
-        witness: &TokenStream,
+        probe: &TokenStream,
     ) -> Done {
         let (result, at, slots) = (self.slot(), name.span(), &arguments.slots);
         let (mut id, out) = (name_id(&plain(name)), slot_name(result, at));
         id.set_span(generated(at));
         let owner = owner.unwrap_or_else(|| quote!(#out));
         let via = self.via(name, named, &owner, slots);
-        let callee =
-            self.hole(at, quote_spanned!(generated(at)=> method::<#id, _, _, _, _>(#via, #owner, (#(#slots,)*), #out)));
-        seen_by(result, self.call_step(callee, &plain(name), &arguments.registers, receiver, at), witness, at)
+        let callee = self
+            .infer(at, quote_spanned!(generated(at)=> method::<#id, _, _, _, _>(#via, #owner, (#(#slots,)*), #out)));
+        seen_by(result, self.call_step(callee, &plain(name), &arguments.registers, receiver, at), probe, at)
     }
 
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Done {
@@ -215,8 +215,8 @@ impl Body<'_> {
                 (None, Some(quote!(#slot)))
             }
         };
-        let (witnesses, receiver) = (&arguments.witnesses, arguments.registers.first().copied().unwrap_or(UNIT));
-        self.method((named, name), owner, arguments, receiver, &quote!(#path(#(#witnesses),*)))
+        let (probes, receiver) = (&arguments.probes, arguments.registers.first().copied().unwrap_or(UNIT));
+        self.method((named, name), owner, arguments, receiver, &quote!(#path(#(#probes),*)))
     }
 
     fn function(&mut self, path: &syn::Path, last: &syn::PathSegment, arguments: &Arguments) -> Done {
@@ -227,26 +227,26 @@ impl Body<'_> {
             None => (quote!(Unmarked), quote!(((), ()))),
         };
         let (function, result) = (slot_name(self.slot(), at), self.slot());
-        let (out, Arguments { registers, slots, witnesses }) = (slot_name(result, at), arguments);
+        let (out, Arguments { registers, slots, probes }) = (slot_name(result, at), arguments);
         // The inner `use` hides the fallback only if the function has a type of its own name.
         let twin = quote_spanned! {at=> {
             use #private::#fallback as #alias;
             { use #imported as #alias; #function.beside(#namesake).find::<#alias>() }
         }};
-        let callee = self.hole(at, quote_spanned!(at=> function((#twin).device #turbofish(), (#(#slots,)*), #out)));
+        let callee = self.infer(at, quote_spanned!(at=> function((#twin).device #turbofish(), (#(#slots,)*), #out)));
         let receiver = registers.first().copied().unwrap_or(UNIT);
         let register = self.call_step(callee, &plain(name), registers, receiver, name.span());
-        seen_by(result, register, &quote!(#function.see(#path)(#(#witnesses),*)), at)
+        seen_by(result, register, &quote!(#function.see(#path)(#(#probes),*)), at)
     }
 
     fn invoke(&mut self, callee: &Expr, call: &syn::ExprCall) -> Done {
-        let Done { register: closure, witness: function, seen } = self.value(callee);
+        let Done { register: closure, probe: function, seen } = self.value(callee);
         if seen != Seen::Opaque {
             return self.refuse(callee, "a call through a value", "call a `#[device]` function by its name");
         }
-        let (operands, witnesses): (Vec<_>, Vec<_>) =
-            call.args.iter().map(|argument| self.value(argument)).map(|done| (done.register, done.witness)).unzip();
+        let (operands, probes): (Vec<_>, Vec<_>) =
+            call.args.iter().map(|argument| self.value(argument)).map(|done| (done.register, done.probe)).unzip();
         let register = self.compute("Invoke", quote!(closure: #closure, operands: &[#(#operands),*]));
-        Done::new(register, quote_spanned!(generated(callee.span())=> (#function)(#(#witnesses),*)))
+        Done::new(register, quote_spanned!(generated(callee.span())=> (#function)(#(#probes),*)))
     }
 }

@@ -17,14 +17,14 @@ impl Body<'_> {
         let moved = if closure.capture.is_some() { self.moved(&closure.body) } else { Vec::new() };
         let parameters: Vec<_> = closure.inputs.iter().map(|_| self.id()).collect();
         let outer_targets = std::mem::take(&mut self.targets);
-        let (steps, (patterns, result, witness)) = self.nested(|body| {
+        let (steps, (patterns, result, probe)) = self.nested(|body| {
             let patterns: Vec<_> =
                 closure.inputs.iter().zip(&parameters).map(|(it, of)| body.irrefutable(it, *of)).collect();
             let (result, label) = (body.result(), body.id());
             let outer_exit = body.exit.replace(Target::block(None, label, result));
-            let witness = body.labelled(label, |body| body.assign_value(result, &closure.body));
+            let probe = body.labelled(label, |body| body.assign_value(result, &closure.body));
             body.exit = outer_exit;
-            (patterns, result, witness)
+            (patterns, result, probe)
         });
         self.targets = outer_targets;
         self.scope.truncate(variables);
@@ -33,8 +33,8 @@ impl Body<'_> {
             closure: &#private::Closure { moved: &[#(#moved),*], parameters: &[#(#parameters),*], body: #steps, result: #result }
         };
         // Each closure is borrow-checked on its own, so each needs its own `never`.
-        let witness = quote!((|#(#patterns),*| #output { #private::never(); #witness }));
-        Done { register: self.compute("Closure", fields), witness, seen: Seen::Opaque }
+        let probe = quote!((|#(#patterns),*| #output { #private::never(); #probe }));
+        Done { register: self.compute("Closure", fields), probe, seen: Seen::Opaque }
     }
 
     /// Gives a `move` closure its own copies of the variables that could change, and lists their old and new registers.

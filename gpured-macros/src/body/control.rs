@@ -43,15 +43,15 @@ impl Body<'_> {
     }
 
     pub(super) fn assign_value(&mut self, place: Id, expr: &Expr) -> TokenStream {
-        let Done { register, witness, .. } = self.stored(expr);
+        let Done { register, probe, .. } = self.stored(expr);
         self.step(quote!(Assign { place: #place, value: #register }));
-        witness
+        probe
     }
 
     fn assign_block(&mut self, place: Id, block: &Block) -> TokenStream {
-        let Done { register, witness, .. } = self.block(block, true);
+        let Done { register, probe, .. } = self.block(block, true);
         self.step(quote!(Assign { place: #place, value: #register }));
-        witness
+        probe
     }
 
     /// Puts the steps of `inside` in a block that a `Break` can leave.
@@ -61,51 +61,51 @@ impl Body<'_> {
         outcome
     }
 
-    /// Takes the steps of `then` if all conditions hold. Gives the conditions' witnesses, and that of `then`.
+    /// Takes the steps of `then` if all conditions hold. Gives the conditions' probes, and that of `then`.
     fn when(
         &mut self,
         conditions: &[&Expr],
         then: &mut dyn FnMut(&mut Self) -> TokenStream,
     ) -> (Vec<TokenStream>, TokenStream) {
         let Some((first, rest)) = conditions.split_first() else { return (Vec::new(), then(self)) };
-        let (test, witness, matched) = if let Expr::Let(binding) = first {
-            let (Done { register, witness, .. }, keyword) = (self.place(&binding.expr), binding.let_token);
+        let (test, probe, matched) = if let Expr::Let(binding) = first {
+            let (Done { register, probe, .. }, keyword) = (self.place(&binding.expr), binding.let_token);
             let (pattern, test, matched) = self.refutable(&binding.pat, register);
-            (test, quote!(#keyword #pattern = #witness), matched)
+            (test, quote!(#keyword #pattern = #probe), matched)
         } else {
-            let Done { register, witness, .. } = self.value(first);
-            (register, witness, Default::default())
+            let Done { register, probe, .. } = self.value(first);
+            (register, probe, Default::default())
         };
-        let (steps, (mut witnesses, inner)) = self.nested(|body| {
+        let (steps, (mut probes, inner)) = self.nested(|body| {
             body.bind(matched);
             body.when(rest, then)
         });
         self.step(quote!(If { test: #test, then: #steps, otherwise: &[] }));
-        witnesses.insert(0, witness);
-        (witnesses, inner)
+        probes.insert(0, probe);
+        (probes, inner)
     }
 
     pub(super) fn block_expression(&mut self, block: &syn::ExprBlock) -> Done {
         let Some(label) = &block.label else {
-            let Done { register, witness, .. } = self.block(&block.block, false);
-            return Done::new(register, quote!((#witness)));
+            let Done { register, probe, .. } = self.block(&block.block, false);
+            return Done::new(register, quote!((#probe)));
         };
         let (result, end) = (self.result(), self.id());
         self.targets.push(Target::block(Some(label.name.clone()), end, result));
-        let witness = self.labelled(end, |body| body.assign_block(result, &block.block));
+        let probe = self.labelled(end, |body| body.assign_block(result, &block.block));
         self.targets.pop();
-        Done::new(result, quote!((#label #witness)))
+        Done::new(result, quote!((#label #probe)))
     }
 
     pub(super) fn if_else(&mut self, branch: &syn::ExprIf) -> Done {
         let (result, conditions) = (self.result(), conditions(&branch.cond));
         let otherwise = |body: &mut Self| match &branch.else_branch {
             Some((_, expr)) => {
-                let witness = match &**expr {
+                let probe = match &**expr {
                     Expr::Block(block) => body.assign_block(result, &block.block),
                     _ => body.assign_value(result, expr),
                 };
-                quote!(else { #witness })
+                quote!(else { #probe })
             }
             None => {
                 body.step(quote!(Assign { place: #result, value: #UNIT }));
@@ -113,7 +113,7 @@ impl Body<'_> {
             }
         };
         if !conditions.iter().any(|condition| matches!(condition, Expr::Let(_))) {
-            let Done { register: test, witness: condition, .. } = self.value(&branch.cond);
+            let Done { register: test, probe: condition, .. } = self.value(&branch.cond);
             let (then_steps, then) = self.nested(|body| body.assign_block(result, &branch.then_branch));
             let (else_steps, otherwise) = self.nested(otherwise);
             self.step(quote!(If { test: #test, then: #then_steps, otherwise: #else_steps }));
@@ -122,9 +122,9 @@ impl Body<'_> {
         let end = self.id();
         self.labelled(end, |body| {
             let (conditions, then) = body.when(&conditions, &mut |body| {
-                let witness = body.assign_block(result, &branch.then_branch);
+                let probe = body.assign_block(result, &branch.then_branch);
                 body.step(quote!(Break { label: #end }));
-                witness
+                probe
             });
             let otherwise = otherwise(body);
             Done::new(result, quote!((if #(#conditions)&&* #then #otherwise)))
@@ -132,7 +132,7 @@ impl Body<'_> {
     }
 
     pub(super) fn match_arms(&mut self, cases: &syn::ExprMatch) -> Done {
-        let Done { register: of, witness, .. } = self.place(&cases.expr);
+        let Done { register: of, probe, .. } = self.place(&cases.expr);
         let (result, end) = (self.result(), self.id());
         let arms = self.labelled(end, |body| {
             let is_last = |position| position + 1 == cases.arms.len();
@@ -141,7 +141,7 @@ impl Body<'_> {
             body.step(quote!(Unreachable));
             arms
         });
-        Done::new(result, quote!((match #witness { #(#arms)* })))
+        Done::new(result, quote!((match #probe { #(#arms)* })))
     }
 
     fn arm(&mut self, arm: &syn::Arm, of: Id, (result, end): (Id, Id), is_last: bool) -> TokenStream {
@@ -149,7 +149,7 @@ impl Body<'_> {
             Pat::Guard(guarded) => (&*guarded.pat, conditions(&guarded.guard)),
             pattern => (pattern, Vec::new()),
         };
-        let (witness, test, matched) = self.refutable(pattern, of);
+        let (probe, test, matched) = self.refutable(pattern, of);
         if matched.binds_alternatives && !guard.is_empty() {
             self.errors.unsupported(pattern, "a guard on alternatives that bind variables", "write an arm for each");
         }
@@ -165,7 +165,7 @@ impl Body<'_> {
         });
         self.step(quote!(If { test: #test, then: #steps, otherwise: &[] }));
         let keyword = (!guard.is_empty()).then(|| quote!(if));
-        quote!(#witness #keyword #(#guard)&&* => #value,)
+        quote!(#probe #keyword #(#guard)&&* => #value,)
     }
 
     /// Lays out a loop. `round` gets the labels that leave the loop and the round, and `step` the steps of a round.
@@ -189,20 +189,20 @@ impl Body<'_> {
     pub(super) fn endless_loop(&mut self, syn::ExprLoop { label, body: block, .. }: &syn::ExprLoop) -> Done {
         let result = self.result();
         let step = |steps| quote!(Loop { body: #steps });
-        let block = self.repeat((label.as_ref(), Some(result)), step, |body, _, _| body.block(block, false).witness);
+        let block = self.repeat((label.as_ref(), Some(result)), step, |body, _, _| body.block(block, false).probe);
         Done::new(result, quote!((#label loop #block)))
     }
 
     pub(super) fn while_loop(&mut self, syn::ExprWhile { label, cond, body: block, .. }: &syn::ExprWhile) -> Done {
         let step = |steps| quote!(Loop { body: #steps });
         let (conditions, block) = self.repeat((label.as_ref(), None), step, |body, end, next| {
-            let witnesses = body.when(&conditions(cond), &mut |body| {
-                let witness = body.block(block, false).witness;
+            let probes = body.when(&conditions(cond), &mut |body| {
+                let probe = body.block(block, false).probe;
                 body.step(quote!(Break { label: #next }));
-                witness
+                probe
             });
             body.step(quote!(Break { label: #end }));
-            witnesses
+            probes
         });
         Done::new(UNIT, quote!((#label while #(#conditions)&&* #block)))
     }
@@ -213,11 +213,11 @@ impl Body<'_> {
     ) -> Done {
         let (mut items, at) = (self.value(expr), expr.span());
         let (slot, private) = (self.see(&mut items, at), private_at(generated(at)));
-        self.hole(at, quote_spanned!(generated(at)=> supports::<#private::traits::Iterable, _>(#slot)));
-        let (Done { register: over, witness: items, .. }, item) = (items, self.id());
+        self.infer(at, quote_spanned!(generated(at)=> supports::<#private::traits::Iterable, _>(#slot)));
+        let (Done { register: over, probe: items, .. }, item) = (items, self.id());
         let step = |steps| quote!(For { item: #item, over: #over, body: #steps });
         let (pattern, block) = self.repeat((label.as_ref(), None), step, |body, _, _| {
-            (body.irrefutable(pat, item), body.block(block, false).witness)
+            (body.irrefutable(pat, item), body.block(block, false).probe)
         });
         Done::new(UNIT, quote!((#label for #pattern in #items #block)))
     }
@@ -232,16 +232,15 @@ impl Body<'_> {
         self.targets.iter().rfind(fits).cloned()
     }
 
-    /// Leaves a target with a value, and gives the value's witness.
+    /// Leaves a target with a value, and gives the value's probe.
     fn leave(&mut self, target: Option<Target>, value: Option<&Expr>) -> Option<TokenStream> {
-        let (register, witness) =
-            value.map(|value| self.stored(value)).map(|done| (done.register, done.witness)).unzip();
+        let (register, probe) = value.map(|value| self.stored(value)).map(|done| (done.register, done.probe)).unzip();
         let (Target { end, result, .. }, value) = (target?, register.unwrap_or(UNIT));
         if let Some(result) = result {
             self.step(quote!(Assign { place: #result, value: #value }));
         }
         self.step(quote!(Break { label: #end }));
-        witness
+        probe
     }
 
     pub(super) fn break_out(&mut self, syn::ExprBreak { break_token, label, expr, .. }: &syn::ExprBreak) -> Done {
@@ -263,7 +262,7 @@ impl Body<'_> {
             let done = jump.expr.as_deref().map(|value| self.value(value));
             let register = done.as_ref().map_or(UNIT, |done| done.register);
             self.step(quote!(Return { value: #register }));
-            done.map(|done| done.witness)
+            done.map(|done| done.probe)
         };
         Done::new(UNIT, quote!((return #value)))
     }

@@ -78,8 +78,8 @@ impl Body<'_> {
                 self.listed("", &array.elems, array.bracket_token.span.join(), |parts| quote!([#(#parts),*]))
             }
             Expr::Repeat(repeat) => {
-                let (Done { register: item, witness, .. }, len) = (self.value(&repeat.expr), &repeat.len);
-                self.typed("Fill", quote!(item: #item), quote!([#witness; #len]), repeat.bracket_token.span.join())
+                let (Done { register: item, probe, .. }, len) = (self.value(&repeat.expr), &repeat.len);
+                self.typed("Fill", quote!(item: #item), quote!([#probe; #len]), repeat.bracket_token.span.join())
             }
             Expr::Struct(literal) => self.struct_literal(literal),
             Expr::Range(range) => self.range(range),
@@ -105,10 +105,10 @@ impl Body<'_> {
     }
 
     /// Adds a step that needs the type of its result.
-    fn typed(&mut self, kind: &str, fields: TokenStream, witness: TokenStream, at: Span) -> Done {
+    fn typed(&mut self, kind: &str, fields: TokenStream, probe: TokenStream, at: Span) -> Done {
         let slot = self.slot();
         let ty = self.type_hole(slot, at);
-        seen_by(slot, self.compute(kind, quote!(ty: #ty, #fields)), &witness, at)
+        seen_by(slot, self.compute(kind, quote!(ty: #ty, #fields)), &probe, at)
     }
 
     /// A tuple, an array or a call of a constructor.
@@ -117,35 +117,35 @@ impl Body<'_> {
         variant: &str,
         parts: impl IntoIterator<Item = &'e Expr>,
         at: Span,
-        witness: impl FnOnce(Vec<TokenStream>) -> TokenStream,
+        probe: impl FnOnce(Vec<TokenStream>) -> TokenStream,
     ) -> Done {
-        let (mut fields, mut witnesses) = (Vec::new(), Vec::new());
+        let (mut fields, mut probes) = (Vec::new(), Vec::new());
         for (position, expr) in parts.into_iter().enumerate() {
-            let (Done { register, witness, .. }, part) = (self.value(expr), front(position));
+            let (Done { register, probe, .. }, part) = (self.value(expr), front(position));
             fields.push(quote!((#part, #register)));
-            witnesses.push(witness);
+            probes.push(probe);
         }
         let fields = quote!(variant: #variant, fields: &[#(#fields),*], base: ::core::option::Option::None);
-        self.typed("Build", fields, witness(witnesses), at)
+        self.typed("Build", fields, probe(probes), at)
     }
 
     fn struct_literal(&mut self, literal: &syn::ExprStruct) -> Done {
-        let (mut fields, mut witnesses) = (Vec::new(), Vec::new());
+        let (mut fields, mut probes) = (Vec::new(), Vec::new());
         for syn::FieldValue { member, expr, .. } in &literal.fields {
-            let (Done { register, witness, .. }, part) = (self.stored(expr), part(member));
+            let (Done { register, probe, .. }, part) = (self.stored(expr), part(member));
             fields.push(quote!((#part, #register)));
-            witnesses.push(quote!(#member: #witness,));
+            probes.push(quote!(#member: #probe,));
         }
         let base = match literal.rest.as_deref().map(|base| self.value(base)) {
-            Some(Done { register, witness, .. }) => {
-                witnesses.push(quote!(..#witness));
+            Some(Done { register, probe, .. }) => {
+                probes.push(quote!(..#probe));
                 quote!(Some(#register))
             }
             None => quote!(None),
         };
         let (path, variant) = (&literal.path, last_name(&literal.path));
         let fields = quote!(variant: #variant, fields: &[#(#fields),*], base: ::core::option::Option::#base);
-        self.typed("Build", fields, quote!(#path { #(#witnesses)* }), path.span())
+        self.typed("Build", fields, quote!(#path { #(#probes)* }), path.span())
     }
 
     /// Translates a value that is about to be stored, or to become the result of a branch.
@@ -168,15 +168,15 @@ impl Body<'_> {
                 "give the literal a suffix",
             );
         }
-        let (Done { register, witness, .. }, ty) = (self.value(&cast.expr), &cast.ty);
-        self.typed("Cast", quote!(from: #register), quote!(#witness as #ty), cast.as_token.span)
+        let (Done { register, probe, .. }, ty) = (self.value(&cast.expr), &cast.ty);
+        self.typed("Cast", quote!(from: #register), quote!(#probe as #ty), cast.as_token.span)
     }
 
     fn range(&mut self, range: &syn::ExprRange) -> Done {
         let (Some(start), Some(end)) = (&range.start, &range.end) else {
             return self.refuse(range, "an open range", "give both its ends");
         };
-        let (Done { register: start, witness: from, .. }, Done { register: end, witness: to, .. }) =
+        let (Done { register: start, probe: from, .. }, Done { register: end, probe: to, .. }) =
             (self.value(start), self.value(end));
         let (limits, inclusive) = (&range.limits, matches!(range.limits, RangeLimits::Closed(_)));
         Done::new(

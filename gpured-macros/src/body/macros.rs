@@ -58,10 +58,10 @@ impl Body<'_> {
         let written = written.collect::<Vec<_>>().join(if name == "assert_eq" { " == " } else { " != " });
         let message = message(rest.first()).unwrap_or(format!("{default_message}: {written}"));
         let skipped = debug_only.then(|| quote!(!::core::cfg!(debug_assertions) ||));
-        let Done { register: test, witness, .. } = self.desugared(quote!(#skipped (#condition)));
+        let Done { register: test, probe, .. } = self.desugared(quote!(#skipped (#condition)));
         let (otherwise, _) = self.nested(|body| body.panic(&message, at));
         self.step(quote!(If { test: #test, then: &[], otherwise: #otherwise }));
-        Done::new(UNIT, quote!((if #witness {})))
+        Done::new(UNIT, quote!((if #probe {})))
     }
 
     fn panic(&mut self, message: &str, at: Span) -> Done {

@@ -1,8 +1,8 @@
 //! Translates a function body.
 //!
-//! One walk yields three things: *steps*, which say what to compute; *holes*, which give the steps their types,
-//! constants and callees; and the *witness*, a copy of the body that is type-checked but never run. In the witness,
-//! expressions pass through slots and constants are variables, so that rustc's inference fills the holes.
+//! One pass yields three things. The *steps* say what to compute. The *inferred* values give the steps their types,
+//! constants and callees. The *type probe* is a copy of the body that is type-checked but never run: its expressions
+//! pass through slots and its constants are variables, so that rustc's inference supplies the inferred values.
 
 mod calls;
 mod closures;
@@ -26,7 +26,7 @@ use crate::errors::Errors;
 use crate::tokens::{generated, hidden, plain, private, private_at, same_hygiene, silenced};
 use crate::types::{bare_type, check_type};
 
-/// The number of a register, a hole, a slot or a label.
+/// The number of a register, an inferred value, a slot or a label.
 #[derive(Clone, Copy, PartialEq)]
 struct Id(usize);
 
@@ -43,7 +43,7 @@ const UNIT: Id = Id(0);
 struct Done {
     register: Id,
     /// Its copy, which binds as tightly as a path.
-    witness: TokenStream,
+    probe: TokenStream,
     seen: Seen,
 }
 
@@ -56,8 +56,8 @@ enum Seen {
 }
 
 impl Done {
-    fn new(register: Id, witness: TokenStream) -> Self {
-        Self { register, witness, seen: Seen::Not }
+    fn new(register: Id, probe: TokenStream) -> Self {
+        Self { register, probe, seen: Seen::Not }
     }
 }
 
@@ -81,14 +81,14 @@ pub enum OwnName {
 pub struct Body<'a> {
     errors: &'a mut Errors,
     own_name: OwnName,
-    /// The items, slots and constants that precede the witness.
+    /// The items, slots and constants that precede the probe.
     prelude: Vec<TokenStream>,
-    /// The statements with which the witness declares its parameters.
+    /// The statements with which the probe declares its parameters.
     declarations: Vec<TokenStream>,
     parameters: Vec<TokenStream>,
     steps: Vec<TokenStream>,
-    holes: Vec<TokenStream>,
-    /// The statements that follow the witness, when its types are known.
+    inferred: Vec<TokenStream>,
+    /// The statements that follow the probe, when its types are known.
     checks: Vec<TokenStream>,
     scope: Vec<Variable>,
     /// What `break` and `continue` can name.
@@ -112,8 +112,8 @@ pub fn cx() -> Ident {
     hidden("__cx")
 }
 
-/// What a witness makes of `self`.
-fn witness_name(name: &Ident) -> Ident {
+/// What a probe makes of `self`.
+fn probe_name(name: &Ident) -> Ident {
     if name == "self" { hidden("__self") } else { name.clone() }
 }
 
@@ -145,7 +145,7 @@ impl<'a> Body<'a> {
             declarations: Vec::new(),
             parameters: Vec::new(),
             steps: Vec::new(),
-            holes: Vec::new(),
+            inferred: Vec::new(),
             checks: Vec::new(),
             scope: Vec::new(),
             targets: Vec::new(),
@@ -202,7 +202,7 @@ impl<'a> Body<'a> {
         let (private, cx, silenced) = (private(), cx(), silenced());
         Checker(self.errors).visit_expr(body);
         let body = self.take_items(body);
-        let Done { register, witness, .. } = self.value(&body);
+        let Done { register, probe, .. } = self.value(&body);
         self.step(quote!(Return { value: #register }));
 
         let captures: Vec<_> = self.captures.take().unwrap_or_default();
@@ -216,18 +216,18 @@ impl<'a> Body<'a> {
         }
         let (slot, (returns, returns_at)) = (self.id(), returns);
         let (returned, slot) = (self.type_hole(slot, returns_at), slot_name(slot, returns_at));
-        let Self { prelude, declarations, parameters, steps, holes, checks, .. } = self;
+        let Self { prelude, declarations, parameters, steps, inferred, checks, .. } = self;
         let (file, line) = (quote_spanned!(at=> ::core::file!()), line(at));
-        let (key, source, function) = (hidden("__key"), hidden("__source"), hidden("__function"));
+        let (key, translated, function) = (hidden("__key"), hidden("__translated"), hidden("__function"));
         let block = quote!({
             #silenced
             let #function = {
                 use #private::{AnyOperands as _, Owner as _, PrimitiveOperands as _};
                 #(#prelude)*
                 let #slot = #returns;
-                let #key = #slot.witness(|| { #private::never(); #(#declarations)* #witness });
+                let #key = #slot.probe(|| { #private::never(); #(#declarations)* #probe });
                 #(#checks)*
-                let #source = &#private::Source {
+                let #translated = &#private::FunctionBody {
                     name: #name,
                     file: #file,
                     line: #line,
@@ -235,7 +235,7 @@ impl<'a> Body<'a> {
                     returns: #returned,
                     steps: &[#(#parameters,)* #(#steps),*],
                 };
-                #cx.translate(#key, #source, &[#(#holes),*])
+                #cx.translate(#key, #translated, &[#(#inferred),*])
             };
             #function
         });
@@ -268,16 +268,16 @@ impl<'a> Body<'a> {
         (quote!(&[#(#steps),*]), outcome)
     }
 
-    /// Adds `Hole::#call`. An unmet bound in it is reported at `at`.
-    fn hole(&mut self, at: Span, call: TokenStream) -> Id {
+    /// Adds `Inferred::#call`. An unmet bound in it is reported at `at`.
+    fn infer(&mut self, at: Span, call: TokenStream) -> Id {
         let private = private_at(generated(at));
-        self.holes.push(quote_spanned!(generated(at)=> #private::Hole::#call));
-        Id(self.holes.len() - 1)
+        self.inferred.push(quote_spanned!(generated(at)=> #private::Inferred::#call));
+        Id(self.inferred.len() - 1)
     }
 
     fn type_hole(&mut self, slot: Id, at: Span) -> Id {
         let slot = slot_name(slot, at);
-        self.hole(at, quote_spanned!(generated(at)=> ty(#slot)))
+        self.infer(at, quote_spanned!(generated(at)=> ty(#slot)))
     }
 
     fn slot(&mut self) -> Id {
@@ -287,7 +287,7 @@ impl<'a> Body<'a> {
         slot
     }
 
-    /// The expression's slot, for use in a hole at `at`. Its witness passes through the slot from now on.
+    /// The expression's slot, for inferring something at `at`. Its probe passes through the slot from now on.
     fn see(&mut self, done: &mut Done, at: Span) -> TokenStream {
         let slot = match done.seen {
             Seen::Opaque => {
@@ -297,18 +297,18 @@ impl<'a> Body<'a> {
             Seen::By(slot) => slot,
             Seen::Not => {
                 let slot = self.slot();
-                *done = seen_by(slot, done.register, &done.witness, at);
+                *done = seen_by(slot, done.register, &done.probe, at);
                 slot
             }
         };
         slot_name(slot, at).into_token_stream()
     }
 
-    /// Evaluates an expression on the host, before the witness, and gives its hole and its variable.
+    /// Evaluates an expression on the host, before the probe, and gives its inferred value and its variable.
     fn hoist(&mut self, expr: impl ToTokens, at: Span) -> (Id, Ident) {
         let name = Ident::new(&format!("__constant{}", self.id().0), generated(at));
         self.prelude.push(quote!(let #name = #expr;));
-        (self.hole(at, quote_spanned!(generated(at)=> constant(&#name))), name)
+        (self.infer(at, quote_spanned!(generated(at)=> constant(&#name))), name)
     }
 
     fn constant(&mut self, expr: impl ToTokens, at: Span) -> Done {
@@ -316,7 +316,7 @@ impl<'a> Body<'a> {
         Done::new(self.compute("Constant", quote!(value: #value)), name.into_token_stream())
     }
 
-    /// Reports a construct. No witness is printed after that, so any result will do.
+    /// Reports a construct. No probe is printed after that, so any result will do.
     fn refuse(&mut self, at: impl ToTokens, what: &str, instead: &str) -> Done {
         self.errors.unsupported(at, what, instead);
         Done::new(UNIT, quote!(()))
@@ -333,12 +333,12 @@ impl<'a> Body<'a> {
     }
 }
 
-fn seen_by(slot: Id, register: Id, witness: &TokenStream, at: Span) -> Done {
+fn seen_by(slot: Id, register: Id, probe: &TokenStream, at: Span) -> Done {
     let name = slot_name(slot, at);
-    Done { register, witness: quote_spanned!(generated(at)=> #name.see(#witness)), seen: Seen::By(slot) }
+    Done { register, probe: quote_spanned!(generated(at)=> #name.see(#probe)), seen: Seen::By(slot) }
 }
 
-/// Checks what the walk passes over: attributes and written types.
+/// Checks what the translation passes over: attributes and written types.
 struct Checker<'a>(&'a mut Errors);
 
 impl Visit<'_> for Checker<'_> {

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::{Expr, Lit, Pat, RangeLimits, Token, UnOp, punctuated::Punctuated, spanned::Spanned};
 
 use super::expr::{front, part};
-use super::{Body, Id, Variable, witness_name};
+use super::{Body, Id, Variable, probe_name};
 use crate::tokens::{bare, is_capitalized, last_name, plain, private, same_hygiene};
 
 /// What a pattern found. Its variables are bound only once its tests have passed.
@@ -52,19 +52,19 @@ fn digits(expr: &Expr) -> Option<String> {
 }
 
 impl Body<'_> {
-    /// Binds a pattern that always fits, and gives its witness.
+    /// Binds a pattern that always fits, and gives its probe.
     pub(super) fn irrefutable(&mut self, pattern: &Pat, of: Id) -> Pat {
-        let (mut witness, mut matched) = (pattern.clone(), Matched::default());
-        self.pattern(&mut witness, of, false, &mut matched);
+        let (mut probe, mut matched) = (pattern.clone(), Matched::default());
+        self.pattern(&mut probe, of, false, &mut matched);
         self.bind(matched);
-        witness
+        probe
     }
 
-    /// Gives a pattern's witness, the register of its test, and what to bind if that holds.
+    /// Gives a pattern's probe, the register of its test, and what to bind if that holds.
     pub(super) fn refutable(&mut self, pattern: &Pat, of: Id) -> (Pat, Id, Matched) {
-        let (mut witness, mut matched) = (pattern.clone(), Matched::default());
-        self.pattern(&mut witness, of, true, &mut matched);
-        (witness, self.join(false, &matched.tests), matched)
+        let (mut probe, mut matched) = (pattern.clone(), Matched::default());
+        self.pattern(&mut probe, of, true, &mut matched);
+        (probe, self.join(false, &matched.tests), matched)
     }
 
     pub(super) fn bind(&mut self, matched: Matched) {
@@ -98,15 +98,15 @@ impl Body<'_> {
                 quote!(Variant(#name))
             }
             (Expr::Path(path), _) => {
-                let (hole, _) = self.hoist(path, path.span());
-                quote!(Constant(#hole))
+                let (index, _) = self.hoist(path, path.span());
+                quote!(Constant(#index))
             }
             _ => return self.refuse(with, "this pattern", "match on numbers, bytes or constants").register,
         };
         self.test(of, relation, pattern)
     }
 
-    /// Turns `pattern` into its witness on the way.
+    /// Turns `pattern` into its probe on the way.
     fn pattern(&mut self, pattern: &mut Pat, of: Id, refutable: bool, matched: &mut Matched) {
         match pattern {
             Pat::Wild(_) => {}
@@ -155,7 +155,7 @@ impl Body<'_> {
             let path = syn::ExprPath { attrs: Vec::new(), qself: None, path: name.into() };
             return matched.tests.push(self.compare(of, "==", &Expr::Path(path)));
         }
-        binding.ident = witness_name(&name);
+        binding.ident = probe_name(&name);
         matched.bindings.push(Binding { name, from: of, by_ref, mutable });
         match &mut binding.subpat {
             Some((_, inner)) => self.pattern(inner, of, refutable, matched),

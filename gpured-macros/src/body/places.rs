@@ -6,7 +6,7 @@ use syn::{Expr, UnOp, spanned::Spanned};
 
 use super::expr::part;
 use super::patterns::positions;
-use super::{Body, Done, Id, Seen, UNIT, line, start, witness_name};
+use super::{Body, Done, Id, Seen, UNIT, line, probe_name, start};
 use crate::tokens::{bare, generated, hidden, is_capitalized, last_name, private, private_at, same_hygiene};
 
 pub(super) fn capture_name(register: Id) -> Ident {
@@ -31,7 +31,7 @@ fn is_rest(expr: &Expr) -> bool {
 }
 
 impl Body<'_> {
-    /// Translates an expression without reading it. The witness of a place is a place too.
+    /// Translates an expression without reading it. The probe of a place is a place too.
     pub(super) fn place(&mut self, expr: &Expr) -> Done {
         let expr = bare(expr);
         if let Some(capture) = self.capture(expr) {
@@ -40,23 +40,23 @@ impl Body<'_> {
         match expr {
             Expr::Path(path) => match self.variable(path) {
                 Some(variable) => {
-                    let name = path.path.get_ident().map(witness_name);
+                    let name = path.path.get_ident().map(probe_name);
                     let seen = if variable.is_closure { Seen::Opaque } else { Seen::Not };
-                    Done { register: variable.register, witness: quote!(#name), seen }
+                    Done { register: variable.register, probe: quote!(#name), seen }
                 }
                 None => self.constant(path, path.span()),
             },
             Expr::Field(syn::ExprField { base, member, .. }) => {
-                let (Done { register, witness, .. }, part) = (self.place(base), part(member));
-                Done::new(self.compute("Field", quote!(of: #register, part: #part)), quote!(#witness.#member))
+                let (Done { register, probe, .. }, part) = (self.place(base), part(member));
+                Done::new(self.compute("Field", quote!(of: #register, part: #part)), quote!(#probe.#member))
             }
             Expr::Index(index) => self.index(index),
             Expr::Unary(syn::ExprUnary { op: UnOp::Deref(star), expr, .. }) => {
                 let mut reference = self.place(expr);
                 let slot = self.see(&mut reference, star.span);
-                self.hole(star.span, quote_spanned!(generated(star.span)=> reference(#slot)));
-                let Done { register, witness, .. } = reference;
-                Done::new(self.compute("Deref", quote!(from: #register)), quote!((*#witness)))
+                self.infer(star.span, quote_spanned!(generated(star.span)=> reference(#slot)));
+                let Done { register, probe, .. } = reference;
+                Done::new(self.compute("Deref", quote!(from: #register)), quote!((*#probe)))
             }
             _ => self.value(expr),
         }
@@ -91,10 +91,10 @@ impl Body<'_> {
         }
         let (mut base, at) = (self.place(&index.expr), index.bracket_token.span.join());
         let (slot, private) = (self.see(&mut base, at), private_at(generated(at)));
-        self.hole(at, quote_spanned!(generated(at)=> supports::<#private::traits::Sequence, _>(#slot)));
-        let (Done { register: of, witness: base, .. }, line) = (base, line(start(&index.expr)));
-        let Done { register, witness, .. } = self.value(&index.index);
-        Done::new(self.compute("Index", quote!(of: #of, index: #register, line: #line)), quote!(#base[#witness]))
+        self.infer(at, quote_spanned!(generated(at)=> supports::<#private::traits::Sequence, _>(#slot)));
+        let (Done { register: of, probe: base, .. }, line) = (base, line(start(&index.expr)));
+        let Done { register, probe, .. } = self.value(&index.index);
+        Done::new(self.compute("Index", quote!(of: #of, index: #register, line: #line)), quote!(#base[#probe]))
     }
 
     pub(super) fn read(&mut self, place: Done) -> Done {
@@ -112,24 +112,24 @@ impl Body<'_> {
     }
 
     pub(super) fn reference(&mut self, reference: &syn::ExprReference) -> Done {
-        let Done { register: from, witness, seen } = self.place(&reference.expr);
-        let (register, witness) = match reference.mutability {
+        let Done { register: from, probe, seen } = self.place(&reference.expr);
+        let (register, probe) = match reference.mutability {
             _ if seen == Seen::Opaque => {
                 return self.refuse(reference, "a reference to a closure", "pass the closure itself");
             }
-            Some(_) => (self.compute("Borrow", quote!(from: #from)), quote!((&mut #witness))),
-            None => (self.read_through(from), quote!((&#witness))),
+            Some(_) => (self.compute("Borrow", quote!(from: #from)), quote!((&mut #probe))),
+            None => (self.read_through(from), quote!((&#probe))),
         };
-        Done::new(register, witness)
+        Done::new(register, probe)
     }
 
     pub(super) fn assignment(&mut self, assign: &syn::ExprAssign) -> Done {
-        let Done { register, witness: right, .. } = self.stored(&assign.right);
+        let Done { register, probe: right, .. } = self.stored(&assign.right);
         let left = self.assign_to(&assign.left, register);
         Done::new(UNIT, quote!((#left = #right)))
     }
 
-    /// Assigns to a place, or to each place of a destructuring assignment, and gives the left side's witness.
+    /// Assigns to a place, or to each place of a destructuring assignment, and gives the left side's probe.
     fn assign_to(&mut self, left: &Expr, value: Id) -> TokenStream {
         let mut each = |variant: &str, parts: &syn::punctuated::Punctuated<Expr, syn::Token![,]>| -> Vec<_> {
             let positions = positions(&parts.iter().map(is_rest).collect::<Vec<_>>());
@@ -161,9 +161,9 @@ impl Body<'_> {
                 quote!(#path { #(#fields)* #dot2_token })
             }
             left => {
-                let Done { register, witness, .. } = self.place(left);
+                let Done { register, probe, .. } = self.place(left);
                 self.step(quote!(Assign { place: #register, value: #value }));
-                witness
+                probe
             }
         }
     }

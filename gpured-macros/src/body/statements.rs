@@ -8,7 +8,7 @@ use super::{Body, Done, Seen, UNIT, Variable};
 use crate::tokens::{bare, plain};
 
 impl Body<'_> {
-    /// Moves the items of the outermost block before the witness, where hoisted constants can name them.
+    /// Moves the items of the outermost block before the probe, where hoisted constants can name them.
     pub(super) fn take_items(&mut self, body: &Expr) -> Expr {
         let mut body = bare(body).clone();
         if let Expr::Block(syn::ExprBlock { block, .. }) = &mut body {
@@ -18,9 +18,9 @@ impl Body<'_> {
         body
     }
 
-    /// The witness is a bare block. With `is_branch` the value is about to be stored.
+    /// The probe is a bare block. With `is_branch` the value is about to be stored.
     pub(super) fn block(&mut self, block: &Block, is_branch: bool) -> Done {
-        let (variables, mut register, mut witnesses) = (self.scope.len(), UNIT, Vec::new());
+        let (variables, mut register, mut probes) = (self.scope.len(), UNIT, Vec::new());
         for (position, statement) in block.stmts.iter().enumerate() {
             let is_last = position + 1 == block.stmts.len();
             let (done, semicolon) = match statement {
@@ -32,16 +32,16 @@ impl Body<'_> {
                     (self.refuse(item, "an item in an inner block", "move it to the top of the function"), None)
                 }
             };
-            let witness = done.witness;
+            let probe = done.probe;
             if is_last && semicolon.is_none() {
                 register = done.register;
-                witnesses.push(witness);
+                probes.push(probe);
             } else {
-                witnesses.push(quote!(#witness;));
+                probes.push(quote!(#probe;));
             }
         }
         self.scope.truncate(variables);
-        Done::new(register, quote!({ #(#witnesses)* }))
+        Done::new(register, quote!({ #(#probes)* }))
     }
 
     fn local(&mut self, local: &syn::Local) -> TokenStream {
@@ -50,22 +50,22 @@ impl Body<'_> {
             let pattern = &local.pat;
             return quote!(let #pattern);
         };
-        let Done { register, witness, seen } = self.place(expr);
+        let Done { register, probe, seen } = self.place(expr);
         let Some((_, diverge)) = diverge else {
             let variables = self.scope.len();
             let pattern = self.irrefutable(&local.pat, register);
             self.scope[variables..].iter_mut().for_each(|variable| variable.is_closure = seen == Seen::Opaque);
-            return quote!(let #pattern = #witness);
+            return quote!(let #pattern = #probe);
         };
         let (pattern, test, matched) = self.refutable(&local.pat, register);
         let (otherwise, diverge) = self.nested(|body| {
-            let witness = body.value(diverge).witness;
+            let probe = body.value(diverge).probe;
             body.step(quote!(Unreachable));
-            witness
+            probe
         });
         self.step(quote!(If { test: #test, then: &[], otherwise: #otherwise }));
         self.bind(matched);
-        quote!(let #pattern = #witness else { #diverge })
+        quote!(let #pattern = #probe else { #diverge })
     }
 
     /// `let x;`

@@ -1,4 +1,5 @@
 // Rust's types. Plain C++ compilers can read this too, which is how it is tested without a GPU.
+#pragma once
 
 #ifdef __CUDACC__
 #define RS_FN __device__ __forceinline__

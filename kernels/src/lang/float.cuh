@@ -1,4 +1,7 @@
 // Rust's floating-point operations and casts, where C++ lacks them or gives other results.
+#pragma once
+
+#include "integer.cuh"
 
 namespace rs {
 

@@ -1,4 +1,7 @@
 // Rust's integer operations. Each wraps, and NAME_overflows tells when; the caller has ruled out a divisor of zero.
+#pragma once
+
+#include "base.cuh"
 
 namespace rs {
 

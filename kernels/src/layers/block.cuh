@@ -1,11 +1,13 @@
 // The block layer. All threads of the block call it together.
+#pragma once
+
+#include "warp.cuh"
+
 namespace gpured {
 
-constexpr u32 WARPS = THREADS / 32;
-
 // Reduces teams of neighbouring warps. This warp is number `rank` of its team, in which the first `count` warps
-// bring `nodes` in lane 0. Lane 0 of the team's first warp gets the tree. A barrier must part two calls.
-GPURED_INLINE void warps_tree(const Env& env, Nodes& nodes, u32 rank, u32 count) {
+// bring `nodes` in lane 0. Lane 0 of the team's first warp gets the tree. There must be a barrier between two calls.
+template <class Nodes> GPURED_INLINE void warps_tree(const typename Nodes::Env& env, Nodes& nodes, u32 rank, u32 count) {
   __shared__ Nodes of_warp[WARPS];
   const u32 warp = warp_index();
   if (lane_index() == 0 && rank < count) of_warp[warp] = nodes;

@@ -1,5 +1,9 @@
 // The grid layer: blocks or warps leave results in scratch memory, and the last to arrive carries on with them.
-// A ticket is zero between launches, since the last arrival wraps it round.
+// A ticket counts the arrivals. The last one wraps it round to zero, so it is ready for the next launch.
+#pragma once
+
+#include "platform.cuh"
+
 namespace gpured {
 
 GPURED_INLINE bool thread_arrives_last(u32* ticket, u32 arrivals) {

@@ -1,5 +1,10 @@
-// The ways to load a pack: a few items of an array. `load` starts reading the first `count`, `settle` puts them in
-// place, and `get` gives one. They stay words until then, as unpacking would make each load wait for the one before.
+// The ways to load a pack, which is a few neighbouring items of an array. `load` starts reading the first `count`,
+// `settle` puts them in place, and `get` gives one. They stay raw words until then: unpacking them at once would make
+// each load wait for the one before it.
+#pragma once
+
+#include "words.cuh"
+
 namespace gpured {
 
 template <class T, class Bytes> GPURED_INLINE T item_of(const Bytes& bytes, int index) {
@@ -17,11 +22,12 @@ template <class T, class Bytes> GPURED_INLINE T item_of(const Bytes& bytes, int 
   return item;
 }
 
-// PIECES pieces of EACH items. One of several items is loaded whole.
+// PIECES pieces of EACH items, `stride` bytes apart. Either the pack is one piece, which is loaded whole, or each item
+// is a piece of its own.
 template <class T, int PIECES, int EACH, int ALIGN> struct PlainPack {
   Words<EACH * sizeof(T), ALIGN> pieces[PIECES];
 
-  GPURED_INLINE void load(u64 address, i64 stride, u32 count) {
+  GPURED_INLINE void load(Address address, i64 stride, u32 count) {
 #pragma unroll
     for (int i = 0; i < PIECES; i++) {
       if (i < count) pieces[i].load_constant(address + i * stride);
@@ -31,14 +37,15 @@ template <class T, int PIECES, int EACH, int ALIGN> struct PlainPack {
   GPURED_INLINE T get(int i) const { return item_of<T>(pieces[i % PIECES], i % EACH); }
 };
 
-// N neighbours that start anywhere, from the aligned words of 4 or 16 bytes that hold a part of them.
+// N neighbours that start anywhere. It loads the aligned words of 4 or 16 bytes that hold a part of them, and shifts
+// out the bytes before the first. Four f32 at address 24 come from the words at 16 and 32, less 8 bytes.
 template <class T, int N, int WORD, int ALIGN> struct ShiftedPack {
   static_assert(ALIGN < WORD, "an aligned pack needs no shift");
   static constexpr int COUNT = ceil_div<int>(N * sizeof(T) + WORD - ALIGN, WORD), INTS = COUNT * WORD / 4;
   Words<WORD, WORD> words[COUNT];
   u32 skipped;
 
-  GPURED_INLINE void load(u64 address, i64, u32 count) {
+  GPURED_INLINE void load(Address address, i64, u32 count) {
     skipped = address % WORD;
     const u32 end = count ? skipped + count * sizeof(T) : 0;
 #pragma unroll
@@ -48,6 +55,7 @@ template <class T, int N, int WORD, int ALIGN> struct ShiftedPack {
     }
   }
 
+  // Drops the first BY of `ints`, if `skipped` has that bit. Selects keep them in registers, which an index would not.
   template <int BY> GPURED_INLINE void skip(u32* ints) const {
 #pragma unroll
     for (int i = 0; i + BY < INTS; i++) {
@@ -71,13 +79,14 @@ template <class T, int N, int WORD, int ALIGN> struct ShiftedPack {
   GPURED_INLINE T get(int i) const { return item_of<T>(words, i); }
 };
 
-// N neighbours a lane, which all exist. The whole warp loads all its packs as one run, and sorts them out in shared memory.
+// N neighbours a lane, which all exist. The warp loads its 32 packs as one coalesced run, and then hands each lane its
+// own through shared memory.
 template <class T, int N, int ALIGN> struct StagedPack {
   using Bytes = Words<N * sizeof(T), ALIGN>;
   using Word = typename Bytes::Word;
   Bytes bytes;
 
-  GPURED_INLINE void load(u64 address, i64, u32) {
+  GPURED_INLINE void load(Address address, i64, u32) {
     const Word* mine = reinterpret_cast<const Word*>(address) - lane_index() * (Bytes::COUNT - 1);
 #pragma unroll
     for (int i = 0; i < Bytes::COUNT; i++) bytes.words[i] = __ldg(mine + 32 * i);

@@ -1,13 +1,23 @@
-// The record of a failure found on the device. `driver/status.rs` reads it.
+// The record of a failure found on the device, which the host turns into an `Error`.
+#pragma once
+
+#include "platform.cuh"
+
 namespace gpured {
 
-enum class Failure : u64 { Panic = 1, EmptyGroup = 2, UnsignedOffset = 3, SignedOffset = 4 };
+// A failure's code has one of these kinds above bit FAILURE_NUMBER_BITS, and a number below it: that of a panic site,
+// a group or an offset. So one store records a whole failure, even where several threads fail at once.
+GPURED_SHARED constexpr u64 FAILURE_PANIC = 1;
+GPURED_SHARED constexpr u64 FAILURE_EMPTY_GROUP = 2;
+GPURED_SHARED constexpr u64 FAILURE_UNSIGNED_OFFSET = 3;
+GPURED_SHARED constexpr u64 FAILURE_SIGNED_OFFSET = 4;
+GPURED_SHARED constexpr int FAILURE_NUMBER_BITS = 56;
 
-struct Status {
-  u64 code;  // 0, or a Failure in the top byte and a number below it: one store tells a whole failure
-  u64 details[3];
+GPURED_SHARED struct Status {
+  u64 code;        // 0 if nothing has failed
+  u64 details[3];  // for a bad offset: its value, and the least and the greatest that it could have
 };
 
-GPURED_INLINE u64 failure_code(Failure failure, u64 number) { return u64(failure) << 56 | number; }
+GPURED_INLINE u64 failure_code(u64 kind, u64 number) { return kind << FAILURE_NUMBER_BITS | number; }
 
 }  // namespace gpured

@@ -1,89 +1,118 @@
 // The thread layer: nodes of the tree, and the tree over the few that one thread holds.
-namespace gpured {
+//
+// From here up, a `Pipeline` also has an operator:
+//
+//   Acc, NODE_BYTES   its accumulator, and the size that the host expects a `Node` to have
+//   FILTERS           whether some items may be holes
+//   lift              makes an accumulator from one item of each operand; false for a hole
+//   combine           the operator itself
+//   clear_padding     zeroes the padding of an accumulator
+#pragma once
 
-using pipeline::Acc;
+#include "platform.cuh"
+
+namespace gpured {
 
 // A node's state is PRESENT, HOLE, or the site of the panic that ended it.
 constexpr u32 PRESENT = 0, HOLE = ~0u;
 
-template <bool STATEFUL> struct NodeOf {
-  Acc acc;
+template <class Pipeline, bool STATEFUL = Pipeline::FILTERS || Pipeline::PANICS> struct Node {
+  typename Pipeline::Acc acc;
   u32 state_;
   GPURED_INLINE u32 state() const { return state_; }
   GPURED_INLINE void set_state(u32 state) { state_ = state; }
 };
 
 // A pipeline that neither filters nor panics does not pay for the state.
-template <> struct NodeOf<false> {
-  Acc acc;
+template <class Pipeline> struct Node<Pipeline, false> {
+  typename Pipeline::Acc acc;
   GPURED_INLINE u32 state() const { return PRESENT; }
   GPURED_INLINE void set_state(u32) {}
 };
 
-using Node = NodeOf<pipeline::FILTERS || pipeline::PANICS>;
-
-static_assert(sizeof(Node) == NODE_BYTES, "the host sizes scratch memory by this");
-
 // The same node of WIDTH neighbouring groups, which a thread reduces side by side.
-struct Nodes {
-  Node of[WIDTH];
+template <class Pipeline, int WIDTH> struct Nodes {
+  static_assert(sizeof(Node<Pipeline>) == Pipeline::NODE_BYTES, "the host sizes scratch memory by this");
+  using Env = typename Pipeline::Env;
+  Node<Pipeline> of[WIDTH];
 };
 
-// For arrays of them in shared memory, so that they move as vectors.
-constexpr int SLOT_ALIGN = alignof(Nodes) > 16 ? alignof(Nodes) : 16;
+// The alignment for arrays of nodes in shared memory, so that they move as vectors.
+template <class T> constexpr int SLOT_ALIGN = alignof(T) > 16 ? alignof(T) : 16;
 
 // Padding that is known to be zero takes no register, no select and no shuffle.
-GPURED_INLINE Nodes without_padding(Nodes nodes) {
+template <class Pipeline, int WIDTH> GPURED_INLINE Nodes<Pipeline, WIDTH> without_padding(Nodes<Pipeline, WIDTH> nodes) {
 #pragma unroll
-  for (Node& node : nodes.of) pipeline::clear_padding(node.acc);
+  for (Node<Pipeline>& node : nodes.of) Pipeline::clear_padding(node.acc);
   return nodes;
 }
 
-template <class... Item> GPURED_OPERATOR Node lift(const Env& env, u64 position, Item... items) {
-  Node node{};
+template <class Pipeline, class... Item>
+GPURED_INLINE Node<Pipeline> lift_inline(const typename Pipeline::Env& env, u64 position, const Item&... items) {
+  Node<Pipeline> node{};
   u32 panic = 0;
-  const bool kept = pipeline::lift(panic, env, node.acc, position, items...);
-  pipeline::clear_padding(node.acc);
+  const bool kept = Pipeline::lift(panic, env, node.acc, position, items...);
+  Pipeline::clear_padding(node.acc);
   node.set_state(panic ? panic : kept ? PRESENT : HOLE);
   return node;
 }
 
-// Lifts WIDTH items of `pack`, from `first` on.
-template <class Pack> GPURED_INLINE Nodes lift_row(const Env& env, const Pack& pack, int first, u64 position) {
-  Nodes nodes;
+template <class Pipeline, class... Item>
+GPURED_OUTLINE Node<Pipeline> lift_outlined(const typename Pipeline::Env& env, u64 position, Item... items) {
+  return lift_inline<Pipeline>(env, position, items...);
+}
+
+// Lifts WIDTH items of `pack`, from `first` on. They have the same position, each in its own group.
+template <class Pipeline, int WIDTH, class Pack>
+GPURED_INLINE Nodes<Pipeline, WIDTH> lift_row(const typename Pipeline::Env& env, const Pack& pack, int first, u64 position) {
+  Nodes<Pipeline, WIDTH> nodes;
 #pragma unroll
   for (int i = 0; i < WIDTH; i++) {
-    nodes.of[i] = pack.with_item(first + i, [&](auto... items) { return lift(env, position, items...); });
+    nodes.of[i] = pack.with_item(first + i, [&](auto... items) {
+      if constexpr (Pipeline::OUTLINED) return lift_outlined<Pipeline>(env, position, items...);
+      else return lift_inline<Pipeline>(env, position, items...);
+    });
   }
   return nodes;
 }
 
-// Makes `left` its own parent. A hole yields to its sibling, and the leftmost panic rises to the root.
-GPURED_OPERATOR void absorb(const Env& env, Node& left, const Node& right) {
+// A hole yields to its sibling, and the leftmost panic rises to the root.
+template <class Pipeline>
+GPURED_INLINE void join_inline(const typename Pipeline::Env& env, Node<Pipeline>& left, const Node<Pipeline>& right) {
   if (left.state() == PRESENT && right.state() == PRESENT) {
     u32 panic = 0;
-    left.acc = pipeline::combine(panic, env, left.acc, right.acc);
-    pipeline::clear_padding(left.acc);
+    left.acc = Pipeline::combine(panic, env, left.acc, right.acc);
+    Pipeline::clear_padding(left.acc);
     left.set_state(panic);
-  } else if (pipeline::FILTERS && left.state() == HOLE) {
+  } else if (Pipeline::FILTERS && left.state() == HOLE) {
     left = right;
-  } else if (pipeline::PANICS && left.state() == PRESENT && right.state() != HOLE) {
+  } else if (Pipeline::PANICS && left.state() == PRESENT && right.state() != HOLE) {
     left.set_state(right.state());
   }
 }
 
-GPURED_INLINE void absorb(const Env& env, Nodes& left, const Nodes& right) {
+template <class Pipeline>
+GPURED_OUTLINE void join_outlined(const typename Pipeline::Env& env, Node<Pipeline>& left, const Node<Pipeline>& right) {
+  join_inline<Pipeline>(env, left, right);
+}
+
+// Replaces `left` with the parent of `left` and `right`.
+template <class Pipeline, int WIDTH>
+GPURED_INLINE void join(const typename Pipeline::Env& env, Nodes<Pipeline, WIDTH>& left, const Nodes<Pipeline, WIDTH>& right) {
 #pragma unroll
-  for (int i = 0; i < WIDTH; i++) absorb(env, left.of[i], right.of[i]);
+  for (int i = 0; i < WIDTH; i++) {
+    if constexpr (Pipeline::OUTLINED) join_outlined<Pipeline>(env, left.of[i], right.of[i]);
+    else join_inline<Pipeline>(env, left.of[i], right.of[i]);
+  }
 }
 
 // The tree over `get(0)` to `get(count - 1)`, where 1 <= count, and N is a power of two that caps it.
-template <int N, class Get> GPURED_INLINE Nodes thread_tree(const Env& env, Get get, u32 count = N, int first = 0) {
+template <int N, class Env, class Get> GPURED_INLINE auto thread_tree(const Env& env, Get get, u32 count = N, int first = 0) {
   if constexpr (N == 1) {
     return get(first);
   } else {
-    Nodes left = thread_tree<N / 2>(env, get, count, first);
-    if (first + N / 2 < count) absorb(env, left, thread_tree<N / 2>(env, get, count, first + N / 2));
+    auto left = thread_tree<N / 2>(env, get, count, first);
+    if (first + N / 2 < count) join(env, left, thread_tree<N / 2>(env, get, count, first + N / 2));
     return left;
   }
 }

@@ -2,7 +2,7 @@
 
 use std::{any::TypeId, env, fmt::Debug, panic, process::Command};
 
-use gpured::__private::{Binder, Call, Cx};
+use gpured::__private::{Binder, Callable, Cx};
 use gpured::{Func, Reduction, Value};
 
 use crate::compare::{alike, decoded, in_rust};
@@ -106,7 +106,7 @@ impl Func<Item> for Kernel<'_> {
         (self.0[which].reduce)(&a, &b)
     }
 
-    fn emit(&self, cx: &mut Cx) -> Call {
+    fn emit(&self, cx: &mut Cx) -> Callable {
         let cases =
             self.0.iter().enumerate().map(|(at, case)| format!("case {at}: {{ {} }} break;\n", (case.emit)(cx)));
         let (cases, item, out) = (cases.collect::<String>(), cx.type_name::<Item>(), cx.type_name::<Bytes>());

@@ -1,0 +1,224 @@
+//! What all the streams of one GPU share.
+
+use crate::disk_cache::DiskCache;
+use crate::error::Result;
+use crate::ffi::{self, CUcontext, CUdevice, CUmemoryPool};
+use crate::library::{Driver, driver_of};
+use crate::lock;
+use crate::nvrtc::{Compiler, finish_compiling_before_exit};
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::ffi::CStr;
+use std::marker::PhantomData;
+use std::panic::RefUnwindSafe;
+use std::sync::{Arc, Mutex};
+
+/// The share of a GPU's memory that stays with the pool when freed. The driver's default gives all back at each
+/// synchronisation, which makes the next allocation slow.
+const POOL_KEEPS_ONE_IN: usize = 16;
+
+/// Keeps another library's stream and context alive.
+pub type Lender = Arc<dyn Any + Send + Sync + RefUnwindSafe>;
+
+/// A CUDA context, with the compiler and the cache on disk for its GPU.
+pub struct Context {
+    raw: CUcontext,
+    pub(crate) driver: &'static Driver,
+    pub(crate) ordinal: usize,
+    pub(crate) model: Model,
+    pub(crate) total_bytes: usize,
+    /// `None` where the GPU cannot allocate in stream order.
+    pub(crate) pool: Option<CUmemoryPool>,
+    pub(crate) compiler: Compiler,
+    pub(crate) cache: Option<DiskCache>,
+    _lender: Option<Lender>,
+}
+
+// SAFETY: the driver's handles may be used from any thread.
+unsafe impl Send for Context {}
+// SAFETY: as above.
+unsafe impl Sync for Context {}
+
+/// What kind of GPU one is.
+pub struct Model {
+    pub name: String,
+    pub properties: Properties,
+}
+
+/// What launches are fitted to.
+#[derive(Clone, Copy, Debug)]
+pub struct Properties {
+    /// The compute capability, as 10 * major + minor.
+    pub architecture: u32,
+    /// Streaming multiprocessors.
+    pub multiprocessors: usize,
+    /// The most threads that one runs at once.
+    pub threads_per_multiprocessor: usize,
+    /// The shared memory of one.
+    pub shared_bytes_per_multiprocessor: usize,
+}
+
+/// Takes an ordinal that the driver has counted.
+pub fn describe(ordinal: usize) -> Result<Model> {
+    let mut name = [0u8; 256];
+    // SAFETY: the driver is initialised, and each pointer is to room for the answer.
+    unsafe {
+        let device = cu_get!(cuDeviceGet(ordinal as i32))?;
+        let attribute = |attribute| cu_get!(cuDeviceGetAttribute(attribute, device)).map(|value| value as usize);
+        let major = attribute(ffi::ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        cu!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
+        Ok(Model {
+            name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
+            properties: Properties {
+                architecture: (10 * major + attribute(ffi::ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?) as u32,
+                multiprocessors: attribute(ffi::ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+                threads_per_multiprocessor: attribute(ffi::ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+                shared_bytes_per_multiprocessor: attribute(ffi::ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?,
+            },
+        })
+    }
+}
+
+impl Context {
+    /// The primary context of GPU `ordinal`, which is held until the process ends.
+    pub fn primary(ordinal: usize) -> Result<Arc<Self>> {
+        static PRIMARY: Mutex<BTreeMap<usize, Arc<Context>>> = Mutex::new(BTreeMap::new());
+        finish_compiling_before_exit();
+        let mut known = lock(&PRIMARY);
+        if let Some(context) = known.get(&ordinal) {
+            return Ok(context.clone());
+        }
+        // SAFETY: the driver has just given this device.
+        let context = Self::new(ordinal, None, |device| unsafe { cu_get!(cuDevicePrimaryCtxRetain(device)) })?;
+        Ok(known.entry(ordinal).or_insert(context).clone())
+    }
+
+    /// The context that another library's `raw` one is: a primary one, with the kernels loaded so far, or one of its own.
+    ///
+    /// # Safety
+    /// `raw` is a context that `lender` keeps alive, or that outlives the result.
+    pub(crate) unsafe fn adopt(raw: CUcontext, lender: Option<Lender>) -> Result<Arc<Self>> {
+        finish_compiling_before_exit();
+        // SAFETY: the context is alive. A primary one is retained only if it is active, and released again.
+        let (device, is_primary) = unsafe {
+            let (_current, device) = (Current::enter(raw)?, cu_get!(cuCtxGetDevice())?);
+            let (mut flags, mut is_active, mut is_primary) = (0, 0, false);
+            cu!(cuDevicePrimaryCtxGetState(device, &mut flags, &mut is_active))?;
+            if is_active != 0 {
+                is_primary = cu_get!(cuDevicePrimaryCtxRetain(device))? == raw;
+                cu!(cuDevicePrimaryCtxRelease_v2(device))?;
+            }
+            (device as usize, is_primary)
+        };
+        if is_primary { Self::primary(device) } else { Self::new(device, lender, |_| Ok(raw)) }
+    }
+
+    fn new(
+        ordinal: usize,
+        lender: Option<Lender>,
+        open: impl FnOnce(CUdevice) -> Result<CUcontext>,
+    ) -> Result<Arc<Self>> {
+        let (driver, model, cache) = (driver_of(ordinal)?, describe(ordinal)?, DiskCache::locate());
+        let compiler = Compiler::find(driver.version, model.properties.architecture, cache.as_ref())?;
+        event!(INFO, gpu = ordinal, name = model.name, nvrtc = %compiler, cache = ?cache.as_ref().map(|cache| &cache.folder), "opened a GPU");
+        // SAFETY: the driver is initialised, and the ordinal is in range.
+        let (device, total_bytes, has_pools) = unsafe {
+            let device = cu_get!(cuDeviceGet(ordinal as i32))?;
+            let has_pools = cu_get!(cuDeviceGetAttribute(ffi::ATTRIBUTE_MEMORY_POOLS_SUPPORTED, device))? != 0;
+            (device, cu_get!(cuDeviceTotalMem_v2(device))?, has_pools)
+        };
+        let raw = open(device)?;
+        let mut context =
+            Self { raw, driver, ordinal, model, total_bytes, pool: None, compiler, cache, _lender: lender };
+        context.pool = has_pools.then(|| context.new_pool()).transpose()?;
+        Ok(Arc::new(context))
+    }
+
+    /// A pool of gpured's own, so that its settings leave other libraries alone.
+    fn new_pool(&self) -> Result<CUmemoryPool> {
+        let _current = self.enter()?;
+        let settings = ffi::PoolProperties {
+            allocation_type: ffi::MEM_ALLOCATION_TYPE_PINNED,
+            handle_types: 0,
+            location_type: ffi::MEM_LOCATION_TYPE_DEVICE,
+            location_id: self.ordinal as i32,
+            rest: [0; 9],
+        };
+        let mut kept = (self.total_bytes / POOL_KEEPS_ONE_IN) as u64;
+        // SAFETY: the context is current, and the threshold is a 64-bit attribute.
+        unsafe {
+            let pool = cu_get!(cuMemPoolCreate(&settings))?;
+            cu!(cuMemPoolSetAttribute(pool, ffi::MEMPOOL_ATTR_RELEASE_THRESHOLD, (&raw mut kept).cast()))?;
+            Ok(pool)
+        }
+    }
+
+    /// Those of its GPU.
+    #[inline]
+    pub fn properties(&self) -> Properties {
+        self.model.properties
+    }
+
+    /// Makes this the thread's context for a while, without disturbing other users of CUDA on the thread.
+    pub(crate) fn enter(&self) -> Result<Current> {
+        // SAFETY: the context is alive.
+        unsafe { Current::enter(self.raw) }
+    }
+
+    /// Drops `holder`, which has a share in a context, and leaves the thread's context as it was. It may be the last to
+    /// hold a lender, which on its way out makes its own context current, and may destroy that.
+    pub(crate) fn dispose_of<T>(holder: T, context: impl Fn(&T) -> &Self) {
+        let raw = context(&holder).raw;
+        let Ok(mut current) = context(&holder).enter() else { return };
+        drop(holder);
+        // SAFETY: the driver is initialised. Destroying the current context pops it.
+        current.pushed &= unsafe { cu_get!(cuCtxGetCurrent()) }.is_ok_and(|now| now == raw);
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: the pool is this value's own. The driver keeps it until the frees that are queued have run.
+        let _ = self.pool.map(|pool| unsafe { cu!(cuMemPoolDestroy(pool)) });
+    }
+}
+
+/// Keeps a context current on this thread.
+#[must_use]
+pub struct Current {
+    pushed: bool,
+    capture_mode: u32,
+    on_this_thread: PhantomData<*const ()>,
+}
+
+impl Current {
+    /// It also relaxes the thread's capture mode, in which an allocation or a wait would break the capture of any
+    /// other stream.
+    ///
+    /// # Safety
+    /// The context is alive.
+    unsafe fn enter(context: CUcontext) -> Result<Self> {
+        let mut capture_mode = ffi::CAPTURE_MODE_RELAXED;
+        // SAFETY: the caller's promise. `drop` undoes both changes on the same thread.
+        unsafe {
+            let pushed = cu_get!(cuCtxGetCurrent())? != context;
+            if pushed {
+                cu!(cuCtxPushCurrent_v2(context))?;
+            }
+            cu_raw!(cuThreadExchangeStreamCaptureMode(&mut capture_mode));
+            Ok(Self { pushed, capture_mode, on_this_thread: PhantomData })
+        }
+    }
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        // SAFETY: this restores what `enter` changed.
+        unsafe {
+            cu_raw!(cuThreadExchangeStreamCaptureMode(&mut self.capture_mode));
+            if self.pushed {
+                let _ = cu_get!(cuCtxPopCurrent_v2());
+            }
+        }
+    }
+}

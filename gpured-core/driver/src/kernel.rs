@@ -1,0 +1,65 @@
+//! Loading a kernel, and launching it.
+
+use crate::error::Result;
+use crate::ffi::{self, CUfunction, LaunchAttribute, LaunchConfig};
+use crate::library::check;
+use crate::stream::Queue;
+use std::ffi::{CStr, c_void};
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Programmatic dependent launch: a kernel starts while the one before it still runs, which hides the gap between the
+/// two. The kernel itself then waits before it touches memory.
+static DEPENDENT_LAUNCH: LaunchAttribute = {
+    let mut value = [0; 16];
+    value[0] = 1;
+    LaunchAttribute { id: ffi::LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, padding: 0, value }
+};
+
+/// The first GPUs that have it, and the first driver whose graphs can record it.
+const DEPENDENT_LAUNCH_ARCHITECTURE: u32 = 90;
+const DEPENDENT_LAUNCH_IN_GRAPHS: u32 = 12_030;
+
+/// A loaded kernel. Its module stays loaded as long as its context.
+#[derive(Clone, Copy)]
+pub struct Kernel(pub(crate) CUfunction);
+
+// SAFETY: the driver lets any thread launch a function.
+unsafe impl Send for Kernel {}
+
+impl Kernel {
+    /// # Safety
+    /// `image` is NVRTC's whole output for the queue's GPU.
+    pub(crate) unsafe fn load(queue: &Queue<'_>, image: &[u8], name: &CStr) -> Result<Self> {
+        // SAFETY: the caller's promise, and the context is current.
+        let function =
+            unsafe { cu_get!(cuModuleGetFunction(cu_get!(cuModuleLoadData(image.as_ptr().cast()))?, name.as_ptr())) }?;
+        queue.stream.statistics.compilations.fetch_add(1, Relaxed);
+        Ok(Self(function))
+    }
+
+    /// Queues it, with `blocks` blocks of `threads` threads.
+    ///
+    /// # Safety
+    /// It was loaded in the queue's context, and `parameters` is its one parameter. With that and this shape it stays
+    /// within valid memory, and it waits for earlier kernels before it touches any.
+    #[inline]
+    pub unsafe fn launch(self, queue: &Queue<'_>, blocks: u32, threads: u32, parameters: &[u64]) -> Result<()> {
+        let context = &queue.stream.context;
+        let is_dependent = context.properties().architecture >= DEPENDENT_LAUNCH_ARCHITECTURE
+            && (!queue.is_capturing() || context.driver.version >= DEPENDENT_LAUNCH_IN_GRAPHS);
+        let config = LaunchConfig {
+            grid: [blocks, 1, 1],
+            block: [threads, 1, 1],
+            shared_bytes: 0,
+            stream: queue.stream.raw,
+            attributes: &DEPENDENT_LAUNCH,
+            attribute_count: is_dependent.into(),
+        };
+        let mut arguments = [parameters.as_ptr().cast::<c_void>().cast_mut()];
+        // SAFETY: the caller's promise. The driver copies the arguments before it returns.
+        let result =
+            unsafe { cu_raw!(cuLaunchKernelEx(&config, self.0, arguments.as_mut_ptr(), std::ptr::null_mut())) };
+        queue.stream.statistics.launches.fetch_add(1, Relaxed);
+        check("cuLaunchKernel", result)
+    }
+}

@@ -1,0 +1,107 @@
+//! GPU memory, allocated and freed in a stream's order.
+
+use crate::error::{Error, Result};
+use crate::ffi;
+use crate::library::check;
+use crate::slice::DeviceSlice;
+use crate::stream::{Queue, Stream};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// GPU memory, freed in its stream's order. Dropped while the stream is being captured, it goes to the graph.
+pub struct Memory {
+    stream: Arc<Stream>,
+    address: u64,
+    bytes: usize,
+}
+
+impl Memory {
+    /// At least one byte, aligned to 256.
+    pub fn new(queue: &Queue<'_>, bytes: u128) -> Result<Self> {
+        queue.refuse_capture("allocate GPU memory")?;
+        queue.free_released();
+        let (stream, mut address) = (queue.stream, 0);
+        // The driver would take all the memory there is before it gave up, and other threads would find none.
+        let size = usize::try_from(bytes).ok().filter(|&size| size <= stream.context.total_bytes);
+        let size = size.ok_or_else(|| out_of_memory(queue, bytes))?.max(1);
+        // SAFETY: the context is current, and the pool and the stream are its own.
+        let result = unsafe {
+            match stream.context.pool {
+                Some(pool) => cu_raw!(cuMemAllocFromPoolAsync(&mut address, size, pool, stream.raw)),
+                None => cu_raw!(cuMemAlloc_v2(&mut address, size)),
+            }
+        };
+        if result == ffi::ERROR_OUT_OF_MEMORY {
+            return Err(out_of_memory(queue, bytes));
+        }
+        check("cuMemAlloc", result)?;
+        stream.statistics.allocations.fetch_add(1, Relaxed);
+        Ok(Self::held_by(stream, address, size))
+    }
+
+    fn held_by(stream: &Arc<Stream>, address: u64, bytes: usize) -> Self {
+        stream.held_bytes.fetch_add(bytes as u64, Relaxed);
+        Self { stream: stream.clone(), address, bytes }
+    }
+
+    /// The stream in whose order it is used.
+    #[inline]
+    pub fn stream(&self) -> &Arc<Stream> {
+        &self.stream
+    }
+
+    /// All of it.
+    #[inline]
+    pub fn slice(&self) -> DeviceSlice<'_> {
+        // SAFETY: the memory is this value's own, and is freed only after the work that is queued by then.
+        unsafe { DeviceSlice::from_raw(self.address, self.bytes) }
+    }
+
+    /// For memory that is idle: from now on it is used and freed in the order of `stream`, which has the same context.
+    pub(crate) fn moved_to(mut self, stream: &Arc<Stream>) -> Self {
+        self.stream.held_bytes.fetch_sub(self.bytes as u64, Relaxed);
+        stream.held_bytes.fetch_add(self.bytes as u64, Relaxed);
+        self.stream = stream.clone();
+        self
+    }
+
+    fn free(&self) -> Result<()> {
+        let Self { ref stream, address, bytes } = *self;
+        if stream.is_out_of_reach() {
+            let _current = stream.context.enter()?;
+            // SAFETY: the memory is this value's own, and the wait outlasts the work of every stream.
+            return unsafe { cu!(cuCtxSynchronize()).and_then(|()| cu!(cuMemFree_v2(address))) };
+        }
+        let queue = stream.enter()?;
+        if queue.is_capturing() {
+            return queue.keep_with_graph(Arc::new(Self::held_by(stream, address, bytes)));
+        }
+        // SAFETY: the memory is this value's own, and all work on it is on this stream or in graphs that have run.
+        unsafe {
+            match stream.context.pool {
+                Some(_) => cu!(cuMemFreeAsync(address, stream.raw)),
+                None => queue.synchronize().and_then(|()| cu!(cuMemFree_v2(address))),
+            }
+        }
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.stream.held_bytes.fetch_sub(self.bytes as u64, Relaxed);
+        let _ = self.free();
+    }
+}
+
+fn out_of_memory(queue: &Queue<'_>, requested: u128) -> Error {
+    let (mut free, mut total) = (0, 0);
+    // SAFETY: the context is current. Trimming gives back what a failed allocation took on its way.
+    let known = unsafe {
+        if let Some(pool) = queue.stream.context.pool {
+            let _ = cu!(cuMemPoolTrimTo(pool, 0));
+        }
+        cu!(cuMemGetInfo_v2(&mut free, &mut total)).is_ok()
+    };
+    let (free, total) = (known.then_some(free), known.then_some(total));
+    Error::OutOfMemory { device: queue.stream.to_string(), requested, free, total }
+}

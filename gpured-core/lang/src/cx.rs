@@ -1,0 +1,135 @@
+//! One translation unit of CUDA C++.
+
+use std::{any::TypeId, collections::HashMap};
+
+use super::spelling::{Definitions, OWN_NAME, Types};
+use super::value::encoded;
+use super::writer::Function;
+use super::{Type, Value};
+
+/// Functions that cost more than this are not forced inline, which bounds the time to compile.
+const INLINE_COST: u32 = 4096;
+
+/// The types, arguments and functions of one kernel, gathered as they are asked for.
+#[derive(Default)]
+pub struct Cx {
+    pub(super) types: Types,
+    pub(super) functions: Definitions,
+    arguments: Vec<String>,
+    /// The functions translated so far; `None` while one is being written.
+    pub(super) translated: HashMap<TypeId, Option<Function>>,
+    panic_sites: Vec<PanicSite>,
+    pub(super) refusal: Option<String>,
+}
+
+/// A place in the user's Rust that can panic.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PanicSite {
+    /// The file, as `file!` gives it.
+    pub file: &'static str,
+    /// The line, from 1.
+    pub line: u32,
+    /// What went wrong.
+    pub message: String,
+}
+
+/// A device function. If it panics it sets `panic` to its site's index plus one, and returns at once.
+#[derive(Clone, Debug, Default)]
+pub struct Callable {
+    /// A rough count of its machine instructions once inlined, callees included.
+    pub cost: u32,
+    pub(super) name: String,
+    /// What it takes after its operands.
+    pub(super) extras: Vec<String>,
+}
+
+impl Callable {
+    /// The C++ expression that calls it, which needs `u32 panic` and `env` in scope.
+    pub fn apply(&self, operands: &[&str]) -> String {
+        let extras = self.extras.iter().map(String::as_str);
+        let arguments: Vec<_> = ["panic"].into_iter().chain(operands.iter().copied()).chain(extras).collect();
+        format!("{}({})", self.name, arguments.join(", "))
+    }
+}
+
+impl Cx {
+    /// The C++ type of `T`: trivial to copy and to construct. A tuple's fields are `_0`, `_1` and so on.
+    pub fn type_name<T: Value>(&mut self) -> String {
+        self.types.name(T::TYPE)
+    }
+
+    /// A C++ expression with exactly the bits of `value`.
+    pub fn literal<T: Value>(&mut self, value: &T) -> String {
+        self.types.literal(T::TYPE, &encoded(value))
+    }
+
+    /// Adds a field to `Env`, which [`Binder::push`](super::Binder::push) fills, and returns its expression.
+    pub fn argument<T: Value>(&mut self) -> String {
+        self.argument_of(T::TYPE)
+    }
+
+    pub(super) fn argument_of(&mut self, ty: &'static Type) -> String {
+        let number = self.arguments.len();
+        self.arguments.push(format!(" {} a{number};", self.types.name(ty)));
+        format!("env.a{number}")
+    }
+
+    /// A tuple of a type that [`Self::type_name`] gave, from its fields in Rust's order.
+    pub fn record(&mut self, type_name: &str, fields: &[String]) -> String {
+        let ty = self.types.named(type_name).expect("the name came from `type_name`");
+        self.types.build(ty, 0, fields)
+    }
+
+    /// An `Option<T>` that holds this expression, or nothing.
+    pub fn option<T: Value>(&mut self, some: Option<&str>) -> String {
+        self.types.build(
+            <Option<T> as super::DeviceType>::TYPE,
+            some.is_some().into(),
+            some.map(String::from).as_slice(),
+        )
+    }
+
+    /// Defines `returns NAME(u32& panic, params..., const Env& env) { body }`. Each parameter is a type and a name.
+    pub fn function(
+        &mut self,
+        name_hint: &str,
+        returns: &str,
+        params: &[(&str, &str)],
+        body: &str,
+        cost: u32,
+    ) -> Callable {
+        let params = params.iter().map(|(ty, name)| format!("{ty} {name}")).chain(["const Env& env".into()]);
+        let call = self.define(name_hint, returns, &params.collect::<Vec<_>>(), &format!("  {body}\n"), cost);
+        Callable { extras: vec!["env".into()], ..call }
+    }
+
+    pub(super) fn define(&mut self, hint: &str, returns: &str, params: &[String], body: &str, cost: u32) -> Callable {
+        let qualifier = if cost > INLINE_COST { "RS_LARGE_FN" } else { "RS_FN" };
+        let params: String = params.iter().map(|param| format!(", {param}")).collect();
+        let definition = format!("{qualifier} {returns} {OWN_NAME}(u32& panic{params}) {{\n{body}}}\n");
+        Callable { cost, name: self.functions.define('f', hint, definition), extras: Vec::new() }
+    }
+
+    /// The value of `panic` that stands for `site`.
+    pub(super) fn panic_code(&mut self, site: PanicSite) -> usize {
+        if !self.panic_sites.contains(&site) {
+            self.panic_sites.push(site.clone());
+        }
+        self.panic_sites.iter().take_while(|known| **known != site).count() + 1
+    }
+
+    /// Where the unit can panic; empty if it cannot.
+    pub fn panic_sites(&self) -> &[PanicSite] {
+        &self.panic_sites
+    }
+
+    /// What the compiler could not refuse, such as mutual recursion. The source is then of no use.
+    pub fn refusal(&self) -> Option<&str> {
+        self.refusal.as_deref()
+    }
+
+    /// The types, `struct Env` and the functions, to follow `gpured_kernels::LANGUAGE`.
+    pub fn source(&self) -> String {
+        format!("{}struct Env {{{} }};\n{}", self.types.definitions.text, self.arguments.concat(), self.functions.text)
+    }
+}

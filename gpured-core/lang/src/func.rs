@@ -1,0 +1,60 @@
+//! Functions of one item, for the host and the device.
+
+use super::{Binder, Callable, Cx, Value};
+
+/// A function from `A` that runs on every device. `lambda!` makes one from a closure or a `#[device]` function.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a function of `{A}` that can run on the GPU",
+    label = "expected a `lambda!` that takes `{A}`",
+    note = "wrap a closure or a `#[device]` function in the macro: `lambda!(|x| ..)` or `lambda!(name)`"
+)]
+pub trait Func<A>: Sync {
+    /// What it returns.
+    type Out: Value;
+
+    #[doc(hidden)]
+    fn call(&self, item: A) -> Self::Out;
+
+    /// Its device version, of one operand.
+    #[doc(hidden)]
+    fn emit(&self, cx: &mut Cx) -> Callable;
+
+    /// Pushes the arguments that `emit` declares, in the same order.
+    #[doc(hidden)]
+    fn bind<'s>(&'s self, binder: &mut Binder<'s>);
+}
+
+/// The device version of a reduction.
+#[derive(Clone, Debug)]
+pub struct OperatorCode {
+    /// The operator's name, such as `max_abs`.
+    pub name: String,
+    /// From an item and its `u64` position to an accumulator.
+    pub lift: Callable,
+    /// From two accumulators to one.
+    pub combine: Callable,
+    /// From an accumulator to the output.
+    pub finish: Callable,
+    /// From nothing to the output of an empty group, if there is one.
+    pub empty: Option<Callable>,
+}
+
+impl OperatorCode {
+    /// The `lift` of an operator whose items are its accumulators.
+    pub fn unlifted<T: Value>(cx: &mut Cx) -> Callable {
+        let ty = cx.type_name::<T>();
+        cx.function("lift", &ty, &[(&format!("const {ty}&"), "item"), ("u64", "at")], "return item;", 0)
+    }
+
+    /// The `finish` of an operator whose accumulator is its output.
+    pub fn unfinished<T: Value>(cx: &mut Cx) -> Callable {
+        let ty = cx.type_name::<T>();
+        cx.function("finish", &ty, &[(&format!("const {ty}&"), "acc")], "return acc;", 0)
+    }
+
+    /// The `empty` stage, from the C++ expression of the identity.
+    pub fn finished<Out: Value>(cx: &mut Cx, finish: &Callable, identity: &str) -> Callable {
+        let (ty, body) = (cx.type_name::<Out>(), format!("return {};", finish.apply(&[identity])));
+        cx.function("empty", &ty, &[], &body, finish.cost)
+    }
+}

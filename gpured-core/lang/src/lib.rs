@@ -1,0 +1,44 @@
+//! The run-time half of gpured's translator from Rust to CUDA C++. Depend on `gpured`; nothing here is stable.
+
+/// Invokes a macro with the type parameters and positions of each tuple from 1 to 12 fields.
+macro_rules! for_each_tuple {
+    ($each:ident) => {
+        for_each_tuple!($each [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+    };
+    ($each:ident [$($done:tt)*]) => {};
+    ($each:ident [$($done:tt)*] $part:ident $at:tt $($rest:tt)*) => {
+        $each!($($done)* $part $at);
+        for_each_tuple!($each [$($done)* $part $at] $($rest)*);
+    };
+}
+
+#[macro_use]
+mod std_values;
+
+mod binder;
+mod builtins;
+mod cx;
+mod func;
+pub mod hiding;
+mod lambda;
+mod portable;
+mod probe;
+mod spelling;
+mod step;
+mod table;
+mod types;
+mod value;
+mod writer;
+
+pub use binder::Binder;
+pub use builtins::{Extremum, Gpu, Implements, Inherent, Method, standard, structural, traits};
+pub use cx::{Callable, Cx, PanicSite};
+pub use func::{Func, OperatorCode};
+pub use lambda::{Captured, Captures, Lambda, capture};
+pub use probe::{AnyOperands, Define, DeviceFn, Inferred, Owner, PrimitiveOperands, Slot, Twin, Unmarked, never};
+pub use spelling::open_option;
+pub use step::{Closure, FunctionBody, Part, Passing, Pattern, Step};
+pub use table::{Table, gpu_table, host_table};
+pub use types::{Field, Type, Variant};
+pub use value::{Argument, DeviceType, Value};
+pub use writer::{Emit, Flow, Function, Local, Use, Writer};

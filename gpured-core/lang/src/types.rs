@@ -1,0 +1,201 @@
+//! What a type looks like on the device, as constant data.
+
+/// The layout and structure of a type's device representation.
+#[derive(Debug)]
+pub struct Type {
+    pub(super) size: usize,
+    pub(super) align: usize,
+    /// Whether Rust lays the type out in the same way.
+    pub(super) mirrored: bool,
+    pub(super) kind: Kind,
+}
+
+#[derive(Debug)]
+pub(super) enum Kind {
+    Scalar(Scalar),
+    Array(&'static Type, usize),
+    /// A struct, or a tuple if it has no name.
+    Record(Variant),
+    /// A one-byte variant index, then the fields of all variants side by side: a union would not stay in registers.
+    Enum(&'static str, &'static [Variant]),
+    Table(&'static Type),
+    /// An iterator over these items. It exists only while C++ is written.
+    Iterator(&'static Type),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Scalar {
+    pub name: &'static str,
+    pub class: Class,
+    pub bits: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Class {
+    Bool,
+    Signed,
+    Unsigned,
+    Float,
+}
+
+/// The fields of a struct, a tuple or one variant of an enum.
+#[derive(Debug)]
+pub struct Variant {
+    /// Its name in Rust.
+    pub name: &'static str,
+    /// What `as` makes of it.
+    pub discriminant: i128,
+    /// In the order of declaration.
+    pub fields: &'static [Field],
+}
+
+/// One field of a [`Variant`].
+#[derive(Debug)]
+pub struct Field {
+    /// Its name or position in Rust.
+    pub name: &'static str,
+    /// Its type.
+    pub ty: &'static Type,
+    /// Where Rust put it; unused in enums.
+    pub host_offset: usize,
+}
+
+/// The end and the alignment of `fields` when C lays them out after `start`.
+const fn extend((mut end, mut align): (usize, usize), fields: &[Field]) -> (usize, usize) {
+    let mut at = 0;
+    while at < fields.len() {
+        let ty = fields[at].ty;
+        end = end.next_multiple_of(ty.align) + ty.size;
+        align = if ty.align > align { ty.align } else { align };
+        at += 1;
+    }
+    (end, align)
+}
+
+const fn extend_variants(variants: &[Variant]) -> (usize, usize) {
+    let (mut extent, mut at) = ((1, 1), 0);
+    while at < variants.len() {
+        extent = extend(extent, variants[at].fields);
+        at += 1;
+    }
+    extent
+}
+
+impl Type {
+    pub(super) const fn scalar(name: &'static str, class: Class, size: usize) -> Self {
+        Self { size, align: size, mirrored: true, kind: Kind::Scalar(Scalar { name, class, bits: size as u32 * 8 }) }
+    }
+
+    pub(super) const fn array(item: &'static Type, len: usize) -> Self {
+        let size = item.size * if len == 0 { 1 } else { len };
+        Self { size, align: item.align, mirrored: item.mirrored && len > 0, kind: Kind::Array(item, len) }
+    }
+
+    pub(super) const fn table(item: &'static Type) -> Self {
+        Self { size: 16, align: 8, mirrored: false, kind: Kind::Table(item) }
+    }
+
+    pub(super) const fn iterator(item: &'static Type) -> Self {
+        Self { size: 1, align: 1, mirrored: false, kind: Kind::Iterator(item) }
+    }
+
+    /// The struct or tuple `T`, in Rust's layout if C++ can copy that.
+    pub const fn record<T>(name: &'static str, fields: &'static [Field]) -> Self {
+        let (end, align) = extend((0, 1), fields);
+        let (mut mirrored, mut at) = (size_of::<T>() > 0 && align_of::<T>() >= align, 0);
+        while at < fields.len() {
+            mirrored &= fields[at].ty.mirrored && fields[at].host_offset.is_multiple_of(fields[at].ty.align);
+            at += 1;
+        }
+        let kind = Kind::Record(Variant { name, discriminant: 0, fields });
+        if mirrored {
+            return Self { size: size_of::<T>(), align: align_of::<T>(), mirrored, kind };
+        }
+        Self { size: if end == 0 { 1 } else { end.next_multiple_of(align) }, align, mirrored, kind }
+    }
+
+    /// An enum of at most 256 variants.
+    pub const fn enumeration(name: &'static str, variants: &'static [Variant]) -> Self {
+        let (end, align) = extend_variants(variants);
+        Self { size: end.next_multiple_of(align), align, mirrored: false, kind: Kind::Enum(name, variants) }
+    }
+
+    /// Where a field lies on the device. A struct is its own variant 0.
+    pub const fn offset(&self, variant: usize, field: usize) -> usize {
+        let (start, fields) = match &self.kind {
+            Kind::Record(record) if self.mirrored => return record.fields[field].host_offset,
+            Kind::Record(record) => ((0, 1), record.fields),
+            Kind::Enum(_, variants) => (extend_variants(variants.split_at(variant).0), variants[variant].fields),
+            _ => panic!("only structs, tuples and enums have fields"),
+        };
+        extend(start, fields.split_at(field).0).0.next_multiple_of(fields[field].ty.align)
+    }
+
+    pub(super) fn as_scalar(&self) -> Option<Scalar> {
+        if let Kind::Scalar(scalar) = self.kind { Some(scalar) } else { None }
+    }
+
+    pub(super) fn is_enum(&self) -> bool {
+        matches!(self.kind, Kind::Enum(..))
+    }
+
+    pub(super) fn variants(&self) -> &[Variant] {
+        match &self.kind {
+            Kind::Record(record) => std::slice::from_ref(record),
+            Kind::Enum(_, variants) => variants,
+            _ => &[],
+        }
+    }
+
+    /// Which variant the device bytes of a value hold.
+    pub(super) fn variant_in(&self, bytes: &[u8]) -> usize {
+        if self.is_enum() { bytes[0].into() } else { 0 }
+    }
+
+    /// The offsets and types of an array's items or a variant's fields, in Rust's order.
+    pub(super) fn parts(&self, variant: usize) -> Vec<(usize, &'static Type)> {
+        match self.kind {
+            Kind::Array(item, len) => (0..len).map(|at| (at * item.size, item)).collect(),
+            Kind::Record(_) | Kind::Enum(..) => {
+                let fields = self.variants()[variant].fields.iter().enumerate();
+                fields.map(|(at, field)| (self.offset(variant, at), field.ty)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// For each byte of the device representation, whether it belongs to no field.
+    pub fn padding(&self) -> Vec<bool> {
+        let mut padding = vec![!matches!(self.kind, Kind::Scalar(_) | Kind::Table(_)); self.size];
+        for (offset, part) in (0..self.variants().len().max(1)).flat_map(|variant| self.parts(variant)) {
+            padding[offset..][..part.size].copy_from_slice(&part.padding());
+        }
+        padding[0] &= !matches!(self.kind, Kind::Enum(..));
+        padding
+    }
+}
+
+pub(super) fn little_endian(bytes: &[u8]) -> u128 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))
+}
+
+impl Field {
+    pub(super) fn is_positional(&self) -> bool {
+        self.name.starts_with(|c: char| c.is_ascii_digit())
+    }
+}
+
+impl Scalar {
+    pub fn is_half(self) -> bool {
+        self.class == Class::Float && self.bits == 16
+    }
+
+    /// The bits of the value at the start of `bytes`.
+    pub fn read(self, bytes: &[u8]) -> u128 {
+        little_endian(&bytes[..self.bits as usize / 8])
+    }
+
+    pub fn sign_extend(self, bits: u128) -> i128 {
+        (bits << (128 - self.bits)) as i128 >> (128 - self.bits)
+    }
+}

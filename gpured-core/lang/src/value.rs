@@ -1,0 +1,113 @@
+//! The traits of types that exist on the device.
+
+use super::{Binder, Type, portable};
+
+/// A plain value that can live on a device: an item, an accumulator, a result or a captured variable.
+///
+/// Integers, `bool`, `f32`, `f64`, `half`'s `f16` and `bf16`, and `Ordering` are values, as are tuples (of up to 12),
+/// arrays and `Option`s of values. For your own structs and enums write `#[derive(Clone, Copy, Value)]`; they need no
+/// `#[repr(C)]`.
+///
+/// # Safety
+///
+/// Implement it with the derive only. Its hidden items describe the type's memory, and kernels trust them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used on the GPU",
+    label = "not a `Value`",
+    note = "use numbers, `bool`, tuples, arrays and `Option`, or put `#[derive(Clone, Copy, Value)]` on your own type"
+)]
+pub unsafe trait Value: Copy + Send + Sync + 'static + Argument + DeviceType<Plain = Self> {
+    /// The size of the device representation; at least 1.
+    #[doc(hidden)]
+    const DEVICE_SIZE: usize = Self::TYPE.size;
+    #[doc(hidden)]
+    const DEVICE_ALIGN: usize = Self::TYPE.align;
+    /// Whether Rust's layout is the device's, so that slices are copied as they are.
+    #[doc(hidden)]
+    const MIRRORED: bool = Self::TYPE.mirrored;
+
+    /// Writes the fields into the first `DEVICE_SIZE` bytes, and leaves padding alone.
+    #[doc(hidden)]
+    fn encode_for_device(&self, device_bytes: &mut [u8]);
+
+    /// # Safety
+    ///
+    /// `device_bytes` points at the device representation of a value. It need not be aligned, nor its padding set.
+    #[doc(hidden)]
+    unsafe fn decode_from_device(device_bytes: *const u8) -> Self;
+
+    /// Appends the portable form: little-endian, unpadded, in declaration order, with a 32-bit variant index.
+    #[doc(hidden)]
+    fn pack_portable(&self, out: &mut Vec<u8>) {
+        portable::pack(Self::TYPE, &encoded(self), out);
+    }
+
+    /// Takes one value off the front of `bytes`; `None` if they are cut short or hold a bad `bool` or variant.
+    #[doc(hidden)]
+    fn unpack_portable(bytes: &mut &[u8]) -> Option<Self> {
+        let mut device_bytes = vec![0; Self::DEVICE_SIZE];
+        portable::unpack(Self::TYPE, bytes, &mut device_bytes)?;
+        // SAFETY: `unpack` wrote every field, and checked each `bool` and variant index.
+        Some(unsafe { Self::decode_from_device(device_bytes.as_ptr()) })
+    }
+
+    /// Appends the type's structure, such as `Affine{mul:u32,add:u32}`.
+    #[doc(hidden)]
+    fn portable_signature(out: &mut String) {
+        out.push_str(&portable::signature(Self::TYPE));
+    }
+}
+
+pub(super) fn encoded<T: Value>(value: &T) -> Vec<u8> {
+    let mut device_bytes = vec![0; T::DEVICE_SIZE];
+    value.encode_for_device(&mut device_bytes);
+    device_bytes
+}
+
+/// The type of an expression in device code: a value or a table, perhaps behind references.
+///
+/// # Safety
+///
+/// `TYPE` describes `Plain`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used on the GPU",
+    label = "not a `Value`",
+    note = "use numbers, `bool`, tuples, arrays and `Option`, or put `#[derive(Clone, Copy, Value)]` on your own type",
+    note = "a method that only the host calls belongs in an `impl` block without `#[device]`"
+)]
+pub unsafe trait DeviceType {
+    /// The same type without its references, which the device does not tell from their targets.
+    type Plain;
+    /// Its device representation.
+    const TYPE: &'static Type;
+}
+
+/// What a lambda can capture, and an operator take as a parameter.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed to the GPU",
+    label = "not a `Value`",
+    note = "pass numbers, tuples, arrays or `#[derive(Value)]` types; for a list, upload it and pass `buffer.table()`"
+)]
+pub trait Argument: DeviceType + Copy + Sync {
+    /// Appends it to the arguments of a kernel.
+    fn bind_argument<'s>(&'s self, binder: &mut Binder<'s>);
+}
+
+// SAFETY: both items are the target's.
+unsafe impl<T: DeviceType> DeviceType for &T {
+    type Plain = T::Plain;
+    const TYPE: &'static Type = T::TYPE;
+}
+
+// SAFETY: both items are the target's.
+unsafe impl<T: DeviceType> DeviceType for &mut T {
+    type Plain = T::Plain;
+    const TYPE: &'static Type = T::TYPE;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Argument> Argument for &T {
+    fn bind_argument<'s>(&'s self, binder: &mut Binder<'s>) {
+        T::bind_argument(self, binder);
+    }
+}

@@ -1,0 +1,165 @@
+//! Takes the steps one by one.
+
+use std::rc::Rc;
+
+use super::calls::Use;
+use super::parts::{part_index, variant_index};
+use super::{Access, Flow, Form, Local, Stop, Writer, refuse};
+use crate::builtins::{self, Iter};
+use crate::probe::Callee;
+use crate::step::{InferredIndex, Reg, Steps};
+use crate::{DeviceType, Inferred, Step, Type};
+
+impl<'a> Writer<'a> {
+    pub(super) fn run(&mut self, steps: Steps) -> Flow<()> {
+        steps.iter().try_for_each(|step| self.take(step))
+    }
+
+    fn inferred(&self, index: InferredIndex) -> &'a Inferred {
+        &self.inferred[index]
+    }
+
+    /// A variable that no branch assigned is read only where no branch arrives.
+    pub(super) fn get(&mut self, register: Reg) -> Flow {
+        let local = self.registers.get(register).cloned().flatten();
+        local.map_or_else(|| self.unreachable(), Ok)
+    }
+
+    fn get_all(&mut self, registers: &[Reg]) -> Flow<Vec<Local>> {
+        registers.iter().map(|&register| self.get(register)).collect()
+    }
+
+    pub(super) fn put(&mut self, register: Reg, local: Option<Local>) {
+        if self.registers.len() <= register {
+            self.registers.resize(register + 1, None);
+        }
+        self.registers[register] = local;
+    }
+
+    fn unreachable<T>(&mut self) -> Flow<T> {
+        self.line("return {};");
+        Err(Stop::Diverged)
+    }
+
+    fn take(&mut self, step: &'static Step) -> Flow<()> {
+        let (to, local) = match *step {
+            Step::Parameter { to, ty, name, passing } => (to, self.parameter(self.inferred(ty).ty, name, passing)?),
+            Step::Constant { to, value } => (to, self.constant(self.inferred(value).ty, &self.inferred(value).bytes)?),
+            Step::Message { to, text } => (to, Local::new(<()>::TYPE, Form::Message(text))),
+            Step::Read { to, from } => (to, self.get(from).and_then(|from| self.read(&from, "read"))?),
+            Step::Bind { to, from, name, mutable } => {
+                (to, self.get(from).and_then(|from| self.bind(&from, name, mutable))?)
+            }
+            Step::Deref { to, from } => (to, self.get(from)?.target()),
+            Step::Borrow { to, from } => {
+                (to, self.get(from).and_then(|from| self.writable(&from))?.accessed(Access::Borrowed))
+            }
+            Step::Field { to, of, part } => (to, self.get(of).and_then(|of| self.field(&of.target(), part))?),
+            Step::Part { to, of, variant, part } => {
+                let of = self.get(of)?;
+                let variant = variant_index(of.ty, variant)?;
+                (to, self.part(&of, variant, part_index(of.ty, variant, part)?)?)
+            }
+            Step::Index { to, of, index, line } => {
+                let (of, index) = (self.get(of)?, self.get(index)?);
+                (to, self.checked_item(&of, &index, line)?)
+            }
+            Step::Build { to, ty, variant, fields, base } => {
+                let fields = fields.iter().map(|&(part, value)| Ok((part, self.get(value)?))).collect::<Flow<_>>()?;
+                let base = base.map(|base| self.get(base)).transpose()?;
+                (to, self.build_from(self.inferred(ty).ty, variant, fields, base)?)
+            }
+            Step::Fill { to, ty, item } => {
+                let item = self.get(item)?;
+                (to, self.array(self.inferred(ty).ty, |_, _| Ok(item))?)
+            }
+            Step::Range { to, start, end, inclusive } => {
+                let range = Iter::Range { start: self.get(start)?, end: self.get(end)?, inclusive };
+                (to, Local::new(const { &Type::iterator(<()>::TYPE) }, Form::Iter(Rc::new(range))))
+            }
+            Step::Cast { to, ty, from } => {
+                (to, self.get(from).and_then(|from| builtins::cast(self, &from, self.inferred(ty).ty))?)
+            }
+            Step::Call { to, callee, name, operands, receiver, line } => {
+                let (inferred, operands, receiver) =
+                    (self.inferred(callee), self.get_all(operands)?, self.get(receiver)?);
+                let operands = operands.iter().map(|operand| self.copy_closure(operand)).collect::<Flow<_>>()?;
+                let call = Use { name, operands, receiver, result: inferred.ty, line };
+                match inferred.callee {
+                    Some(Callee::Emitted(emit)) => (to, self.call_emitted(emit, &call)?),
+                    Some(Callee::Defined(define)) => (to, self.call(define, &call)?),
+                    None => return refuse(format!("`{name}` cannot be called")),
+                }
+            }
+            Step::Closure { to, closure } => {
+                // A variable that has no value yet only shares its name with something in the closure.
+                let value = |&(from, copy): &(Reg, Reg)| Some((copy, self.registers.get(from)?.clone()?));
+                let borrowing = Form::Closure(closure, closure.moved.iter().filter_map(value).collect());
+                (to, self.copy_closure(&Local::new(<()>::TYPE, borrowing))?)
+            }
+            Step::Invoke { to, closure, operands } => {
+                let (closure, operands) = (self.get(closure)?, self.get_all(operands)?);
+                (to, self.invoke(&closure, &operands)?)
+            }
+            Step::Test { to, of, relation, ref pattern } => {
+                (to, self.get(of).and_then(|of| self.test(&of, relation, pattern))?)
+            }
+            Step::Join { to, any, tests } => (to, self.get_all(tests).and_then(|tests| self.join(any, &tests))?),
+            Step::Select { to, test, yes, no } => {
+                let (test, yes, no) = (self.get(test)?, self.get(yes)?, self.get(no)?);
+                (to, self.select(&test, &yes, &no)?)
+            }
+            Step::Declare { to, name, mutable } => {
+                let variable = self.declare(name, mutable);
+                self.declared.retain(|(register, _)| *register != to);
+                self.declared.push((to, variable));
+                self.put(to, None);
+                return Ok(());
+            }
+            Step::Assign { place, value } => return self.assign_register(place, value),
+            Step::Both { first, second, swapped } => {
+                let order = if self.get(swapped)?.exact() == Some(1) { [second, first] } else { [first, second] };
+                return order.into_iter().try_for_each(|steps| self.run(steps));
+            }
+            Step::If { test, then, otherwise } => {
+                let test = self.get(test)?;
+                return self.branch(&test, |writer, side| writer.run(if side { then } else { otherwise }));
+            }
+            Step::Block { label, body } => return self.block(label, body),
+            Step::Break { label } => return self.leave(label),
+            Step::Loop { body } => return self.forever(body),
+            Step::For { item, over, body } => {
+                let over = self.get(over)?;
+                return builtins::for_each(self, &over, |writer, value| {
+                    writer.put(item, Some(value));
+                    writer.run(body)
+                });
+            }
+            Step::Return { value } => return self.give_back(value),
+            Step::Panic { message, line } => return self.panic(message, line),
+            Step::Unreachable => return self.unreachable(),
+        };
+        self.put(to, Some(local));
+        Ok(())
+    }
+
+    fn assign_register(&mut self, place: Reg, value: Reg) -> Flow<()> {
+        let value = self.get(value)?;
+        let Some(at) = self.declared.iter().position(|(register, _)| *register == place) else {
+            return self.get(place).and_then(|place| self.assign(&place, &value));
+        };
+        let (_, mut variable) = self.declared.swap_remove(at);
+        self.set(&mut variable, &value)?;
+        self.put(place, variable.value().ok());
+        self.declared.push((place, variable));
+        Ok(())
+    }
+
+    fn give_back(&mut self, value: Reg) -> Flow<()> {
+        let value = self.get(value)?;
+        self.expect_type(&value, self.inferred(self.rust.returns).ty)?;
+        let text = self.spell(&value)?;
+        self.line(format!("return {text};"));
+        Err(Stop::Diverged)
+    }
+}

@@ -1,0 +1,99 @@
+//! `collect`: each item of a pipeline goes to its output, in row-major order.
+
+#[allow(unsafe_code, reason = "it is one of the CPU's inner loops")]
+mod cpu;
+mod plan;
+mod tuning;
+
+use super::Target;
+use crate::error::{Result, expect_at_most};
+use crate::job::{CppType, Grouping, InputCode, Job, Mode, Parts, Producer, ResultPer, TypedJob};
+use crate::memory::{ArrayMut, Gpu};
+use crate::schedule::{Pipeline, ProgramCache, ProgramText, Schedule, execute};
+use gpured_lang::{Cx, Value};
+use plan::Costs;
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+/// A thread holds a whole item in its local memory, which the GPU reserves for every thread that it can run.
+const MAX_ITEM_BYTES: usize = 4096;
+
+/// A bound and checked call, for an input without holes.
+pub struct Map<'a, I>(TypedJob<'a, I>);
+
+impl<'a, I: Producer> Map<'a, I> {
+    /// `outputs` are those of the destination, or none if the call makes its own.
+    pub fn new<'o: 'a>(input: &'a I, outputs: &[ArrayMut<'o>]) -> Result<Self> {
+        // The CPU has the limit too, so that a program tested there also runs on a GPU.
+        expect_at_most("the size in bytes of an item to collect", I::Item::DEVICE_SIZE, MAX_ITEM_BYTES)?;
+        TypedJob::new(input, |_| (), &Grouping::Whole, outputs, ResultPer::Item).map(Self)
+    }
+
+    pub fn job(&self) -> &Job<'a> {
+        self.0.job()
+    }
+
+    /// Its code, for results that are split into the parts `P`.
+    pub fn recipe<P: Parts<I::Item>>(&self) -> impl Recipe {
+        Typed(&self.0, PhantomData::<P>)
+    }
+
+    /// Writes the items to `outputs`, which are the parts `P` of as many.
+    pub fn run<P: Parts<I::Item>>(&self, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
+        match self.job().device().gpu() {
+            _ if self.job().bindings.items() == 0 => Ok(()),
+            Some(gpu) => launch(gpu, self.job(), &self.recipe::<P>(), outputs),
+            None => cpu::run::<I, P>(&self.0, outputs),
+        }
+    }
+}
+
+/// Describes a call as C++, should its kernels not be compiled yet.
+pub trait Recipe {
+    /// With the steps chosen at run time, it decides the code.
+    fn types(&self) -> TypeId;
+
+    /// The input, the type of its items, and the field of those that goes to each output.
+    fn emit(&self, cx: &mut Cx) -> (InputCode, CppType, Vec<String>);
+}
+
+struct Typed<'j, 'a, I, P>(&'j TypedJob<'a, I>, PhantomData<P>);
+
+impl<I: Producer, P: Parts<I::Item>> Recipe for Typed<'_, '_, I, P> {
+    fn types(&self) -> TypeId {
+        typeid::of::<(I, P)>()
+    }
+
+    fn emit(&self, cx: &mut Cx) -> (InputCode, CppType, Vec<String>) {
+        (self.0.emit(cx), CppType::of::<I::Item>(cx), P::paths())
+    }
+}
+
+/// The launch for `job`, whose items are one group.
+pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, target: Target) -> Result<Schedule<'a>> {
+    static PROGRAMS: ProgramCache<TypeId, Costs> = ProgramCache::new();
+    let (program, costs) = PROGRAMS.get(recipe.types(), &job.bindings, |cx| program(recipe.emit(cx)))?;
+    let mut schedule =
+        Schedule::of(Pipeline { program, bindings: job.bindings.view(), mode: Mode::Overwrite, can_refuse: false });
+    plan::add_launch(&mut schedule, job, costs, target)?;
+    Ok(schedule)
+}
+
+/// Queues `job`, which has items, on its GPU.
+pub fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
+    execute(gpu, &mut schedule(job, recipe, Target::of(gpu))?, outputs)
+}
+
+fn program((InputCode { body, item, .. }, out, parts): (InputCode, CppType, Vec<String>)) -> (ProgramText, Costs) {
+    let members = format!(
+        "static GPURED_INLINE bool make(u32& panic, const Env& env, Out& out{parameters}) {{
+{statements}  out = {item};
+  return true;
+}}
+",
+        parameters = body.parameters(),
+        statements = body.statements,
+    );
+    let costs = Costs { instructions: body.cost as usize, out_bytes: out.size };
+    (ProgramText { name: "collect".into(), operand_types: body.operand_types, out, parts, members }, costs)
+}

@@ -1,0 +1,52 @@
+use super::tuning::TABLES;
+use crate::algorithm::loads::{Lines, Loading, Storage, VECTOR_BYTES};
+use crate::algorithm::{Target, alignment, floor_power};
+use crate::error::Result;
+use crate::job::Job;
+use crate::schedule::{Launch, List, Reading, Schedule};
+use gpured_kernels::{MapArguments, MapPolicy, THREADS};
+
+/// What an item weighs.
+pub struct Costs {
+    /// Roughly.
+    pub instructions: usize,
+    pub out_bytes: usize,
+}
+
+pub fn add_launch<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: &Costs, target: Target) -> Result<()> {
+    let (space, operands, tuning) = (job.groups.only(), &job.bindings.operands, target.tuning(TABLES));
+    if space.length == 0 {
+        return Ok(());
+    }
+    let inner = space.inner_from_nearest(operands);
+    let lines = Lines::new(&Storage::of(operands, space), inner[0], 0, inner[1..].iter().copied());
+    let is_scattered = inner[0].output_stride != 1;
+    let most_items = floor_power(tuning.unroll_budget / costs.instructions.max(1));
+
+    // A pack is one vector on the side that has the larger items, so that neither side's lanes lie far apart.
+    let by_stores = if costs.out_bytes > tuning.packed_out_bytes { 1 } else { VECTOR_BYTES / costs.out_bytes };
+    let by_loads = lines.vector_pack(1).unwrap_or(usize::MAX).min(lines.items_in(4));
+    // With several dimensions, a pack must not cross the end of a line or of the range.
+    let by_lines = if inner.len() == 1 {
+        usize::MAX
+    } else {
+        alignment(inner[0].extent | space.first | space.length, VECTOR_BYTES)
+    };
+    let by_scatter = if is_scattered { tuning.scattered_pack } else { usize::MAX };
+    let pack = floor_power([by_stores, by_loads, by_lines, by_scatter].into_iter().fold(most_items, usize::min));
+    let filling = tuning.thread_bytes / (pack * lines.item_bytes().max(costs.out_bytes));
+    let packs = if is_scattered { 1 } else { floor_power(filling.min(tuning.most_packs).min(most_items / pack)) };
+
+    let (arguments, blocks) =
+        (MapArguments { first: space.first, count: space.length }, space.length.div_ceil(THREADS * pack * packs));
+    schedule.push(Launch::new(MapPolicy { pack, packs }, arguments, blocks, THREADS).reading(Reading {
+        space,
+        outer: Default::default(),
+        inner,
+        accesses: lines.accesses(pack, Loading::Direct),
+        list: List::None,
+        items: space.length,
+        outlined: false,
+        resident_blocks: if costs.out_bytes <= tuning.resident_out_bytes && most_items > 1 { 4 } else { 1 },
+    }))
+}

@@ -1,0 +1,26 @@
+use crate::algorithm::target::Generations;
+
+pub struct Tuning {
+    /// The bytes that a thread should have in flight, counting the larger of what it loads and what it stores.
+    pub thread_bytes: usize,
+    pub most_packs: usize,
+    /// The largest result of which a thread stores several side by side.
+    pub packed_out_bytes: usize,
+    /// The most items of a pack whose results lie far apart, as those of a transposed view do.
+    pub scattered_pack: usize,
+    /// The instructions that a thread's unrolled items may take, which bounds the time to compile.
+    pub unroll_budget: usize,
+    /// Four blocks leave a thread 64 registers, which results of up to this size fit.
+    pub resident_out_bytes: usize,
+}
+
+const HOPPER: Tuning = Tuning {
+    thread_bytes: 32,
+    most_packs: 4,
+    packed_out_bytes: 8,
+    scattered_pack: 4,
+    unroll_budget: 512,
+    resident_out_bytes: 64,
+};
+
+pub const TABLES: Generations<Tuning> = &[(90, HOPPER)];

@@ -1,0 +1,182 @@
+//! How a kernel comes by its offsets and tasks: from a launch before it, from `Offsets`, or from the host.
+
+use super::tuning::TABLES;
+use crate::algorithm::Target;
+use crate::error::Result;
+use crate::job::{Boundaries, Subtrees, offsets_of};
+use crate::memory::{Array, CheckedCopy, MAX_ITEMS, OffsetArray, OffsetType, Offsets, OffsetsOnGpu};
+use crate::schedule::{Launch, Schedule, past};
+use gpured_kernels::{
+    Address, CHUNK_BITS, LONGEST_SHORT_SEGMENT, THREADS, ValidateOffsetsArguments, ValidateOffsetsPolicy, Validation,
+    ValidationTally, WARPS,
+};
+use std::mem::offset_of;
+
+/// Which segments become tasks, and in chunks of what size.
+#[derive(Clone, Copy)]
+pub struct Chunking {
+    /// The segments lie within this many items.
+    pub items: usize,
+    /// A chunk has 2^this items.
+    pub chunk_log2: usize,
+    /// The length from which a segment has tasks.
+    shortest_listed: usize,
+}
+
+impl Chunking {
+    fn new(segments: usize, items: usize, target: Target) -> Self {
+        let tuning = target.tuning(TABLES);
+        let chunk_log2 = log2_above(items).saturating_sub(tuning.most_chunks_log2).max(tuning.least_chunk_log2);
+        let shortest_listed = if segments <= items / tuning.all_listed_from { 0 } else { LONGEST_SHORT_SEGMENT + 1 };
+        Self { items, chunk_log2, shortest_listed }
+    }
+
+    /// Whether a segment may be too short to have a task.
+    pub fn has_short(&self) -> bool {
+        self.shortest_listed > 0
+    }
+
+    /// The most tasks that so many segments can have.
+    fn capacity(&self, segments: usize) -> usize {
+        (segments + (self.items >> self.chunk_log2))
+            .min(self.items.checked_div(self.shortest_listed).unwrap_or(usize::MAX))
+    }
+}
+
+fn log2_above(items: usize) -> usize {
+    items.next_power_of_two().ilog2() as usize
+}
+
+/// Valid offsets and their tasks on the GPU, and what the host knows of them before the launch.
+pub struct Tasks {
+    pub offsets: Address,
+    pub offset_bytes: usize,
+    pub list: Address,
+    /// That of the number of tasks.
+    pub count: Address,
+    pub chunking: Chunking,
+    /// An upper bound on their number.
+    pub most: usize,
+    /// Whether `most` comes from the sizes alone, and so may lie far above the number.
+    pub is_estimate: bool,
+    /// The first items of the segments that have tasks, or-ed together. Only the lowest bit is sure to be there.
+    pub listed_starts: usize,
+}
+
+/// Adds to `schedule` what it takes to have the tasks for `segments` segments within `items` items. `vectors` are those
+/// of the call's list, if it has one.
+pub fn tasks_for<'a>(
+    schedule: &mut Schedule<'a>,
+    boundaries: Boundaries<'a>,
+    segments: usize,
+    items: usize,
+    vectors: &[Array<'_>],
+    target: Target,
+) -> Result<Tasks> {
+    let chunking = Chunking::new(segments, items, target);
+    match boundaries {
+        Boundaries::Unchecked(offsets) => validated(schedule, offsets, chunking, target),
+        Boundaries::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => {
+            validated(schedule, OffsetArray::host(offsets), chunking, target)
+        }
+        Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => Ok(kept(schedule, copy, segments, target)),
+        Boundaries::Vectors => Ok(listed_on_host(schedule, offsets_of(vectors).collect(), chunking, 0)),
+        Boundaries::Subtrees(Subtrees { offsets, first_position }) => {
+            // The host lists these for each call, so they get no more tasks than fill the GPU.
+            let tasks = (target.resident_blocks() * WARPS).max(1 << 10);
+            let chunk_log2 = log2_above(items).saturating_sub(tasks.ilog2() as usize).max(chunking.chunk_log2);
+            // A subtree starts at a position that is a multiple of its length, so its whole packs are as well aligned
+            // as the first position is.
+            Ok(listed_on_host(schedule, offsets.into(), Chunking { chunk_log2, ..chunking }, first_position as usize))
+        }
+    }
+}
+
+/// A launch validates the offsets and lists the tasks, and its verdict gates the rest of the schedule.
+fn validated<'a>(
+    schedule: &mut Schedule<'a>,
+    offsets: OffsetArray<'a>,
+    chunking: Chunking,
+    target: Target,
+) -> Result<Tasks> {
+    let most = chunking.capacity(offsets.array.len().saturating_sub(1));
+    let found = schedule.scratch(most.saturating_mul(size_of::<u64>()).saturating_add(size_of::<Validation>()));
+    let address = add_validation(schedule, offsets, chunking, chunking.items, found, target)?;
+    schedule.gate_on(past(found, offset_of!(Validation, verdict)));
+    Ok(Tasks { is_estimate: true, ..found_at(found, address, offsets.integer, chunking, most, 1) })
+}
+
+fn kept<'a>(schedule: &mut Schedule<'a>, copy: &'a OffsetsOnGpu, segments: usize, target: Target) -> Tasks {
+    let (offsets, found) = (schedule.sound_input(copy.offsets.array()), schedule.sound_input(copy.tasks.array()));
+    let chunking = Chunking::new(segments, copy.last as usize, target);
+    found_at(found, offsets, copy.integer, chunking, copy.task_count, copy.listed_starts)
+}
+
+/// The tasks that follow the `Validation` at `found`.
+fn found_at(
+    found: Address,
+    offsets: Address,
+    integer: OffsetType,
+    chunking: Chunking,
+    most: usize,
+    listed_starts: usize,
+) -> Tasks {
+    let (list, count) = (past(found, size_of::<Validation>()), past(found, offset_of!(Validation, task_count)));
+    Tasks { offsets, offset_bytes: integer.bytes, list, count, chunking, most, is_estimate: false, listed_starts }
+}
+
+/// Makes every segment a task, however short.
+fn listed_on_host(schedule: &mut Schedule<'_>, offsets: Vec<u64>, chunking: Chunking, listed_starts: usize) -> Tasks {
+    let (chunking, segments) = (Chunking { shortest_listed: 0, ..chunking }, offsets.len() - 1);
+    let mut tasks = Vec::with_capacity(segments);
+    for (segment, ends) in offsets.windows(2).enumerate() {
+        let chunks = (ends[1] - ends[0]).div_ceil(1 << chunking.chunk_log2).max(1);
+        (0..chunks).for_each(|chunk| tasks.push((segment << CHUNK_BITS) as u64 | chunk));
+    }
+    let (most, count) = (chunking.capacity(segments), schedule.table([tasks.len() as u64]));
+    let (offsets, list) = (schedule.table(offsets), schedule.table(tasks));
+    Tasks { offsets, offset_bytes: size_of::<u64>(), list, count, chunking, most, is_estimate: false, listed_starts }
+}
+
+/// A schedule that only validates `offsets`, whose last is `last`, and the words of its one output: a `Validation`, and
+/// then room for the tasks.
+pub fn standalone(offsets: OffsetArray<'_>, last: u64, target: Target) -> Result<(Schedule<'_>, usize)> {
+    let (mut schedule, segments) = (Schedule::default(), offsets.array.len() - 1);
+    let chunking = Chunking::new(segments, MAX_ITEMS.min(last as usize), target);
+    add_validation(&mut schedule, offsets, chunking, MAX_ITEMS, Schedule::output(0), target)?;
+    Ok((schedule, size_of::<Validation>() / size_of::<u64>() + chunking.capacity(segments)))
+}
+
+/// Adds a launch that refuses offsets above `limit`, and writes a `Validation` and the tasks to `found`. It gives the
+/// address of the offsets.
+fn add_validation<'a>(
+    schedule: &mut Schedule<'a>,
+    OffsetArray { array, integer }: OffsetArray<'a>,
+    chunking: Chunking,
+    limit: usize,
+    found: Address,
+    target: Target,
+) -> Result<Address> {
+    let (count, depth) = (array.len(), target.tuning(TABLES).depth);
+    // Few offsets are spread over many blocks, since each may have many chunks to list.
+    let share = match count.div_ceil(target.multiprocessors()) {
+        share if share < depth * THREADS => share.max(1),
+        _ => count.div_ceil(target.resident_blocks()).next_multiple_of(depth * THREADS),
+    };
+    let arguments = ValidateOffsetsArguments {
+        offsets: schedule.input(array),
+        count,
+        share,
+        items: limit,
+        chunk_log2: chunking.chunk_log2,
+        shortest_listed: chunking.shortest_listed,
+        tasks: past(found, size_of::<Validation>()),
+        capacity: chunking.capacity(count.saturating_sub(1)),
+        tally: schedule.zeroed(size_of::<ValidationTally>()),
+        ticket: schedule.tickets(1),
+        validation: found,
+    };
+    let policy = ValidateOffsetsPolicy { offset_bytes: integer.bytes, is_signed: integer.is_signed, depth };
+    schedule.push(Launch::new(policy, arguments, count.div_ceil(share), THREADS))?;
+    Ok(arguments.offsets)
+}

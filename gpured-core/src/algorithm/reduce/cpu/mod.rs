@@ -1,0 +1,63 @@
+//! The one tree on rayon's threads.
+//!
+//! `groups` shares out the groups, and `tree` splits each down to pieces. Both see only nodes. `typed` reduces the
+//! pieces, and is the only part that is compiled for each operator and input.
+
+mod folds;
+mod groups;
+mod metered;
+mod route;
+mod tree;
+mod typed;
+
+use super::Reducer;
+use crate::error::{Error, Result};
+use crate::job::{Mode, Parts, Producer, TypedJob};
+use crate::memory::ArrayMut;
+use gpured_lang::Value;
+use std::any::Any;
+use std::sync::OnceLock;
+
+/// Writes the result of each group of `job`, which runs on the CPU.
+pub fn results<I: Producer, Op: Reducer<I::Item>, P: Parts<Op::Out>>(
+    op: &Op,
+    job: &TypedJob<'_, I>,
+    mode: Mode,
+    outputs: &mut [ArrayMut<'_>],
+) -> Result<()> {
+    assert!(P::fit_on_host(outputs, job.job().groups.count()));
+    assert!(mode == Mode::Overwrite || !outputs.iter().any(ArrayMut::is_new));
+    let arrays = &*outputs;
+    typed::for_each_root(op, job, &|group, root| {
+        let result = match (mode, root) {
+            (Mode::Overwrite, Some(root)) => op.finish_root(root),
+            (Mode::Overwrite, None) => op.for_empty_group().ok_or(Error::Empty { group })?,
+            (Mode::Accumulate, Some(root)) => {
+                // SAFETY: as for the write below, and memory that is not new is initialised.
+                let earlier = unsafe { P::read(arrays, group) };
+                op.finish_root(op.combine_pair(same_type(earlier), root))
+            }
+            (Mode::Accumulate, None) => return Ok(()),
+        };
+        // SAFETY: the outputs fit, and each group is delivered once.
+        unsafe { P::write(arrays, group, result) };
+        Ok(())
+    })?;
+    // SAFETY: every group has been delivered.
+    outputs.iter_mut().for_each(|output| unsafe { output.assume_written() });
+    Ok(())
+}
+
+/// The root of each group of `job`, which runs on the CPU.
+pub fn roots<I: Producer, Op: Reducer<I::Item>>(op: &Op, job: &TypedJob<'_, I>) -> Result<Vec<Option<Op::Acc>>> {
+    let roots = vec![OnceLock::new(); job.job().groups.count()];
+    typed::for_each_root(op, job, &|group, root| {
+        roots[group].get_or_init(|| root);
+        Ok(())
+    })?;
+    Ok(roots.into_iter().map(|root| root.into_inner().flatten()).collect())
+}
+
+fn same_type<Out: Value, Acc: Value>(out: Out) -> Acc {
+    *(&out as &dyn Any).downcast_ref().expect("only an operator whose output is its accumulator accumulates")
+}

@@ -1,0 +1,224 @@
+//! The lowest levels of the tree: the only CPU code that is compiled anew for each operator and input.
+//!
+//! It goes level by level in plain loops over arrays, which the compiler turns into vector instructions.
+
+use super::folds::{Folds, RADIX};
+use super::groups;
+use super::route::Route;
+use crate::algorithm::host::{Dense, Line, Moved};
+use crate::algorithm::reduce::Reducer;
+use crate::error::Result;
+use crate::job::{Cursor, Presence, Producer, TypedJob};
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+/// The items that are read between two rounds of prefetching, and how far ahead those reach.
+const BURST: usize = 128;
+const PREFETCH_BYTES: u64 = 4096;
+
+/// Reduces each group of `job`, which runs on the CPU, and delivers its root once.
+pub fn for_each_root<I: Producer, Op: Reducer<I::Item>>(
+    op: &Op,
+    job: &TypedJob<'_, I>,
+    deliver: &(impl Fn(usize, Option<Op::Acc>) -> Result<()> + Sync),
+) -> Result<()> {
+    assert!(!job.job().device().is_gpu());
+    // SAFETY: the job was bound from this input, and runs on the CPU because all its data is there. `groups::run` goes
+    // no further than the job's checked layouts and offsets allow.
+    let folds = unsafe { Typed::new(op, job.input()) };
+    groups::run(&folds, job.job(), &|first, stride, roots| {
+        let Some(roots) = roots else { return deliver(first, None) };
+        let mut output = first;
+        for &root in roots {
+            deliver(output, I::Presence::acc(root))?;
+            output += stride;
+        }
+        Ok(())
+    })
+}
+
+struct Typed<'a, Op, I> {
+    op: &'a Op,
+    input: &'a I,
+}
+
+type Node<Op, I> = <<I as Producer>::Presence as Presence>::Node<<Op as Reducer<<I as Producer>::Item>>::Acc>;
+
+impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
+    /// # Safety
+    /// The methods of `Folds` will be given only places of items of `input`, in host memory.
+    unsafe fn new(op: &'a Op, input: &'a I) -> Self {
+        Self { op, input }
+    }
+
+    #[inline(always)]
+    fn lift(&self, cursor: impl Cursor, position: u64) -> Node<Op, I> {
+        // SAFETY: the promise made to `new`.
+        match unsafe { self.input.produce(cursor) } {
+            Some(item) => I::Presence::node(Some(self.op.lift_item(item, position))),
+            None => I::Presence::node(None),
+        }
+    }
+
+    #[inline(always)]
+    fn parent(&self, left: Node<Op, I>, right: Node<Op, I>) -> Node<Op, I> {
+        match (I::Presence::acc(left), I::Presence::acc(right)) {
+            (Some(left), Some(right)) => I::Presence::node(Some(self.op.combine_pair(left, right))),
+            (Some(_), None) => left,
+            (None, _) => right,
+        }
+    }
+
+    #[inline(always)]
+    fn four(&self, node: impl Fn(usize) -> Node<Op, I>) -> Node<Op, I> {
+        self.parent(self.parent(node(0), node(1)), self.parent(node(2), node(3)))
+    }
+
+    /// Up to three nodes, whose tree is a fold from the left.
+    #[inline(always)]
+    fn few(&self, count: usize, node: impl Fn(usize) -> Node<Op, I>) -> Node<Op, I> {
+        let mut root = node(0);
+        for i in 1..count {
+            root = self.parent(root, node(i));
+        }
+        root
+    }
+
+    /// Writes the `count.div_ceil(RADIX)` nodes two levels above `count` nodes.
+    #[inline(always)]
+    fn level(&self, count: usize, node: impl Fn(usize) -> Node<Op, I>, above: &mut [MaybeUninit<Node<Op, I>>]) {
+        let (whole, rest) = above.split_at_mut(count / RADIX);
+        fill(whole, |i| self.four(|k| node(i.wrapping_mul(RADIX).wrapping_add(k))));
+        if !count.is_multiple_of(RADIX) {
+            rest[0].write(self.few(count % RADIX, |k| node(count / RADIX * RADIX + k)));
+        }
+    }
+
+    /// The same for `width` groups side by side, where `node` takes a row and a column.
+    #[inline(always)]
+    fn level_across(
+        &self,
+        rows: usize,
+        width: usize,
+        node: impl Fn(usize, usize) -> Node<Op, I>,
+        above: &mut [MaybeUninit<Node<Op, I>>],
+    ) {
+        for row in 0..rows.div_ceil(RADIX) {
+            let (slots, top) = (&mut above[row * width..][..width], row * RADIX);
+            match rows - top {
+                RADIX.. => fill(slots, |i| self.four(|k| node(top.wrapping_add(k), i))),
+                rest => fill(slots, |i| self.few(rest, |k| node(top.wrapping_add(k), i))),
+            }
+        }
+    }
+}
+
+/// Asks for the memory that lies ahead of the burst from item `done` on. The processor's own guess stops at each page,
+/// and rests while the upper levels of a piece are joined.
+#[inline(always)]
+fn prefetch(first: &[u64], sizes: &[usize], done: usize) {
+    for (&first, &size) in first.iter().zip(sizes) {
+        let ahead = first.wrapping_add(done as u64 * size as u64).wrapping_add(PREFETCH_BYTES);
+        for line in 0..(BURST as u64 * size as u64).min(PREFETCH_BYTES) / 64 {
+            prefetch_line(ahead.wrapping_add(64 * line));
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn prefetch_line(address: u64) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: every x86-64 has SSE, and a prefetch never faults, whatever the address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn prefetch_line(_: u64) {}
+
+#[inline(always)]
+fn fill<N>(slots: &mut [MaybeUninit<N>], node: impl Fn(usize) -> N) {
+    let mut i = 0;
+    while i < slots.len() {
+        slots[i].write(node(i));
+        i += 1;
+    }
+}
+
+impl<I: Producer, Op: Reducer<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> {
+    fn along(
+        &self,
+        first: &[u64],
+        line: &Line,
+        count: usize,
+        position: u64,
+        scratch: &mut Vec<Node<Op, I>>,
+    ) -> Node<Op, I> {
+        let (mut filled, strides) = (count.div_ceil(RADIX), &line.strides[..]);
+        scratch.clear();
+        scratch.reserve(2 * filled);
+        let (mut nodes, mut above) = scratch.spare_capacity_mut().split_at_mut(filled);
+        let at = |i: usize| position.wrapping_add(i as u64);
+        let dense = |i: usize| self.lift(Dense(first, i), at(i));
+        if line.dense && size_of::<Node<Op, I>>() == 4 && count.is_multiple_of(BURST) {
+            // Two steps at once spare so cheap a node most of its stores.
+            filled /= RADIX;
+            for (burst, above) in nodes[..filled].chunks_mut(BURST / RADIX / RADIX).enumerate() {
+                prefetch(&first[..I::OPERANDS], &line.item_bytes, burst * BURST);
+                let step = |from: usize, i: usize| from.wrapping_mul(RADIX).wrapping_add(i);
+                let top = burst * BURST / RADIX / RADIX;
+                fill(above, |i| self.four(|j| self.four(|k| dense(step(step(top.wrapping_add(i), j), k)))));
+            }
+        } else if line.dense {
+            for (burst, above) in nodes.chunks_mut(BURST / RADIX).enumerate() {
+                let done = burst * BURST;
+                prefetch(&first[..I::OPERANDS], &line.item_bytes, done);
+                self.level(BURST.min(count - done), |i| dense(done.wrapping_add(i)), above);
+            }
+        } else {
+            self.level(count, |i| self.lift(Moved(Dense(first, 0), strides, i), at(i)), nodes);
+        }
+        while filled > 1 {
+            // SAFETY: the level before wrote the first `filled` nodes, and `level` asks for no others.
+            self.level(filled, |i| unsafe { nodes.get_unchecked(i).assume_init() }, above);
+            (nodes, above, filled) = (above, nodes, filled.div_ceil(RADIX));
+        }
+        // SAFETY: `count` is at least 1, so every level has a node.
+        unsafe { nodes[0].assume_init() }
+    }
+
+    fn across(&self, first: &[u64], route: &Route<'_>, rows: Range<usize>, width: usize, roots: &mut Vec<Node<Op, I>>) {
+        let (down, across) = (&route.along.strides[..], &route.across.strides[..]);
+        let mut filled = rows.len().div_ceil(RADIX);
+        roots.clear();
+        roots.reserve(2 * filled * width);
+        let (nodes, above) = roots.spare_capacity_mut().split_at_mut(filled * width);
+        let at = |row: usize| rows.start.wrapping_add(row) as u64;
+        if route.across.dense {
+            self.level_across(rows.len(), width, |row, i| self.lift(Moved(Dense(first, i), down, row), at(row)), nodes);
+        } else {
+            let cursor = |row, i| Moved(Moved(Dense(first, 0), across, i), down, row);
+            self.level_across(rows.len(), width, |row, i| self.lift(cursor(row, i), at(row)), nodes);
+        }
+        while filled > 1 {
+            // SAFETY: the level before wrote the first `filled` rows, and `level_across` asks for no others.
+            let node = |row: usize, i: usize| unsafe {
+                nodes.get_unchecked(row.wrapping_mul(width).wrapping_add(i)).assume_init()
+            };
+            self.level_across(filled, width, node, above);
+            filled = filled.div_ceil(RADIX);
+            nodes[..filled * width].copy_from_slice(&above[..filled * width]);
+        }
+        // SAFETY: there is at least one row, so the last level wrote that many.
+        unsafe { roots.set_len(width) };
+    }
+
+    fn join(&self, left: &mut [Node<Op, I>], right: &[Node<Op, I>]) {
+        let right = &right[..left.len()];
+        let mut i = 0;
+        while i < left.len() {
+            left[i] = self.parent(left[i], right[i]);
+            i += 1;
+        }
+    }
+}

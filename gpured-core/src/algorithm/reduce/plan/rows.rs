@@ -1,0 +1,135 @@
+//! Groups of one length, read along their items.
+
+use super::Problem;
+use super::tile::Tile;
+use crate::algorithm::floor_power;
+use crate::error::Result;
+use crate::job::{DimensionOrder, PerOperand};
+use crate::schedule::{Access, Launch, List, Reading, Schedule};
+use gpured_kernels::{Address, RowsArguments, RowsPolicy, ShortRowsArguments, ShortRowsPolicy, THREADS, WARPS};
+
+/// Groups that are reduced as rows, `width` of them side by side.
+struct Rows<'a> {
+    outer: DimensionOrder<'a>,
+    tile: Tile,
+    width: usize,
+    /// Between the outputs of those.
+    column_stride: usize,
+}
+
+pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>) -> Result<()> {
+    let (space, outer) = (problem.space, problem.space.outer_from(0));
+    let tile = Tile::new(problem, &space.inner[0], 1, space.first | space.step, &outer);
+    add_rows(schedule, problem, Rows { outer, tile, width: 1, column_stride: 0 })
+}
+
+/// Whether outer dimension `nearest` is a few columns that fill their rows, as x, y and z do in a list of points.
+pub fn can_interleave(problem: &Problem<'_>, nearest: usize) -> bool {
+    let (space, (most_columns, most_bytes)) = (problem.space, problem.tuning.rows.interleaved);
+    let (columns, width) = (&space.outer[nearest], space.outer[nearest].extent);
+    let fills_rows = columns.strides.iter().zip(&space.inner[0].strides).all(|steps| steps == (&1, &(width as isize)));
+    let is_small = width <= most_columns && width * problem.workload.node_bytes <= most_bytes;
+    fills_rows && is_small && space.inner.len() == 1 && problem.list == List::None
+}
+
+pub fn add_interleaved<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, nearest: usize) -> Result<()> {
+    let mut outer = problem.space.outer_from(0);
+    let columns = outer.remove(nearest);
+    let tile = Tile::new(problem, columns, columns.extent, 0, &outer);
+    add_rows(schedule, problem, Rows { outer, tile, width: columns.extent, column_stride: columns.output_stride })
+}
+
+#[inline]
+fn add_rows<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, rows: Rows<'a>) -> Result<()> {
+    let (space, workload, tuning) = (problem.space, problem.workload, &problem.tuning.short_rows);
+    let Rows { tile: Tile { pack, packs, loading, .. }, width, column_stride, .. } = rows;
+    let groups = space.groups / width;
+    if groups >= tuning.least_groups && (1..=tuning.most_lanes * pack * packs).contains(&space.length) {
+        return add_short(schedule, problem, rows);
+    }
+    if problem.has_one_group {
+        schedule.set_signals();
+    }
+    let (length, first, step) = (space.length, space.first, space.step);
+    let arguments = RowsArguments { groups, length, first, step, column_stride, ..Default::default() };
+    let reading =
+        problem.reading(rows.outer, rows.tile.lines.accesses(pack * width, loading), workload.long_row_blocks(width));
+    add_long(schedule, problem, RowsPolicy { width, pack, packs, ..Default::default() }, arguments, reading)
+}
+
+fn add_short<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, rows: Rows<'a>) -> Result<()> {
+    let (space, workload, tuning) = (problem.space, problem.workload, &problem.tuning.short_rows);
+    let Rows { outer, tile, width, column_stride } = rows;
+    let (groups, length, first, step) = (space.groups / width, space.length, space.first, space.step);
+    let row_bytes = length * (tile.lines.item_bytes() * width).max(1);
+    let pack = tile.pack.min(length.next_power_of_two());
+    let row_packs = length.div_ceil(pack).next_power_of_two();
+    // A team needs at least as many lanes as a lane has packs.
+    let lanes = if row_bytes <= tuning.one_lane_bytes && row_packs <= tile.packs {
+        1
+    } else if row_packs <= tuning.packs {
+        row_packs
+    } else {
+        (row_packs / tile.packs.min(tuning.packs)).clamp(tuning.packs, 32)
+    };
+    let (packs, (lane_bytes, most_depth)) = (row_packs / lanes, tuning.depth);
+    let depth = floor_power(
+        (lane_bytes * lanes / row_bytes).min(workload.unroll_limit(width) / (pack * packs)).min(most_depth),
+    );
+    // A known length saves the checks for the end, and these lengths are few enough to get a kernel each.
+    let fixed_length = if length <= 32 || length.is_power_of_two() { length } else { 0 };
+
+    let policy =
+        ShortRowsPolicy { width, lanes, pack, packs, depth, fixed_length, compute_bound: workload.is_compute_bound() };
+    let arguments = ShortRowsArguments { groups, length, first, step, column_stride };
+    let reading =
+        problem.reading(outer, tile.lines.accesses(pack * width, tile.loading), workload.resident_blocks(width));
+    schedule.push(Launch::new(policy, arguments, groups.div_ceil(THREADS / lanes * depth), THREADS).reading(reading))
+}
+
+/// Joins the `count` nodes of one group that an earlier launch, with these `accesses`, has left at `nodes`.
+pub fn add_join<'a>(
+    schedule: &mut Schedule<'a>,
+    problem: &Problem<'a>,
+    accesses: PerOperand<Access>,
+    nodes: Address,
+    count: usize,
+) -> Result<()> {
+    let policy = RowsPolicy { packs: problem.workload.partial_packs(1), reads_nodes: true, ..Default::default() };
+    let reading = problem.reading(problem.space.outer_from(0), accesses, problem.workload.long_row_blocks(1));
+    let arguments = RowsArguments { groups: 1, length: count, nodes, ..Default::default() };
+    add_long(schedule, problem, policy, arguments, Reading { items: 0, ..reading })
+}
+
+/// Shares each group among warps and blocks, and fills in the rest of `policy` and `arguments`.
+#[inline]
+fn add_long<'a>(
+    schedule: &mut Schedule<'a>,
+    problem: &Problem<'_>,
+    mut policy: RowsPolicy,
+    mut arguments: RowsArguments,
+    reading: Reading<'a>,
+) -> Result<()> {
+    let (workload, tuning, RowsArguments { groups, length, .. }) = (problem.workload, &problem.tuning.rows, arguments);
+    let (tile_items, nodes_bytes) = (32 * policy.pack * policy.packs, workload.node_bytes * policy.width);
+    let tiles = groups.saturating_mul(length.div_ceil(tile_items));
+    let to_fill = tiles.div_ceil(problem.target.resident_blocks() * WARPS).next_power_of_two();
+    let most_parts = floor_power(tuning.most_parts.1 / nodes_bytes).min(tuning.most_parts.0);
+    let to_bound_parts = length.div_ceil(most_parts * WARPS).next_power_of_two();
+    // A warp counts its items in 32 bits.
+    let span = (tile_items * to_fill.min(tuning.tiles_a_warp)).max(to_bound_parts).min(1 << 31);
+    let warps = length.div_ceil(span).max(1);
+    let (team, parts) = (warps.next_power_of_two().min(WARPS), warps.div_ceil(WARPS));
+    let blocks = groups.div_ceil(WARPS / team).saturating_mul(parts);
+
+    (policy.partial_packs, policy.compute_bound) = (workload.partial_packs(policy.width), workload.is_compute_bound());
+    let gather = parts.div_ceil(WARPS).next_power_of_two().max(32 * policy.partial_packs);
+    [arguments.span_log2, arguments.team_log2, arguments.gather_log2] =
+        [span, team, gather].map(|n| n.ilog2() as usize);
+    arguments.parts = parts;
+    if parts > 1 {
+        (arguments.partials, arguments.tickets) =
+            (schedule.scratch(blocks.saturating_mul(nodes_bytes)), schedule.tickets(groups));
+    }
+    schedule.push(Launch::new(policy, arguments, blocks, THREADS).reading(reading))
+}

@@ -1,0 +1,68 @@
+//! How many items a thread holds at once, and in packs of what size.
+
+use super::Problem;
+use crate::algorithm::loads::{Lines, Loading};
+use crate::algorithm::{alignment, floor_power};
+use crate::job::Dimension;
+use crate::schedule::List;
+use gpured_kernels::REGISTER_BYTES;
+
+/// A lane holds `packs` packs of `pack` neighbouring items.
+pub struct Tile {
+    pub lines: Lines,
+    pub pack: usize,
+    pub packs: usize,
+    pub loading: Loading,
+}
+
+impl Tile {
+    /// The tile for reading `width` interleaved groups along their items. A group starts at any place in `outer`, and
+    /// at a multiple of `start_multiple` items of the inner dimensions, where 0 stands for their start.
+    pub fn new(
+        problem: &Problem<'_>,
+        along: &Dimension,
+        width: usize,
+        start_multiple: usize,
+        outer: &[&Dimension],
+    ) -> Self {
+        let (inner, workload, tuning) = (&problem.space.inner, problem.workload, &problem.tuning.tiles);
+        let lines = Lines::new(&problem.operands, along, start_multiple, outer.iter().copied().chain(&inner[1..]));
+        let (node_bytes, (staged_bytes, staged_packs)) = (workload.node_bytes * width, &tuning.staged);
+        let is_straight = inner.len() == 1 && problem.list != List::Stack;
+        if is_straight
+            && width == 1
+            && staged_bytes.contains(&node_bytes)
+            && lines.odd_item_bytes().is_some_and(|bytes| staged_bytes.contains(&bytes))
+            && !workload.is_compute_bound()
+        {
+            return Self { lines, pack: 1, packs: *staged_packs, loading: Loading::Staged };
+        }
+
+        let mut classes = tuning.classes.iter().filter(|class| class.node_bytes.contains(&node_bytes));
+        let class = classes
+            .find(|class| !class.only_cheap_joins || workload.has_cheap_joins())
+            .expect("the last class fits all");
+        let by_loads = floor_power(lines.items_in(tuning.pack_loads) / width).min(tuning.longest_pack);
+        let wanted = lines.vector_pack(width).map_or(tuning.computed_pack, |pack| (pack * class.vectors).min(by_loads));
+        let wanted = wanted.max(class.least_pack);
+        // An input that loads nothing is sized as if it loaded words.
+        let row_bytes = if lines.item_bytes() > 0 { lines.item_bytes() * width } else { 4 };
+        let filling = floor_power(problem.tuning.thread_bytes / row_bytes).min(*class.items.end());
+        let items = filling.max(wanted).max(*class.items.start()).min(workload.unroll_limit(width));
+
+        // A pack must not leave its line.
+        let pack = wanted.min(items).min(match problem.list {
+            List::Stack => 1,
+            _ if inner.len() > 1 => alignment(inner[0].extent | start_multiple, tuning.longest_pack),
+            _ => tuning.longest_pack,
+        });
+        let [of_singles, bound_by_joins, usual] = tuning.most_packs;
+        let most_packs = match pack {
+            1 => of_singles,
+            _ if workload.is_bound_by_joins(width) => bound_by_joins,
+            _ => usual,
+        };
+        let packs = (items / pack).min(most_packs).min(floor_power(REGISTER_BYTES / node_bytes));
+        Self { lines, pack, packs, loading: Loading::Direct }
+    }
+}

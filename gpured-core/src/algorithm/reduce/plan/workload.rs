@@ -1,0 +1,86 @@
+//! What an operator and its input weigh, and what follows from that for every kernel.
+
+use crate::algorithm::floor_power;
+use crate::algorithm::reduce::tuning::Operators;
+use gpured_kernels::REGISTER_BYTES;
+
+#[derive(Clone, Copy)]
+pub struct Costs {
+    pub node_bytes: usize,
+    /// Instructions from the operands' items to an accumulator, roughly.
+    pub lift: usize,
+    pub combine: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Workload {
+    pub node_bytes: usize,
+    arithmetic: usize,
+    combine: usize,
+    tuning: &'static Operators,
+}
+
+impl Workload {
+    pub fn new(Costs { node_bytes, lift, combine }: Costs, tuning: &'static Operators) -> Self {
+        Self { node_bytes, arithmetic: lift + combine, combine, tuning }
+    }
+
+    /// The instructions for each item. Each join also moves its nodes.
+    fn cost(&self) -> usize {
+        self.arithmetic + self.node_bytes.div_ceil(4)
+    }
+
+    /// Whether arithmetic, not memory, bounds the speed, so that compiling quickly matters more than fast paths.
+    pub fn is_compute_bound(&self) -> bool {
+        self.arithmetic > self.tuning.compute_bound || self.is_outlined()
+    }
+
+    /// Whether it is as small and cheap as a sum.
+    pub fn is_light(&self) -> bool {
+        let (node_bytes, cost) = self.tuning.light;
+        self.node_bytes <= node_bytes && self.cost() <= cost
+    }
+
+    /// Whether it is too large to inline even four times.
+    pub fn is_outlined(&self) -> bool {
+        self.cost() > self.tuning.unroll_budget / 4 || self.node_bytes > REGISTER_BYTES
+    }
+
+    pub fn has_cheap_joins(&self) -> bool {
+        self.combine <= self.tuning.cheap_join
+    }
+
+    /// Whether `width` nodes are small but slow to join, as with a filter, so that it wants many warps.
+    pub fn is_bound_by_joins(&self, width: usize) -> bool {
+        self.node_bytes * width <= self.tuning.light.0 && self.combine > self.tuning.cheap_join / 2
+    }
+
+    /// The blocks that must fit a multiprocessor, where a thread reduces `width` groups side by side.
+    pub fn resident_blocks(&self, width: usize) -> usize {
+        let class = self.tuning.resident_blocks.iter().find(|(bytes, _)| self.node_bytes * width <= *bytes);
+        class.filter(|_| !self.is_outlined()).map_or(1, |&(_, blocks)| blocks)
+    }
+
+    /// The same for a kernel that keeps its loads in flight with few warps.
+    pub fn long_row_blocks(&self, width: usize) -> usize {
+        let (usual, bound_by_joins) = self.tuning.long_row_blocks;
+        self.resident_blocks(width).min(if self.is_bound_by_joins(width) { bound_by_joins } else { usual })
+    }
+
+    /// The most rows of `width` items that a thread's tree may span.
+    pub fn unroll_limit(&self, width: usize) -> usize {
+        let Operators { outlined_bytes, unroll_budget, compute_bound_items, .. } = *self.tuning;
+        let limit =
+            if self.is_outlined() { outlined_bytes / self.node_bytes } else { unroll_budget / (self.cost() * width) };
+        floor_power(if self.is_compute_bound() { limit.min(compute_bound_items) } else { limit })
+    }
+
+    /// The nodes that a lane takes at once from what other warps have left. That is little work, so it gets an eighth
+    /// of the budget for code.
+    pub fn partial_packs(&self, width: usize) -> usize {
+        let (most, bytes) = self.tuning.partial_packs;
+        floor_power(
+            (self.tuning.unroll_budget / 8 / (self.cost() * width)).min(bytes / (self.node_bytes * width)).min(most),
+        )
+    }
+}

@@ -1,0 +1,167 @@
+//! An operator and an input as the members of `Pipeline` that `layers/thread.cuh` and `deliver.cuh` list.
+
+use super::Reducer;
+use super::plan::Costs;
+use crate::error::Result;
+use crate::job::{Bindings, Body, CppType, InputCode, Mode, Parts, Producer, TypedJob};
+use crate::schedule::{Program, ProgramCache, ProgramText, clear_padding};
+use gpured_lang::{Cx, OperatorCode, Value};
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+/// The part of a reduction that a schedule does. Streamed data and partial results take it in two parts, which meet at
+/// nodes of the tree. A node is an `Option` of an accumulator, and is `None` if it has no items.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Phase {
+    /// From the items to the results.
+    Whole(Mode),
+    /// From the items to the node at the root of each group.
+    Roots,
+    /// From nodes, which are the job's only operand, to the results.
+    Join(Mode),
+}
+
+impl Phase {
+    pub(super) fn mode(self) -> Mode {
+        match self {
+            Self::Whole(mode) | Self::Join(mode) => mode,
+            Self::Roots => Mode::Overwrite,
+        }
+    }
+}
+
+/// Describes a call as C++, should its kernels not be compiled yet.
+pub trait Recipe {
+    /// With the phase and the steps chosen at run time, it decides the code.
+    fn types(&self) -> TypeId;
+
+    fn emit(&self, cx: &mut Cx, phase: Phase) -> Code;
+}
+
+/// The pieces of C++ that an input, an operator and a destination emit.
+pub struct Code {
+    input: InputCode,
+    operator: OperatorCode,
+    acc: CppType,
+    out: CppType,
+    /// The field of the result that goes to each output.
+    parts: Vec<String>,
+}
+
+pub struct Typed<'j, 'a, Op, I, P>(&'j Op, &'j TypedJob<'a, I>, PhantomData<P>);
+
+impl<'j, 'a, Op, I, P> Typed<'j, 'a, Op, I, P> {
+    pub fn new(op: &'j Op, job: &'j TypedJob<'a, I>) -> Self {
+        Self(op, job, PhantomData)
+    }
+}
+
+impl<I: Producer, Op: Reducer<I::Item>, P: Parts<Op::Out>> Recipe for Typed<'_, '_, Op, I, P> {
+    fn types(&self) -> TypeId {
+        typeid::of::<(Op, I, P)>()
+    }
+
+    fn emit(&self, cx: &mut Cx, phase: Phase) -> Code {
+        // Every phase emits the input, since its captures come first in `Env`.
+        let (input, operator) = (self.1.emit(cx), self.0.emit_functions(cx));
+        let (acc, out) = (CppType::of::<Op::Acc>(cx), CppType::of::<Op::Out>(cx));
+        Code { input, operator, acc, out, parts: P::paths() }.for_phase::<Op::Acc>(cx, phase)
+    }
+}
+
+impl Code {
+    /// Rewrites the code of a whole reduction.
+    fn for_phase<Acc: Value>(mut self, cx: &mut Cx, phase: Phase) -> Self {
+        let acc = &self.acc.name;
+        match phase {
+            Phase::Whole(_) => {}
+            Phase::Roots => {
+                (self.out, self.parts) = (CppType::of::<Option<Acc>>(cx), vec![String::new()]);
+                let (node, some, none) = (&self.out.name, cx.option::<Acc>(Some("acc")), cx.option::<Acc>(None));
+                self.operator.finish = cx.function("node", node, &[(acc, "acc")], &format!("return {some};"), 1);
+                self.operator.empty = Some(cx.function("hole", node, &[], &format!("return {none};"), 1));
+                self.operator.name += "_partial";
+            }
+            Phase::Join(_) => {
+                let mut body = Body::default();
+                let (is_hole, item) = gpured_lang::open_option::<Acc>(&body.operand::<Option<Acc>>(cx));
+                body.stop_if(&is_hole);
+                self.input = InputCode { body, item, filters: true };
+                self.operator.lift = cx.function("kept", acc, &[(acc, "acc"), ("u64", "at")], "return acc;", 0);
+                self.operator.name += "_join";
+            }
+        }
+        self
+    }
+}
+
+/// What the planner needs to know of a program.
+pub struct Facts {
+    pub costs: Costs,
+    pub filters: bool,
+    /// Whether an empty group is a failure.
+    pub refuses_empty: bool,
+}
+
+#[inline]
+pub fn of(recipe: &dyn Recipe, phase: Phase, bindings: &Bindings<'_>) -> Result<&'static (Program, Facts)> {
+    static PROGRAMS: ProgramCache<(TypeId, Phase), Facts> = ProgramCache::new();
+    PROGRAMS.get((recipe.types(), phase), bindings, |cx| {
+        let code = recipe.emit(cx, phase);
+        let facts = facts(&code, phase.mode(), !cx.panic_sites().is_empty());
+        let members = members(&code, phase.mode(), facts.costs.node_bytes);
+        let Code { input, operator, out, parts, .. } = code;
+        (ProgramText { name: operator.name, operand_types: input.body.operand_types, out, parts, members }, facts)
+    })
+}
+
+fn facts(Code { input, operator, acc, .. }: &Code, mode: Mode, panics: bool) -> Facts {
+    let with_state = (acc.size.next_multiple_of(4) + 4).next_multiple_of(acc.align);
+    let costs = Costs {
+        node_bytes: if panics || input.filters { with_state } else { acc.size },
+        lift: input.body.cost as usize + operator.lift.cost as usize,
+        // With holes a join may also copy either node.
+        combine: operator.combine.cost as usize + usize::from(input.filters) * with_state,
+    };
+    Facts { costs, filters: input.filters, refuses_empty: operator.empty.is_none() && mode == Mode::Overwrite }
+}
+
+fn members(Code { input, operator, acc, parts, .. }: &Code, mode: Mode, node_bytes: usize) -> String {
+    let accumulates = mode == Mode::Accumulate;
+    let read = |(i, part): (usize, &String)| format!("  gpured::read_item(out{part}, outputs[{i}], index);\n");
+    let accumulate = match mode {
+        Mode::Accumulate => {
+            parts.iter().enumerate().map(read).collect::<String>() + "  out = combine(panic, env, out, acc);\n"
+        }
+        Mode::Overwrite => String::new(),
+    };
+    let empty = match &operator.empty {
+        Some(empty) => format!("out = {}; return true;", empty.apply(&[])),
+        None => "return false;".into(),
+    };
+    format!(
+        "using Acc = {acc_type};
+static constexpr bool FILTERS = {filters}, ACCUMULATES = {accumulates};
+static constexpr int NODE_BYTES = {node_bytes};
+static GPURED_INLINE bool lift(u32& panic, const Env& env, Acc& acc, u64 position{parameters}) {{
+{statements}  acc = {lift};
+  return true;
+}}
+static GPURED_INLINE void clear_padding(Acc& value) {{
+{padding}}}
+static GPURED_INLINE Acc combine(u32& panic, const Env& env, const Acc& left, const Acc& right) {{ return {combine}; }}
+static GPURED_INLINE Out finish(u32& panic, const Env& env, const Acc& acc) {{ return {finish}; }}
+static GPURED_INLINE bool empty(u32& panic, const Env& env, Out& out) {{ {empty} }}
+static GPURED_INLINE void accumulate(u32& panic, const Env& env, const u64* outputs, u64 index, const Acc& acc, Out& out) {{
+{accumulate}}}
+",
+        acc_type = acc.name,
+        filters = input.filters,
+        parameters = input.body.parameters(),
+        statements = input.body.statements,
+        padding = clear_padding(acc),
+        lift = operator.lift.apply(&[&input.item, "position"]),
+        combine = operator.combine.apply(&["left", "right"]),
+        finish = operator.finish.apply(&["acc"]),
+    )
+}

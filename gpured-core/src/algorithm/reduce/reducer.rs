@@ -1,0 +1,14 @@
+use gpured_lang::{Binder, Cx, OperatorCode, Value};
+
+/// What a reduction needs of an operator. Every `Reduction` is one.
+pub trait Reducer<T>: Sync {
+    type Acc: Value;
+    type Out: Value;
+
+    fn lift_item(&self, item: T, position: u64) -> Self::Acc;
+    fn combine_pair(&self, left: Self::Acc, right: Self::Acc) -> Self::Acc;
+    fn finish_root(&self, root: Self::Acc) -> Self::Out;
+    fn for_empty_group(&self) -> Option<Self::Out>;
+    fn emit_functions(&self, cx: &mut Cx) -> OperatorCode;
+    fn bind_captures<'s>(&'s self, binder: &mut Binder<'s>);
+}

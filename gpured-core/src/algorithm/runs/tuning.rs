@@ -1,0 +1,8 @@
+use crate::algorithm::target::Generations;
+
+pub struct Tuning {
+    /// The keys that a lane loads before it compares the first.
+    pub depth: usize,
+}
+
+pub const TABLES: Generations<Tuning> = &[(90, Tuning { depth: 8 })];

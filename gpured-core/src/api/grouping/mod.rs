@@ -1,0 +1,151 @@
+//! How the items of an input fall into groups, each of which gets a result.
+
+mod list;
+mod runs;
+mod segments;
+
+pub use list::{each, stack};
+pub use runs::{Key, Runs};
+pub use segments::{IntoOffsets, Offset};
+
+use super::call;
+use crate::api::input::{Filter, FilterMap, Input, IntoInput, Map};
+use crate::api::operator::Reduction;
+use crate::error::Result;
+use crate::job::Grouping;
+use crate::memory::Buffer;
+use crate::sealed::Sealed;
+use gpured_lang::{Func, Value};
+use std::fmt;
+
+/// What a verb reduces: an input, or a grouping of one.
+///
+/// ```
+/// # use gpured::{Source, ops::Sum, prelude::*};
+/// fn total<S: Source<Item = f32>>(source: S) -> gpured::Result<S::Output<f32>> {
+///     Sum.reduce(source)
+/// }
+///
+/// assert_eq!(total(&[1.0, 2.0, 4.0])?, 7.0);
+/// assert_eq!(total(view(&[1.0, 2.0, 4.0]).chunks(2))?.to_vec()?, [3.0, 4.0]);
+/// # Ok::<(), gpured::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be reduced",
+    note = "pass `&Buffer`, a reference to a slice, a `Vec` or an array, or a view, an adaptor or a grouping of those"
+)]
+pub trait Source: Sealed + Sized {
+    /// The type of the items.
+    type Item: Value;
+    /// What `reduce` gives for results of type `R`: `R` itself, a `Buffer<R>` for groups, or the keys and that for runs.
+    type Output<R: Value>;
+
+    #[doc(hidden)]
+    fn reduce_with<Op: Reduction<Self::Item>>(self, op: &Op) -> Result<Self::Output<Op::Out>>;
+}
+
+/// A [`Source`] that can be reduced into a [`Destination`](crate::Destination): any but [`Runs`],
+/// [`shards`](crate::partial::shards) and `across`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be reduced into a destination",
+    note = "`runs`, `shards` and `across` work with `reduce` only"
+)]
+pub trait SizedSource: Source {
+    #[doc(hidden)]
+    type Input: Input<Item = Self::Item>;
+
+    #[doc(hidden)]
+    fn open<R>(self, then: impl FnOnce(&Self::Input, &Grouping<'_>) -> R) -> R;
+}
+
+impl<I: IntoInput> Source for I {
+    type Item = I::Item;
+    type Output<R: Value> = R;
+
+    fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<Op::Out> {
+        call::reduce_to_value(op, &self.into_input())
+    }
+}
+
+impl<I: IntoInput> SizedSource for I {
+    type Input = I::Input;
+
+    fn open<R>(self, then: impl FnOnce(&I::Input, &Grouping<'_>) -> R) -> R {
+        then(&self.into_input(), &Grouping::Whole)
+    }
+}
+
+/// An input in groups, as [`Input::axis`], [`Input::axes`], [`Input::chunks`], [`Input::segments`], [`stack`] and
+/// [`each`] make it. A verb takes it by value or by reference.
+///
+/// Its adaptors work on the items. [`Operator::then`](crate::Operator::then) maps the groups' results.
+///
+/// ```
+/// # use gpured::{ops::Sum, prelude::*};
+/// let pairs = view(&[1i32, -2, 3, 4]).chunks(2);
+/// assert_eq!(Sum.reduce(&pairs)?.to_vec()?, [-1, 7]);
+/// assert_eq!(Sum.reduce(pairs.map(lambda!(|v| v * v)))?.to_vec()?, [5, 25]);
+/// # Ok::<(), gpured::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use = "a grouping does nothing until a verb reduces it"]
+pub struct Grouped<'a, I> {
+    input: I,
+    grouping: Grouping<'a>,
+}
+
+impl<'a, I> Grouped<'a, I> {
+    pub(crate) fn new(input: I, grouping: Grouping<'a>) -> Self {
+        Self { input, grouping }
+    }
+}
+
+impl<'a, I: Input> Grouped<'a, I> {
+    /// Applies `f` to each item of each group. See [`Input::map`].
+    pub fn map<F: Func<I::Item>>(self, f: F) -> Grouped<'a, Map<I, F>> {
+        Grouped::new(self.input.map(f), self.grouping)
+    }
+
+    /// Leaves out the items for which `keep` is false. See [`Input::filter`].
+    pub fn filter<F: Func<I::Item, Out = bool>>(self, keep: F) -> Grouped<'a, Filter<I, F>> {
+        Grouped::new(self.input.filter(keep), self.grouping)
+    }
+
+    /// Applies `f` to each item, and leaves out those for which it gives `None`. See [`Input::filter_map`].
+    pub fn filter_map<U: Value, F: Func<I::Item, Out = Option<U>>>(self, f: F) -> Grouped<'a, FilterMap<I, F>> {
+        Grouped::new(self.input.filter_map(f), self.grouping)
+    }
+}
+
+impl<I: fmt::Debug> fmt::Debug for Grouped<'_, I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Grouped").field("input", &self.input).finish_non_exhaustive()
+    }
+}
+
+/// Makes a source of a `Grouped`, or of a reference to one.
+macro_rules! grouped_source {
+    ($type:ty) => {
+        impl<I> Sealed for $type {}
+
+        impl<I: Input> Source for $type {
+            type Item = I::Item;
+            type Output<R: Value> = Buffer<R>;
+
+            fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<Buffer<Op::Out>> {
+                call::reduce_to_buffer(op, &self.input, &self.grouping)
+            }
+        }
+
+        impl<I: Input> SizedSource for $type {
+            type Input = I;
+
+            fn open<R>(self, then: impl FnOnce(&I, &Grouping<'_>) -> R) -> R {
+                then(&self.input, &self.grouping)
+            }
+        }
+    };
+}
+
+grouped_source!(Grouped<'_, I>);
+grouped_source!(&Grouped<'_, I>);

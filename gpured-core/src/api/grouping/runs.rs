@@ -1,0 +1,55 @@
+use super::{IntoOffsets, Source};
+use crate::algorithm::reduce::Reduce;
+use crate::algorithm::runs;
+use crate::api::call;
+use crate::api::input::{Input, View};
+use crate::api::operator::Reduction;
+use crate::error::{Result, expect_length};
+use crate::job::Grouping;
+use crate::memory::Buffer;
+use crate::sealed::Sealed;
+use gpured_lang::Value;
+
+/// The types of the keys of [`Input::runs`]: the integers and `bool`.
+#[diagnostic::on_unimplemented(message = "the keys of runs are integers or `bool`, not `{Self}`")]
+pub trait Key: Value + Eq + Sealed {}
+
+macro_rules! keys {
+    ($($key:ty),*) => {$(
+        impl Sealed for $key {}
+        impl Key for $key {}
+    )*};
+}
+
+keys!(bool, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+
+/// An input in runs of equal keys. See [`Input::runs`].
+#[derive(Clone, Copy, Debug)]
+#[must_use = "a grouping does nothing until a verb reduces it"]
+pub struct Runs<'a, I, K> {
+    input: I,
+    keys: View<'a, K>,
+}
+
+impl<'a, I, K> Runs<'a, I, K> {
+    pub(crate) fn new(input: I, keys: View<'a, K>) -> Self {
+        Self { input, keys }
+    }
+}
+
+impl<I, K> Sealed for Runs<'_, I, K> {}
+
+impl<I: Input, K: Key> Source for Runs<'_, I, K> {
+    type Item = I::Item;
+    type Output<R: Value> = (Buffer<K>, Buffer<R>);
+
+    fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<(Buffer<K>, Buffer<Op::Out>)> {
+        let keys = self.keys.contiguous("`runs`")?;
+        let mut bindings = Reduce::bind(op, &self.input)?;
+        expect_length("the list of keys", bindings.items(), keys.len())?;
+        bindings.device.admit(keys.device())?;
+        let (run_keys, starts) = runs::find(bindings.device.get(), keys)?;
+        let results = call::reduce_to_buffer(op, &self.input, &Grouping::Segments(starts.into_boundaries()))?;
+        Ok((run_keys, results))
+    }
+}

@@ -1,0 +1,125 @@
+use super::{Input, IntoView, View, stored_operand};
+use crate::error::Result;
+use crate::job::Body;
+use crate::job::{Bindings, Origin};
+use crate::job::{Cursor, WithoutHoles};
+use crate::memory::Buffer;
+use crate::memory::{Array, Element};
+use crate::memory::{Layout, Shape, ViewError};
+use crate::sealed::Sealed;
+use gpured_lang::{Cx, Value};
+use std::fmt;
+use std::marker::PhantomData;
+
+type Vector<'a> = Result<Array<'a>, ViewError>;
+
+/// The separate vectors under [`stack`](crate::grouping::stack) or [`each`](crate::grouping::each).
+#[derive(Clone)]
+pub struct List<'a, T> {
+    vectors: Result<Vec<Array<'a>>, ViewError>,
+    items: PhantomData<&'a [T]>,
+}
+
+impl<'a, T: Value> List<'a, T> {
+    pub(crate) fn new(
+        entries: impl IntoIterator<Item: ListEntry<'a, Item = T>>,
+        method: &'static str,
+        gaps: Gaps,
+    ) -> Self {
+        let mut entries = entries.into_iter();
+        let (mut vectors, mut missing) = (Vec::with_capacity(entries.size_hint().0), Vec::new());
+        let listed = entries.try_for_each(|entry| {
+            match (entry.into_vector(method), gaps) {
+                (Some(vector), _) => vectors.push(vector?),
+                (None, Gaps::Dropped) => {}
+                (None, Gaps::Empty) => {
+                    missing.push(vectors.len());
+                    vectors.push(Array::host::<T>(&[]));
+                }
+            }
+            Ok(())
+        });
+        // Host data would be uploaded, so an empty vector is made part of one that is on the GPU already.
+        if !missing.is_empty()
+            && let Some(&resident) = vectors.iter().find(|vector| vector.is_on_gpu())
+        {
+            missing.into_iter().for_each(|place| vectors[place] = resident.part(0..0));
+        }
+        Self { vectors: listed.map(|()| vectors), items: PhantomData }
+    }
+}
+
+/// What becomes of a list's `None` entries.
+#[derive(Clone, Copy)]
+pub(crate) enum Gaps {
+    Dropped,
+    Empty,
+}
+
+impl<T> Sealed for List<'_, T> {}
+
+impl<T: Value> Input for List<'_, T> {
+    stored_operand!();
+
+    /// The layout is empty until the grouping has looked at the vectors.
+    fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
+        let vectors = self.vectors.as_ref().map_err(|&error| error)?;
+        bindings.device.admit_list(vectors)?;
+        bindings.add_operand(Origin::List(vectors, Element::of::<T>()), Layout::flat(0)?, None)
+    }
+}
+
+impl<T> fmt::Debug for List<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("List").field("vectors", &self.vectors.as_ref().map(Vec::len)).finish()
+    }
+}
+
+/// An entry of a list for [`stack`](crate::grouping::stack) or [`each`](crate::grouping::each): a buffer, a contiguous
+/// view or a slice, or an `Option` of one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a borrowed buffer, a view or a slice, nor an `Option` of one",
+    note = "borrow the list, as in `each(&buffers)`, and put `map` and `filter` after the grouping"
+)]
+pub trait ListEntry<'a>: Sealed {
+    /// The type of the items.
+    type Item: Value;
+
+    #[doc(hidden)]
+    fn into_vector(self, method: &'static str) -> Option<Vector<'a>>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, V: IntoView<'a>> ListEntry<'a> for V {
+    type Item = V::Item;
+
+    fn into_vector(self, method: &'static str) -> Option<Vector<'a>> {
+        Some(self.into_array(method))
+    }
+}
+
+impl<V> Sealed for Option<V> {}
+
+impl<'a, V: IntoView<'a>> ListEntry<'a> for Option<V> {
+    type Item = V::Item;
+
+    fn into_vector(self, method: &'static str) -> Option<Vector<'a>> {
+        self?.into_vector(method)
+    }
+}
+
+impl<V> Sealed for &Option<V> {}
+
+macro_rules! borrowed_option {
+    ($($vector:ty),*) => {$(
+        impl<'a, T: Value> ListEntry<'a> for &'a Option<$vector> {
+            type Item = T;
+
+            fn into_vector(self, method: &'static str) -> Option<Vector<'a>> {
+                self.as_ref().into_vector(method)
+            }
+        }
+    )*};
+}
+
+borrowed_option!(Buffer<T>, &'a Buffer<T>, View<'a, T>, Vec<T>, &'a [T]);

@@ -1,0 +1,381 @@
+//! Inputs and their lazy adaptors.
+
+/// Declares an adaptor: the inputs that it wraps, which `Debug` shows, and then its closure if it has one.
+macro_rules! adaptor {
+    ($(#[$doc:meta])* $name:ident<$($Param:ident),*> { $($input:ident: $Input:ident),*; $($f:ident: $F:ident)? }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        #[must_use = "an adaptor does nothing until a verb reads it"]
+        pub struct $name<$($Param),*> {
+            $(pub(super) $input: $Input,)*
+            $(pub(super) $f: $F,)?
+        }
+
+        impl<$($Param),*> crate::sealed::Sealed for $name<$($Param),*> {}
+
+        impl<$($Input: std::fmt::Debug,)* $($F)?> std::fmt::Debug for $name<$($Param),*> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name))$(.field(stringify!($input), &self.$input))*.finish_non_exhaustive()
+            }
+        }
+    };
+}
+
+mod enumerate;
+mod filter;
+mod list;
+mod map;
+mod streamed;
+mod view;
+mod zip;
+
+pub use enumerate::Enumerate;
+pub use filter::{Filter, FilterMap};
+pub(crate) use list::Gaps;
+pub use list::{List, ListEntry};
+pub use map::Map;
+pub(crate) use view::stored_operand;
+pub use view::{Counted, IntoView, Stored, View, view};
+pub use zip::Zip;
+
+use super::{call, inspect};
+use crate::api::destination::Destination;
+use crate::api::grouping::{Grouped, IntoOffsets, Key, Runs};
+use crate::error::Result;
+use crate::job::Body;
+use crate::job::{Bindings, Cursor, Grouping, Presence};
+use crate::memory::Buffer;
+use crate::memory::Shape;
+use crate::schedule::Explanation;
+use crate::sealed::Sealed;
+use gpured_lang::{Cx, Func, Value};
+
+/// Items in order, with a shape: a `&Buffer`, a [`View`], or an adaptor of those.
+///
+/// Adaptors do nothing until a verb such as [`reduce`](crate::Operator::reduce) runs the whole pipeline, in one pass.
+/// That verb also reports their errors. Host data joins in through [`view`].
+///
+/// Inputs are `Copy`, and a reference to one is an input too, so a pipeline can feed several verbs.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an input",
+    note = "inputs are borrowed: pass `&buffer` or `&vec`, `&*data` for a `&mut`, and `&data[..]` for other host data",
+    note = "std's iterators are not inputs: `view(&data)` has `map`, `zip`, `filter` and `chunks` of its own"
+)]
+pub trait Input: Sealed + Sized + Sync {
+    /// The type of the items.
+    type Item: Value;
+
+    #[doc(hidden)]
+    type Presence: Presence;
+
+    /// How many operands `bind` adds.
+    #[doc(hidden)]
+    const OPERANDS: usize;
+
+    /// Adds the operands and the captures, and gives the shape of the items.
+    #[doc(hidden)]
+    fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape>;
+
+    /// Writes the C++ that makes an item, in the order of `bind`, and gives its variable.
+    #[doc(hidden)]
+    fn emit(&self, cx: &mut Cx, body: &mut Body) -> String;
+
+    /// Makes an item on the CPU; `None` for a hole.
+    ///
+    /// # Safety
+    /// From number `operand` on, `cursor` stands on an item of each host operand that `bind` added.
+    #[doc(hidden)]
+    unsafe fn item(&self, cursor: impl Cursor, operand: usize) -> Option<Self::Item>;
+
+    /// Applies `f` to each item.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let (x, scale) = (Device::auto()?.upload(&[1i32, 2, 3])?, 10);
+    /// assert_eq!(Sum.reduce(x.map(lambda!(|v| v * scale)))?, 60);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn map<F: Func<Self::Item>>(self, f: F) -> Map<Self, F> {
+        Map { input: self, f }
+    }
+
+    /// Pairs each item with that of `other`.
+    ///
+    /// The shapes must be equal, except that a one-dimensional input takes the shape of the other.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let x = Device::auto()?.upload(&[1.0f32, 2.0])?;
+    /// assert_eq!(Sum.reduce(x.zip(&[3.0f32, 4.0]).map(lambda!(|(p, q)| p * q)))?, 11.0);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn zip<Other: IntoInput>(self, other: Other) -> Zip<Self, Other::Input>
+    where
+        Self: Unfiltered,
+        Other::Input: Unfiltered,
+    {
+        Zip { left: self, right: other.into_input() }
+    }
+
+    /// Pairs each item with its place in this input's row-major order: `(index, item)`.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let weighted = view(&[5u64, 5, 1]).enumerate().map(lambda!(|(i, v)| i * v));
+    /// assert_eq!(Sum.reduce(weighted)?, 7);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn enumerate(self) -> Enumerate<Self>
+    where
+        Self: Unfiltered,
+    {
+        Enumerate { input: self }
+    }
+
+    /// Leaves out the items for which `keep` is false.
+    ///
+    /// Such an item becomes a hole in the tree, and the others keep their positions.
+    ///
+    /// ```
+    /// # use gpured::{ops::ArgMin, prelude::*};
+    /// let positive = view(&[-3i32, 8, 2]).filter(lambda!(|v| v > 0));
+    /// assert_eq!(ArgMin.reduce(positive)?, (2, 2));
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn filter<F: Func<Self::Item, Out = bool>>(self, keep: F) -> Filter<Self, F> {
+        Filter { input: self, keep }
+    }
+
+    /// Applies `f` to each item, and leaves out those for which it gives `None`, as [`filter`](Self::filter) does.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let masked = view(&[5i32, 6, 7]).zip(&[true, false, true]).filter_map(lambda!(|(v, keep)| keep.then_some(v)));
+    /// assert_eq!(Sum.reduce(masked)?, 12);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn filter_map<U: Value, F: Func<Self::Item, Out = Option<U>>>(self, f: F) -> FilterMap<Self, F> {
+        FilterMap { input: self, f }
+    }
+
+    /// Groups the items along `axis`: one result for each place in the other axes, in row-major order.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let x = Device::auto()?.upload(&[1i32, 2, 3, 10, 20, 30])?;
+    /// assert_eq!(Sum.reduce(x.shape([2, 3]).axis(0))?.to_vec()?, [11, 22, 33]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn axis<'a>(self, axis: usize) -> Grouped<'a, Self> {
+        self.axes([axis])
+    }
+
+    /// Groups the items along several axes. Within a group they keep their row-major order, however `axes` is ordered.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let cube = view(&[1i32, 2, 3, 4, 5, 6, 7, 8]).shape([2, 2, 2]);
+    /// assert_eq!(Sum.reduce(cube.axes([0, 2]))?.to_vec()?, [14, 22]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn axes<'a>(self, axes: impl AsRef<[usize]>) -> Grouped<'a, Self> {
+        Grouped::new(self, Grouping::Axes(axes.as_ref().into()))
+    }
+
+    /// Groups every `length` neighbouring items. The last group may be shorter.
+    ///
+    /// ```
+    /// # use gpured::{ops::Max, prelude::*};
+    /// assert_eq!(Max.reduce(view(&[1i32, 5, 4, 2, 3]).chunks(2))?.to_vec()?, [5, 4, 3]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn chunks<'a>(self, length: usize) -> Grouped<'a, Self> {
+        Grouped::new(self, Grouping::Chunks(length))
+    }
+
+    /// Makes group `i` the items from `offsets[i]` up to `offsets[i + 1]`.
+    ///
+    /// There is one more offset than there are groups. Offsets never fall and stay within the input, which they need
+    /// not cover. [`Offsets`](crate::Offsets) checks that once for many calls.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// assert_eq!(Sum.reduce(view(&[4i32, 5]).segments(&[0u32, 0, 2, 2]))?.to_vec()?, [0, 9, 0]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn segments<'a>(self, offsets: impl IntoOffsets<'a>) -> Grouped<'a, Self> {
+        Grouped::new(self, Grouping::Segments(offsets.into_boundaries()))
+    }
+
+    /// Groups neighbouring items whose keys are equal. `reduce` gives each run's key and its result, and waits for
+    /// the number of runs.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let (keys, sums) = Sum.reduce(view(&[4i32, 5, 6]).runs(&[7u8, 7, 2]))?;
+    /// assert_eq!((keys.to_vec()?, sums.to_vec()?), (vec![7, 2], vec![9, 6]));
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn runs<'a, K: Key>(self, keys: impl IntoView<'a, Item = K>) -> Runs<'a, Self, K> {
+        Runs::new(self, keys.into_view())
+    }
+
+    /// Writes the items to a new buffer, in row-major order.
+    ///
+    /// ```
+    /// # use gpured::prelude::*;
+    /// let x = Device::auto()?.upload(&[1i32, 2])?;
+    /// let (copy, doubled) = (x.collect()?, x.map(lambda!(|v| 2 * v)).collect()?);
+    /// assert_eq!((copy.to_vec()?, doubled.to_vec()?), (vec![1, 2], vec![2, 4]));
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`reduce`](crate::Operator::reduce).
+    fn collect(self) -> Result<Buffer<Self::Item>>
+    where
+        Self: Unfiltered,
+    {
+        call::collect(&self)
+    }
+
+    /// Writes the items to `destination`, in row-major order.
+    ///
+    /// The input borrows its buffers, so none of them can be the destination. To update one again and again without
+    /// allocating, swap it with a second.
+    ///
+    /// ```
+    /// # use gpured::prelude::*;
+    /// let device = Device::auto()?;
+    /// let (mut x, mut spare) = (device.upload(&[1i32, 2])?, device.filled(2, 0)?);
+    /// x.map(lambda!(|v| v + 10)).collect_into(&mut spare)?;
+    /// std::mem::swap(&mut x, &mut spare);
+    /// assert_eq!(x.to_vec()?, [11, 12]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`reduce_into`](crate::Operator::reduce_into).
+    fn collect_into<D: Destination<Self::Item>>(self, destination: D) -> Result<()>
+    where
+        Self: Unfiltered,
+    {
+        call::collect_into(&self, destination)
+    }
+
+    /// What [`collect`](Self::collect) would do on a GPU. It runs nothing, and needs no GPU.
+    ///
+    /// ```
+    /// # use gpured::prelude::*;
+    /// let x = Device::auto()?.upload(&[1.0f32, 2.0])?;
+    /// let fused = x.zip(&x).map(lambda!(|(p, q)| p * q)).map(lambda!(|v| v + 1.0));
+    /// assert_eq!(fused.explain_collect()?.launches(), 1);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Operator::explain`](crate::Operator::explain).
+    fn explain_collect(self) -> Result<Explanation>
+    where
+        Self: Unfiltered,
+    {
+        inspect::explain_collect(&self)
+    }
+}
+
+impl<I: Input> crate::job::Producer for I {
+    type Item = I::Item;
+    type Presence = I::Presence;
+    const OPERANDS: usize = <I as Input>::OPERANDS;
+
+    #[inline]
+    fn bind_operands<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
+        self.bind(bindings)
+    }
+
+    fn emit_item(&self, cx: &mut Cx, body: &mut Body) -> String {
+        self.emit(cx, body)
+    }
+
+    #[inline(always)]
+    unsafe fn produce(&self, cursor: impl Cursor) -> Option<I::Item> {
+        // SAFETY: the caller's promise; the input's operands are all that there are.
+        unsafe { self.item(cursor, 0) }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<I: Input> Sealed for &I {}
+
+#[diagnostic::do_not_recommend]
+impl<I: Input> Input for &I {
+    type Item = I::Item;
+    type Presence = I::Presence;
+    const OPERANDS: usize = I::OPERANDS;
+
+    fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
+        I::bind(self, bindings)
+    }
+
+    fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {
+        I::emit(self, cx, body)
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, cursor: impl Cursor, operand: usize) -> Option<I::Item> {
+        // SAFETY: the operands are the target's.
+        unsafe { I::item(self, cursor, operand) }
+    }
+}
+
+/// An input that has no holes, as `zip`, `enumerate` and `collect` need. Generic code names it as a bound.
+///
+/// ```
+/// # use gpured::{Unfiltered, ops::Sum, prelude::*};
+/// fn dot<I: Unfiltered<Item = f32>>(x: I, y: I) -> gpured::Result<f32> {
+///     Sum.reduce(x.zip(y).map(lambda!(|(p, q)| p * q)))
+/// }
+///
+/// assert_eq!(dot(view(&[1.0, 2.0]), view(&[3.0, 4.0]))?, 11.0);
+/// # Ok::<(), gpured::Error>(())
+/// ```
+///
+/// What follows a filter is not one:
+///
+/// ```compile_fail,E0277
+/// # use gpured::prelude::*;
+/// view(&[1i32, -2]).filter(lambda!(|v| v > 0)).map(lambda!(|v| -v)).collect();
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`zip`, `enumerate` and `collect` cannot follow `filter` or `filter_map`",
+    label = "this input has holes",
+    note = "an item that is filtered out keeps its position: zip and enumerate first, and filter afterwards"
+)]
+pub trait Unfiltered: Input {}
+
+impl<I: Unfiltered> Unfiltered for &I {}
+
+/// What can stand for an [`Input`]: any input, `&[T]`, `&Vec<T>`, `&[T; N]` or [`&Pinned<T>`](crate::Pinned).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an input",
+    note = "pass `&Buffer`, a view, an adaptor of those, or a reference to a slice, a `Vec` or an array of `Value`s",
+    note = "a list of buffers goes through `each` (a result a buffer), `stack` (item by item) or `shards` (one whole)"
+)]
+pub trait IntoInput: Sealed {
+    /// The type of the items.
+    type Item: Value;
+    /// The input that this becomes.
+    type Input: Input<Item = Self::Item>;
+
+    #[doc(hidden)]
+    fn into_input(self) -> Self::Input;
+}
+
+impl<I: Input> IntoInput for I {
+    type Item = I::Item;
+    type Input = I;
+
+    fn into_input(self) -> I {
+        self
+    }
+}

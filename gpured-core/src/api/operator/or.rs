@@ -1,0 +1,33 @@
+use super::{Accumulate, Operator, Reduction};
+use gpured_lang::{Binder, Cx, OperatorCode, Value};
+
+combinator! {
+    /// The operator that [`Operator::or`] makes.
+    Or<Op, V> { value: V }
+}
+
+impl<T, V: Value, Op: Reduction<T, Out = V>> Reduction<T> for Or<Op, V> {
+    type Acc = Op::Acc;
+    type Out = V;
+
+    forward!(lift, combine, finish, identity);
+
+    fn empty(&self) -> Option<V> {
+        Some(self.value)
+    }
+
+    fn emit(&self, cx: &mut Cx) -> OperatorCode {
+        let code = self.op.emit(cx);
+        let (out, value) = (cx.type_name::<V>(), cx.argument::<V>());
+        OperatorCode { empty: Some(cx.function("or", &out, &[], &format!("return {value};"), 1)), ..code }
+    }
+
+    fn bind<'s>(&'s self, binder: &mut Binder<'s>) {
+        self.op.bind(binder);
+        binder.push(&self.value);
+    }
+}
+
+impl<T, V: Value, Op: Accumulate<T, Out = V>> Accumulate<T> for Or<Op, V> {
+    const OUTPUT_IS_ACCUMULATOR: () = ();
+}

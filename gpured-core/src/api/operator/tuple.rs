@@ -1,0 +1,80 @@
+//! A tuple of operators, which reduces the same items in one pass.
+
+use super::{Accumulate, Operator, Reduction};
+use gpured_lang::{Binder, Callable, Cx, OperatorCode, Value};
+
+macro_rules! tuple {
+    ($($index:tt $Op:ident $unused:ident),*) => {
+        impl<$($Op: Operator),*> Operator for ($($Op,)*) {}
+
+        impl<T: Value, $($Op: Reduction<T>),*> Reduction<T> for ($($Op,)*) {
+            type Acc = ($($Op::Acc,)*);
+            type Out = ($($Op::Out,)*);
+
+            #[inline]
+            fn lift(&self, item: T, at: u64) -> Self::Acc {
+                ($(self.$index.lift(item, at),)*)
+            }
+
+            #[inline]
+            fn combine(&self, a: Self::Acc, b: Self::Acc) -> Self::Acc {
+                ($(self.$index.combine(a.$index, b.$index),)*)
+            }
+
+            #[inline]
+            fn finish(&self, acc: Self::Acc) -> Self::Out {
+                ($(self.$index.finish(acc.$index),)*)
+            }
+
+            fn identity(&self) -> Option<Self::Acc> {
+                Some(($(self.$index.identity()?,)*))
+            }
+
+            fn empty(&self) -> Option<Self::Out> {
+                Some(($(self.$index.empty()?,)*))
+            }
+
+            fn emit(&self, cx: &mut Cx) -> OperatorCode {
+                let members = [$(self.$index.emit(cx)),*];
+                let types = [cx.type_name::<T>(), cx.type_name::<Self::Acc>(), cx.type_name::<Self::Out>()];
+                side_by_side(cx, &members, &types)
+            }
+
+            fn bind<'s>(&'s self, binder: &mut Binder<'s>) {
+                $(self.$index.bind(binder);)*
+            }
+        }
+
+        impl<T: Value, $($Op: Accumulate<T>),*> Accumulate<T> for ($($Op,)*) {
+            const OUTPUT_IS_ACCUMULATOR: () = ();
+        }
+    };
+}
+
+up_to_eight!(tuple);
+
+fn side_by_side(cx: &mut Cx, members: &[OperatorCode], [item, acc, out]: &[String; 3]) -> OperatorCode {
+    let each = |function: fn(&OperatorCode) -> &Callable| members.iter().map(function).collect::<Vec<_>>();
+    let empties: Option<Vec<&Callable>> = members.iter().map(|member| member.empty.as_ref()).collect();
+    OperatorCode {
+        name: members.iter().map(|member| member.name.as_str()).collect::<Vec<_>>().join("_"),
+        lift: gather(cx, acc, &[(item, "item"), ("u64", "at")], false, &each(|member| &member.lift)),
+        combine: gather(cx, acc, &[(acc, "a"), (acc, "b")], true, &each(|member| &member.combine)),
+        finish: gather(cx, out, &[(acc, "acc")], true, &each(|member| &member.finish)),
+        empty: empties.map(|empties| gather(cx, out, &[], false, &empties)),
+    }
+}
+
+/// A function that makes a tuple of the results of `calls`. If `by_field`, each takes its own field of the parameters.
+fn gather(cx: &mut Cx, returns: &str, params: &[(&str, &str)], by_field: bool, calls: &[&Callable]) -> Callable {
+    let (mut body, mut fields) = (String::new(), Vec::new());
+    for (index, call) in calls.iter().enumerate() {
+        let field = if by_field { format!("._{index}") } else { String::new() };
+        let operands: Vec<String> = params.iter().map(|(_, name)| format!("{name}{field}")).collect();
+        let operands: Vec<&str> = operands.iter().map(String::as_str).collect();
+        body += &format!("const auto part{index} = {};\n  if (panic) return {{}};\n  ", call.apply(&operands));
+        fields.push(format!("part{index}"));
+    }
+    body += &format!("return {};", cx.record(returns, &fields));
+    cx.function("tuple", returns, params, &body, calls.iter().fold(0, |cost, call| call.cost.saturating_add(cost)))
+}

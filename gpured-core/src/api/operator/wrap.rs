@@ -1,0 +1,53 @@
+//! What the operators that wrap another have in common.
+
+use gpured_lang::{Callable, Cx};
+
+/// Declares an operator with the field `op` and one more.
+macro_rules! combinator {
+    ($(#[$doc:meta])* $name:ident<Op, $Other:ident> { $field:ident: $type:ty }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        #[must_use = "an operator does nothing until one of its verbs is called"]
+        pub struct $name<Op, $Other> {
+            pub(super) op: Op,
+            pub(super) $field: $type,
+        }
+
+        impl<Op: Operator, $Other> Operator for $name<Op, $Other> {}
+
+        impl<Op: std::fmt::Debug, $Other> std::fmt::Debug for $name<Op, $Other> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name)).field("op", &self.op).finish_non_exhaustive()
+            }
+        }
+    };
+}
+
+/// Leaves these methods of `Reduction` to the wrapped operator.
+macro_rules! forward {
+    (@ $method:ident($($param:ident: $type:ty),*) -> $returns:ty) => {
+        #[inline]
+        fn $method(&self, $($param: $type),*) -> $returns {
+            self.op.$method($($param),*)
+        }
+    };
+    (lift) => { forward!(@ lift(item: T, at: u64) -> Self::Acc); };
+    (combine) => { forward!(@ combine(a: Self::Acc, b: Self::Acc) -> Self::Acc); };
+    (finish) => { forward!(@ finish(acc: Self::Acc) -> Self::Out); };
+    (identity) => { forward!(@ identity() -> Option<Self::Acc>); };
+    (empty) => { forward!(@ empty() -> Option<Self::Out>); };
+    ($($method:tt),+) => { $(forward!($method);)+ };
+}
+
+/// A device function that calls `first` on its operands, and then `second` on that result and on its own operands.
+pub(super) fn compose(
+    cx: &mut Cx,
+    returns: &str,
+    params: &[(&str, &str)],
+    (first, operands): (&Callable, &[&str]),
+    (second, more): (&Callable, &[&str]),
+) -> Callable {
+    let (between, result) = (first.apply(operands), second.apply(&[&["between"], more].concat()));
+    let body = format!("const auto between = {between};\n  if (panic) return {{}};\n  return {result};");
+    cx.function("composed", returns, params, &body, first.cost.saturating_add(second.cost))
+}

@@ -1,0 +1,4 @@
+//! Calls whose items do not all lie on one device at once.
+
+pub mod partial;
+pub mod streamed;

@@ -1,0 +1,102 @@
+//! Host data that goes through a GPU piece by piece, each on its way while the one before is worked on.
+//!
+//! A reduction takes each piece to nodes of the tree, and one more launch joins the nodes.
+
+mod feed;
+mod pieces;
+
+use crate::algorithm::map;
+use crate::algorithm::reduce::{self, Phase};
+use crate::error::Result;
+use crate::job::{Boundaries, Grouping, Groups, IterationSpace, Job, Mode, Origin, ResultPer, piece_items};
+use crate::memory::{Array, ArrayMut, Buffer, Gpu, Layout, OffsetArray};
+use feed::feed;
+use gpured_lang::Value;
+use pieces::{Joining, Piece, Pieces, split};
+
+/// Writes the results of a streamed job, whose accumulator is `Acc`, to `outputs`.
+pub fn reduce<Acc: Value>(
+    gpu: &Gpu,
+    job: &Job<'_>,
+    recipe: &dyn reduce::Recipe,
+    mode: Mode,
+    outputs: &mut [ArrayMut<'_>],
+) -> Result<()> {
+    if job.groups.count() == 0 {
+        return Ok(());
+    }
+    let pieces = Pieces::new(&job.groups, piece_items(&job.bindings))?;
+    let nodes = nodes_of::<Acc>(gpu, job, recipe, &pieces.list)?;
+    join(gpu, job, recipe, nodes.array(), &pieces.joining, mode, outputs)
+}
+
+/// The root of each group of a streamed job, none of which is longer than a piece. Its accumulator is `Acc`.
+pub fn roots<Acc: Value>(gpu: &Gpu, job: &Job<'_>, recipe: &dyn reduce::Recipe) -> Result<Buffer<Option<Acc>>> {
+    nodes_of(gpu, job, recipe, &Pieces::new(&job.groups, piece_items(&job.bindings))?.list)
+}
+
+fn nodes_of<Acc: Value>(
+    gpu: &Gpu,
+    job: &Job<'_>,
+    recipe: &dyn reduce::Recipe,
+    pieces: &[Piece],
+) -> Result<Buffer<Option<Acc>>> {
+    Buffer::written_by(job.device(), pieces.iter().map(Piece::nodes).sum(), |nodes| {
+        write_nodes(gpu, job, recipe, pieces, nodes)
+    })
+}
+
+fn write_nodes(
+    gpu: &Gpu,
+    job: &Job<'_>,
+    recipe: &dyn reduce::Recipe,
+    pieces: &[Piece],
+    mut nodes: ArrayMut<'_>,
+) -> Result<()> {
+    let ranges: Vec<_> = pieces.iter().map(|piece| piece.items.clone()).collect();
+    feed(gpu, &job.bindings, &ranges, &mut |index, bindings| {
+        let (piece, mut offsets) = (&pieces[index], Vec::new());
+        let job = Job {
+            groups: piece.groups(&IterationSpace::whole(&bindings.operands), &mut offsets),
+            bindings: bindings.reborrow(),
+        };
+        reduce::launch(gpu, &job, recipe, Phase::Roots, &mut [nodes.split_off_front(piece.nodes())])
+    })
+}
+
+/// Reduces the `nodes` of all the pieces of `job` to its results.
+fn join(
+    gpu: &Gpu,
+    job: &Job<'_>,
+    recipe: &dyn reduce::Recipe,
+    nodes: Array<'_>,
+    joining: &Joining,
+    mode: Mode,
+    outputs: &mut [ArrayMut<'_>],
+) -> Result<()> {
+    let grouping = match joining {
+        Joining::Chunks(length) => Grouping::Chunks(*length),
+        Joining::Segments(offsets) => Grouping::Segments(Ok(Boundaries::Unchecked(OffsetArray::host(offsets)))),
+    };
+    // The nodes take the place of the operands, and the captures stay.
+    let mut bindings = job.bindings.reborrow();
+    bindings.operands.clear();
+    bindings.add_operand(Origin::Array(nodes), Layout::flat(nodes.len())?, nodes.device())?;
+    let job = Job::new(bindings, &grouping, outputs, ResultPer::Group)?;
+    reduce::launch(gpu, &job, recipe, Phase::Join(mode), outputs)
+}
+
+/// The items of a streamed job, which are `T`s.
+pub fn collect<T: Value>(gpu: &Gpu, job: &Job<'_>, recipe: &dyn map::Recipe) -> Result<Buffer<T>> {
+    Buffer::written_by(job.device(), job.bindings.items(), |items| write_items(gpu, job, recipe, items))
+}
+
+fn write_items(gpu: &Gpu, job: &Job<'_>, recipe: &dyn map::Recipe, mut items: ArrayMut<'_>) -> Result<()> {
+    let ranges: Vec<_> = split(0..items.len(), piece_items(&job.bindings)).collect();
+    feed(gpu, &job.bindings, &ranges, &mut |index, bindings| {
+        let range = &ranges[index];
+        let piece = IterationSpace::whole(&bindings.operands).chunks(range.start, 1, range.len());
+        let job = Job { groups: Groups::regular([piece]), bindings: bindings.reborrow() };
+        map::launch(gpu, &job, recipe, &mut [items.split_off_front(range.len())])
+    })
+}

@@ -1,0 +1,74 @@
+//! An input as C++.
+
+use gpured_lang::{Callable, Cx, DeviceType, Value};
+use std::fmt::Write;
+
+/// The C++ statements that turn one item of each operand into the pipeline's item. They return false for a hole or a panic.
+#[derive(Default)]
+pub struct Body {
+    /// The C++ type of each operand's items, which arrive as `operand0`, `operand1` and so on.
+    pub operand_types: Vec<String>,
+    pub statements: String,
+    pub cost: u32,
+    variables: usize,
+}
+
+impl Body {
+    pub fn operand<T: Value>(&mut self, cx: &mut Cx) -> String {
+        self.operand_types.push(cx.type_name::<T>());
+        format!("operand{}", self.operand_types.len() - 1)
+    }
+
+    pub fn variable(&mut self, expression: &str) -> String {
+        self.variables += 1;
+        let name = format!("value{}", self.variables);
+        let _ = writeln!(self.statements, "  const auto {name} = {expression};");
+        name
+    }
+
+    pub fn call(&mut self, function: &Callable, operands: &[&str]) -> String {
+        self.cost = self.cost.saturating_add(function.cost);
+        let result = self.variable(&function.apply(operands));
+        self.stop_if("panic");
+        result
+    }
+
+    pub fn pair<A: Value, B: Value>(&mut self, cx: &mut Cx, first: String, second: String) -> String {
+        let pair = cx.type_name::<(A, B)>();
+        self.variable(&cx.record(&pair, &[first, second]))
+    }
+
+    /// The parameters, each after a comma, of a function that has the statements.
+    pub fn parameters(&self) -> String {
+        self.operand_types.iter().enumerate().map(|(i, ty)| format!(", const {ty}& operand{i}")).collect()
+    }
+
+    pub fn stop_if(&mut self, condition: &str) {
+        let _ = writeln!(self.statements, "  if ({condition}) return false;");
+    }
+}
+
+/// How a pipeline makes an item.
+pub struct InputCode {
+    pub body: Body,
+    /// The expression for the item, after `body`.
+    pub item: String,
+    /// Whether some items may be holes.
+    pub filters: bool,
+}
+
+/// A Rust type's counterpart.
+pub struct CppType {
+    pub name: String,
+    pub size: usize,
+    pub align: usize,
+    /// Which of its bytes belong to no field.
+    pub padding: Vec<bool>,
+}
+
+impl CppType {
+    pub fn of<T: Value>(cx: &mut Cx) -> Self {
+        let padding = <T as DeviceType>::TYPE.padding();
+        Self { name: cx.type_name::<T>(), size: T::DEVICE_SIZE, align: T::DEVICE_ALIGN, padding }
+    }
+}

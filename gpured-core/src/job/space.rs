@@ -1,0 +1,138 @@
+//! Iteration spaces: where the items of groups of one length lie.
+
+use super::bindings::{Operand, Origin, PerOperand};
+use smallvec::SmallVec;
+
+/// A dimension that all operands step along together. Strides count items.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dimension {
+    pub extent: usize,
+    pub strides: PerOperand<isize>,
+    pub output_stride: usize,
+}
+
+/// Fastest first, never empty, and with an extent of 1 only where that is all there is.
+pub type Dimensions = SmallVec<[Dimension; 2]>;
+
+/// Some of the dimensions of a space, in the order in which an algorithm takes them.
+pub type DimensionOrder<'a> = SmallVec<[&'a Dimension; 4]>;
+
+/// Groups of one length. Item `i` of group `g` lies at `starts`, plus `g` steps through `outer`, plus
+/// `first + g * step + i` steps through `inner`.
+#[derive(Clone, Debug)]
+pub struct IterationSpace {
+    pub starts: PerOperand<usize>,
+    pub outer: Dimensions,
+    pub inner: Dimensions,
+    pub groups: usize,
+    pub length: usize,
+    /// This and `step` are 0 unless `inner` has several dimensions.
+    pub first: usize,
+    pub step: usize,
+    pub first_output: usize,
+}
+
+impl IterationSpace {
+    /// Reduces the axes for which `reduced` holds, and keeps the others.
+    pub fn over_axes(operands: &[Operand<'_>], reduced: impl Fn(usize) -> bool) -> Self {
+        let (outer, inner) = (merged(operands, |axis| !reduced(axis)), merged(operands, &reduced));
+        let items = |dimensions: &Dimensions| dimensions.iter().map(|dimension| dimension.extent).product();
+        Self {
+            starts: operands.iter().map(|operand| operand.layout.offset).collect(),
+            groups: items(&outer),
+            length: items(&inner),
+            outer,
+            inner,
+            first: 0,
+            step: 0,
+            first_output: 0,
+        }
+    }
+
+    /// All the items as one group.
+    pub fn whole(operands: &[Operand<'_>]) -> Self {
+        Self::over_axes(operands, |_| true)
+    }
+
+    /// `groups` neighbouring runs of `length` items of this one group, from item `first` on.
+    pub fn chunks(&self, first: usize, groups: usize, length: usize) -> Self {
+        let mut space = Self { groups, length, ..self.clone() };
+        space.outer[0].extent = groups;
+        if let [line] = &mut space.inner[..] {
+            line.extent = length;
+            for ((start, across), &along) in space.starts.iter_mut().zip(&mut space.outer[0].strides).zip(&line.strides)
+            {
+                *start = start.wrapping_add_signed(along.wrapping_mul(first as isize));
+                *across = if groups > 1 { along * length as isize } else { 0 };
+            }
+        } else {
+            (space.first, space.step) = (first, length);
+        }
+        space
+    }
+
+    /// The outer dimension that is cheapest to read along, if it beats the inner one.
+    pub fn nearest_outer(&self, operands: &[Operand<'_>]) -> Option<usize> {
+        if self.groups < 2 || self.step != 0 {
+            return None;
+        }
+        let nearest = nearest(&self.outer, operands);
+        let has_no_line = self.length == 1 || matches!(operands[0].origin, Origin::List(..));
+        (has_no_line || self.outer[nearest].fetched_bytes(operands) < self.inner[0].fetched_bytes(operands))
+            .then_some(nearest)
+    }
+
+    /// The outer dimensions, with number `first` in the place of the fastest.
+    pub fn outer_from(&self, first: usize) -> DimensionOrder<'_> {
+        swapped(&self.outer, first)
+    }
+
+    /// The inner dimensions, for work that may take a group's items in any order: the cheapest to read along comes first.
+    /// A part of the items is a range in row-major order only, so for that they stay as they are.
+    pub fn inner_from_nearest(&self, operands: &[Operand<'_>]) -> DimensionOrder<'_> {
+        swapped(&self.inner, if self.step == 0 { nearest(&self.inner, operands) } else { 0 })
+    }
+}
+
+impl Dimension {
+    /// The bytes that memory delivers for each step along it.
+    fn fetched_bytes(&self, operands: &[Operand<'_>]) -> usize {
+        /// Memory is fetched in pieces of about this size, however little of one is used.
+        const SECTOR: usize = 32;
+        let sizes = operands.iter().map(|operand| operand.origin.element().map_or(0, |element| element.size));
+        let gaps = sizes.zip(&self.strides).map(|(size, stride)| (size, size * stride.unsigned_abs()));
+        gaps.map(|(size, gap)| gap.clamp(size, size + SECTOR)).sum()
+    }
+}
+
+fn nearest(dimensions: &[Dimension], operands: &[Operand<'_>]) -> usize {
+    (0..dimensions.len()).min_by_key(|&index| dimensions[index].fetched_bytes(operands)).unwrap_or(0)
+}
+
+fn swapped(dimensions: &[Dimension], first: usize) -> DimensionOrder<'_> {
+    let mut order: DimensionOrder<'_> = dimensions.iter().collect();
+    order.swap(0, first);
+    order
+}
+
+/// The chosen axes, with neighbours made one wherever every operand allows it.
+fn merged(operands: &[Operand<'_>], chosen: impl Fn(usize) -> bool) -> Dimensions {
+    let shape = &operands[0].layout.shape;
+    let (mut dimensions, mut items, is_empty) = (Dimensions::new(), 1, shape.items() == 0);
+    for axis in (0..shape.len()).rev().filter(|&axis| chosen(axis) && shape[axis] != 1) {
+        let strides: PerOperand<isize> =
+            operands.iter().map(|operand| if is_empty { 1 } else { operand.layout.strides[axis] }).collect();
+        let continues = |last: &Dimension| {
+            last.strides.iter().zip(&strides).all(|(fast, &slow)| fast.checked_mul(last.extent as isize) == Some(slow))
+        };
+        match dimensions.last_mut() {
+            Some(last) if is_empty || continues(last) => last.extent *= shape[axis],
+            _ => dimensions.push(Dimension { extent: shape[axis], strides, output_stride: items }),
+        }
+        items *= shape[axis];
+    }
+    if dimensions.is_empty() {
+        dimensions.push(Dimension { extent: 1, strides: PerOperand::from_elem(0, operands.len()), output_stride: 1 });
+    }
+    dimensions
+}

@@ -1,0 +1,118 @@
+//! The GPU memory of a buffer: its items, padding up to a multiple of 16 bytes, and then the status that tells whether
+//! the items can be trusted.
+
+use super::status;
+use crate::error::Result;
+use gpured_driver::{self as driver, DeviceSlice, HostBytes, Memory, Queue};
+use gpured_kernels::Status;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+const STATUS_BYTES: usize = size_of::<Status>();
+
+pub struct Allocation {
+    /// Shared with the graphs that use it.
+    memory: Arc<Memory>,
+    item_bytes: usize,
+    /// Set by the first call that can fail, and never unset: a captured graph may make that call again. Until then
+    /// the status is unused and costs nothing. It changes only while the buffer is borrowed exclusively.
+    fallible: AtomicBool,
+    /// Whether the padding has never been written.
+    has_raw_padding: AtomicBool,
+}
+
+impl Allocation {
+    pub fn new(queue: &Queue<'_>, len: usize, item_size: usize) -> Result<Self> {
+        let bytes = len as u128 * item_size as u128;
+        let memory = Memory::new(queue, bytes.next_multiple_of(16) + STATUS_BYTES as u128).map_err(|mut error| {
+            if let driver::Error::OutOfMemory { requested, .. } = &mut error {
+                *requested = bytes;
+            }
+            error
+        })?;
+        let (fallible, has_raw_padding) = (false.into(), (!bytes.is_multiple_of(16)).into());
+        let allocation = Self { memory: Arc::new(memory), item_bytes: bytes as usize, fallible, has_raw_padding };
+        if queue.stream().can_be_captured() {
+            queue.fill(allocation.status_record(), 0)?;
+        }
+        Ok(allocation)
+    }
+
+    /// A queue on the stream that it belongs to.
+    pub fn queue(&self) -> Result<Queue<'_>> {
+        Ok(self.memory.stream().enter()?)
+    }
+
+    #[inline]
+    pub fn items(&self) -> DeviceSlice<'_> {
+        self.memory.slice().part(0..self.item_bytes)
+    }
+
+    #[inline]
+    fn status_record(&self) -> DeviceSlice<'_> {
+        let whole = self.memory.slice();
+        whole.part(whole.bytes() - STATUS_BYTES..whole.bytes())
+    }
+
+    /// Under capture, has the graph keep the memory: safe code can replay a lender's graph after dropping the buffer.
+    #[inline]
+    pub fn share_with_graph(&self, queue: &Queue<'_>) -> Result<()> {
+        if queue.is_capturing() && queue.stream().lender().is_some() {
+            queue.keep_with_graph(self.memory.clone())?;
+        }
+        Ok(())
+    }
+
+    /// The status, if the items can have failed. By the time a graph runs, any can have.
+    #[inline]
+    pub fn status(&self, queue: &Queue<'_>) -> Option<DeviceSlice<'_>> {
+        (self.fallible.load(Relaxed) || queue.is_capturing()).then(|| self.status_record())
+    }
+
+    /// For a kernel that loads the padding and discards it, which compute-sanitizer would report if it were unwritten.
+    #[inline]
+    pub fn clear_padding(&self, queue: &Queue<'_>) -> Result<()> {
+        if self.has_raw_padding.load(Relaxed) {
+            queue.fill(self.memory.slice().part(self.item_bytes..self.item_bytes.next_multiple_of(16)), 0)?;
+            self.has_raw_padding.store(queue.is_capturing(), Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Gives the status if it is in use, and whether it is stale: never written, or about all that is now overwritten.
+    #[inline]
+    pub fn begin_write(
+        &self,
+        queue: &Queue<'_>,
+        overwritten_bytes: usize,
+        can_fail: bool,
+    ) -> Option<(DeviceSlice<'_>, bool)> {
+        let is_unwritten = can_fail && !self.fallible.swap(true, Relaxed) && !queue.stream().can_be_captured();
+        Some((self.status(queue)?, is_unwritten || overwritten_bytes == self.item_bytes))
+    }
+
+    /// Sets all the items from their device forms, which clears a failure. It waits until they have been read.
+    pub fn overwrite(&self, queue: &Queue<'_>, items: HostBytes<'_>) -> Result<()> {
+        queue.upload(self.items(), items)?;
+        Ok(self.status(queue).map_or(Ok(()), |status| queue.fill(status, 0))?)
+    }
+
+    /// Sets every item of a new allocation to `pattern`. It uploads the first few, and then doubles what is done.
+    pub fn fill(&self, queue: &Queue<'_>, pattern: &[u8]) -> Result<()> {
+        const SEED_BYTES: usize = 32 << 10;
+        let seed = pattern.repeat((self.item_bytes / pattern.len()).min(SEED_BYTES / pattern.len() + 1));
+        let (items, mut done) = (self.items(), seed.len());
+        queue.upload_shared(items.part(0..done), Arc::new(seed))?;
+        while done < self.item_bytes {
+            let more = done.min(self.item_bytes - done);
+            queue.copy(items.part(done..done + more), items.part(0..more))?;
+            done += more;
+        }
+        Ok(())
+    }
+
+    /// Waits for the status, if it is in use.
+    pub fn check(&self, queue: &Queue<'_>) -> Result<()> {
+        if self.fallible.load(Relaxed) { status::outcome(queue.read(self.status_record())?) } else { Ok(()) }
+    }
+}

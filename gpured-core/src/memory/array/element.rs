@@ -1,0 +1,39 @@
+use gpured_lang::Value;
+use std::any::TypeId;
+
+/// What untyped code needs to know of an item type.
+pub struct Element {
+    pub host_size: usize,
+    /// On the GPU, as is `align`.
+    pub size: usize,
+    pub align: usize,
+    /// Whether the items have the same bytes on the host and on the GPU.
+    pub mirrored: bool,
+    type_id: fn() -> TypeId,
+    /// Writes the device form of the item at a host address.
+    pub(super) encode: unsafe fn(*const u8, &mut [u8]),
+    /// Writes the item in a device form to a host address.
+    pub(super) decode: unsafe fn(*const u8, *mut u8),
+}
+
+impl Element {
+    pub fn of<T: Value>() -> &'static Self {
+        &const {
+            Self {
+                host_size: size_of::<T>(),
+                size: T::DEVICE_SIZE,
+                align: T::DEVICE_ALIGN,
+                mirrored: T::MIRRORED,
+                type_id: TypeId::of::<T>,
+                // SAFETY: callers pass the address of a `T`.
+                encode: |item, bytes| unsafe { (*item.cast::<T>()).encode_for_device(bytes) },
+                // SAFETY: callers pass the device form of a `T`, and room for one.
+                decode: |bytes, item| unsafe { item.cast::<T>().write(T::decode_from_device(bytes)) },
+            }
+        }
+    }
+
+    pub fn is<T: Value>(&self) -> bool {
+        (self.type_id)() == TypeId::of::<T>()
+    }
+}

@@ -1,0 +1,153 @@
+//! Arrays that a call writes, and new memory that is handed on only once it is written.
+
+use super::{Array, Backing, Element, Owner};
+use crate::error::{Result, reserve};
+use crate::memory::allocation::Allocation;
+use crate::memory::device::Device;
+use gpured_lang::Value;
+use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// Neighbouring items that nothing else reads or writes during `'a`.
+pub struct ArrayMut<'a> {
+    pub(super) array: Array<'a>,
+    /// For new memory, the count of its items that have been written. Parts never overlap and each reports once, so
+    /// the count reaches the length only when all are.
+    unwritten: Option<&'a AtomicUsize>,
+}
+
+impl<'a> ArrayMut<'a> {
+    pub fn host<T: Value>(items: &'a mut [T]) -> Self {
+        Self { array: Array::at(items.as_mut_ptr(), items.len(), Owner::Host), unwritten: None }
+    }
+
+    /// The items of a buffer: those of its allocation, or on the CPU `host_items`.
+    #[inline]
+    pub(in crate::memory) fn of_buffer<T: Value>(backing: &'a mut Backing, host_items: &'a mut [T]) -> Self {
+        let array = match &backing.allocation {
+            Some(_) => Array::of_buffer::<T>(backing, &[]),
+            None => Array::at(host_items.as_mut_ptr(), host_items.len(), Owner::Buffer(backing)),
+        };
+        Self { array, unwritten: None }
+    }
+
+    /// # Safety
+    /// As for [`Array::foreign`], and nothing else reads the items either.
+    pub unsafe fn foreign<T: Value>(items: *mut T, len: usize, gpu: Option<&'a Device>) -> Self {
+        // SAFETY: the caller's promise.
+        Self { array: unsafe { Array::foreign(items, len, gpu) }, unwritten: None }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.array.len
+    }
+
+    #[inline]
+    pub fn element(&self) -> &'static Element {
+        self.array.element
+    }
+
+    #[inline]
+    pub fn device(&self) -> Option<&'a Device> {
+        self.array.device()
+    }
+
+    #[inline]
+    pub fn is_on_gpu(&self) -> bool {
+        self.array.is_on_gpu()
+    }
+
+    #[inline]
+    pub fn allocation(&self) -> Option<&'a Allocation> {
+        self.array.allocation()
+    }
+
+    /// That of the first item, in the memory where the array is.
+    #[inline]
+    pub fn address(&self) -> u64 {
+        self.array.address
+    }
+
+    #[inline]
+    pub fn pointer<T>(&self) -> *mut T {
+        self.array.pointer::<T>().cast_mut()
+    }
+
+    /// Whether it is new memory, which holds no items yet.
+    pub fn is_new(&self) -> bool {
+        self.unwritten.is_some()
+    }
+
+    /// The items as they are now.
+    ///
+    /// # Panics
+    /// If it is new memory.
+    pub fn as_array(&self) -> Array<'_> {
+        assert!(!self.is_new());
+        self.array
+    }
+
+    /// # Panics
+    /// If it is new memory.
+    #[inline]
+    pub fn reborrow(&mut self) -> ArrayMut<'_> {
+        ArrayMut { array: self.as_array(), unwritten: None }
+    }
+
+    /// Takes off the first `count` items.
+    pub fn split_off_front(&mut self, count: usize) -> Self {
+        let front = self.array.part(0..count);
+        self.array = self.array.part(count..self.array.len);
+        Self { array: front, unwritten: self.unwritten }
+    }
+
+    /// # Safety
+    /// Every item has been written, or work is queued that writes it or records a failure in the array's status.
+    #[inline]
+    pub unsafe fn assume_written(&mut self) {
+        if let Some(written) = self.unwritten.take() {
+            written.fetch_add(self.array.len, Relaxed);
+        }
+    }
+}
+
+/// Has `write` fill the new memory of `array`.
+///
+/// # Panics
+/// If `write` succeeds and has left an item out.
+#[inline]
+fn write_all(array: Array<'_>, write: impl FnOnce(ArrayMut<'_>) -> Result<()>) -> Result<()> {
+    let written = AtomicUsize::new(0);
+    write(ArrayMut { array, unwritten: Some(&written) })?;
+    assert_eq!(written.into_inner(), array.len, "a call writes all its results");
+    Ok(())
+}
+
+impl ArrayMut<'_> {
+    /// The value that `write` puts into an array of one item on the host.
+    #[inline]
+    pub fn written_value<T: Value>(write: impl FnOnce(ArrayMut<'_>) -> Result<()>) -> Result<T> {
+        let mut value = MaybeUninit::<T>::uninit();
+        write_all(Array::at(value.as_mut_ptr(), 1, Owner::Host), write)?;
+        // SAFETY: `write_all` has seen it written.
+        Ok(unsafe { value.assume_init() })
+    }
+
+    /// The items that `write` puts into an array of `len` on the host.
+    pub fn written_vec<T: Value>(len: usize, write: impl FnOnce(ArrayMut<'_>) -> Result<()>) -> Result<Vec<T>> {
+        let mut items = reserve::<T>(len)?;
+        write_all(Array::at(items.as_mut_ptr(), len, Owner::Host), write)?;
+        // SAFETY: there is room for `len` items, and `write_all` has seen them written.
+        unsafe { items.set_len(len) };
+        Ok(items)
+    }
+
+    /// Has `write` fill the new allocation of a buffer of `T`s.
+    pub(in crate::memory) fn write_allocation<T: Value>(
+        backing: &mut Backing,
+        write: impl FnOnce(ArrayMut<'_>) -> Result<()>,
+    ) -> Result<()> {
+        write_all(Array::of_buffer::<T>(backing, &[]), write)
+    }
+}

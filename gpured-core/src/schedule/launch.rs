@@ -1,0 +1,126 @@
+//! One launch of a schedule.
+
+use crate::job::{Dimension, DimensionOrder, IterationSpace, PerOperand};
+use gpured_kernels::{Arguments, Kernel, Policy, Values};
+use smallvec::SmallVec;
+
+/// How the items of a pack lie in an operand, as in `layers/operand.cuh`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Spacing {
+    Dense,
+    Repeated,
+    Strided,
+}
+
+/// How a kernel loads from one operand.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Access {
+    Array {
+        spacing: Spacing,
+        /// That of every whole pack.
+        align: usize,
+        /// Whether packs may be cut out of the aligned words around them.
+        padded: bool,
+        /// Whether a full tile goes through shared memory.
+        staged: bool,
+    },
+    Counter {
+        spacing: Spacing,
+    },
+}
+
+impl Access {
+    pub fn reads_padding(&self) -> bool {
+        matches!(self, Self::Array { padded: true, .. })
+    }
+}
+
+/// Whether the only operand is a list of separate vectors, and how they are grouped, as in `layers/space.cuh`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum List {
+    None,
+    Stack,
+    Each,
+}
+
+/// How a launch reads a pipeline's operands.
+pub struct Reading<'a> {
+    pub space: &'a IterationSpace,
+    /// The space's dimensions, in the order in which the kernel takes them. There may be no outer ones.
+    pub outer: DimensionOrder<'a>,
+    pub inner: DimensionOrder<'a>,
+    pub accesses: PerOperand<Access>,
+    pub list: List,
+    /// The items of the space that it reads.
+    pub items: usize,
+    /// Whether the user's functions are called rather than inlined.
+    pub outlined: bool,
+    /// The blocks that must fit a multiprocessor at once, which sets the registers that the compiler may use.
+    pub resident_blocks: usize,
+}
+
+pub struct Launch<'a> {
+    pub(super) variant: Variant,
+    pub(super) blocks: usize,
+    pub(super) threads: usize,
+    /// The kernel's own arguments, with symbolic addresses.
+    pub(super) arguments: SmallVec<[u64; 12]>,
+    /// `None` for a kernel without a pipeline.
+    pub(super) traversal: Option<Traversal<'a>>,
+}
+
+/// The compile-time choices for a launch. With the pipeline's program they decide the kernel's source.
+#[derive(Clone, PartialEq)]
+pub(super) struct Variant {
+    pub kernel: &'static Kernel,
+    pub policy: Values,
+    pub form: Option<Form>,
+}
+
+/// The part of a [`Reading`] that is compiled in.
+#[derive(Clone, PartialEq)]
+pub(super) struct Form {
+    pub accesses: PerOperand<Access>,
+    pub list: List,
+    pub outer_rank: usize,
+    pub inner_rank: usize,
+    pub wide_indices: bool,
+    pub outlined: bool,
+    pub resident_blocks: usize,
+}
+
+/// The part of a [`Reading`] that is passed as arguments.
+pub(super) struct Traversal<'a> {
+    pub space: &'a IterationSpace,
+    pub outer: DimensionOrder<'a>,
+    pub inner: DimensionOrder<'a>,
+    pub items: usize,
+}
+
+impl<'a> Launch<'a> {
+    /// A launch of the kernel that takes these `arguments`.
+    #[inline]
+    pub fn new<A: Arguments>(policy: A::Policy, arguments: A, blocks: usize, threads: usize) -> Self {
+        let variant = Variant { kernel: A::kernel(), policy: policy.values(), form: None };
+        let arguments = SmallVec::from_slice(bytemuck::cast_slice(std::slice::from_ref(&arguments)));
+        Self { variant, blocks, threads, arguments, traversal: None }
+    }
+
+    /// The same, for a kernel that runs the schedule's pipeline.
+    #[inline]
+    pub fn reading(mut self, reading: Reading<'a>) -> Self {
+        let Reading { space, outer, inner, accesses, list, items, outlined, resident_blocks } = reading;
+        let (outer_rank, inner_rank, wide_indices) =
+            (outer.len().max(1), inner.len(), is_wide(&outer) || is_wide(&inner));
+        self.variant.form =
+            Some(Form { accesses, list, outer_rank, inner_rank, wide_indices, outlined, resident_blocks });
+        self.traversal = Some(Traversal { space, outer, inner, items });
+        self
+    }
+}
+
+/// Whether an index into `dimensions` must be divided, and may pass 32 bits.
+#[inline]
+fn is_wide(dimensions: &[&Dimension]) -> bool {
+    dimensions.len() > 1 && dimensions.iter().map(|dimension| dimension.extent).product::<usize>() >> 32 != 0
+}

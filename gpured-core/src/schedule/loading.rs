@@ -1,0 +1,33 @@
+//! The kernels of a schedule: loaded, or as text.
+
+use super::launch::{Launch, Variant};
+use super::{Schedule, source};
+use crate::error::Result;
+use crate::memory::Gpu;
+use gpured_driver::{Kernel, KernelCache, Queue};
+
+impl Schedule<'_> {
+    /// From memory, else from the cache on disk, else from the compiler.
+    #[inline]
+    pub(super) fn kernel(&self, queue: &Queue<'_>, launch: &Launch<'_>) -> Result<Kernel> {
+        static WITHOUT_PIPELINE: KernelCache<Variant> = KernelCache::new();
+        let pipeline = self.pipeline.as_ref().filter(|_| launch.traversal.is_some());
+        let cache = pipeline.map_or(&WITHOUT_PIPELINE, |pipeline| &pipeline.program.kernels);
+        Ok(cache.kernel(queue, &launch.variant, || source::of(pipeline, launch))?)
+    }
+}
+
+/// Loads the kernels that `schedule` would launch if every buffer that it reads had a status by then.
+pub fn prepare(gpu: &Gpu, mut schedule: Schedule<'_>) -> Result<()> {
+    if schedule.pipeline.is_some() && schedule.overflows_upstreams(schedule.fallible_inputs().count()) {
+        schedule.gather_failures(&[]);
+    }
+    let queue = gpu.stream.enter()?;
+    schedule.launches.iter().try_for_each(|launch| schedule.kernel(&queue, launch).map(drop))
+}
+
+/// The source of each launch of `schedule` that runs the user's code, or of each if none does.
+pub fn sources(schedule: &Schedule<'_>) -> Vec<String> {
+    let launches = schedule.launches.iter().filter(|launch| launch.traversal.is_some() == schedule.pipeline.is_some());
+    launches.map(|launch| source::of(schedule.pipeline.as_ref(), launch).text).collect()
+}

@@ -1,0 +1,77 @@
+// Writes each item of a pipeline to its output: `collect`.
+//
+// The items are those of the inner dimensions, and the output strides of those say where each goes. The `Pipeline` also
+// has the function `make`, which makes a result from one item of each operand.
+#pragma once
+
+#include "../layers/output.cuh"
+
+namespace gpured {
+
+GPURED_SHARED struct MapPolicy {
+  static constexpr int PACK = 1;   // items of a pack; with several dimensions, no pack crosses the end of a line
+  static constexpr int PACKS = 1;  // packs that a thread holds at once
+};
+
+GPURED_SHARED struct MapArguments {
+  usize first;  // the item that goes to the start of the outputs
+  usize count;
+};
+
+template <class Pipeline, class Policy> struct Map {
+  using Arguments = MapArguments;
+  using Env = typename Pipeline::Env;
+  using Out = typename Pipeline::Out;
+  template <int N, Span SPAN> using Pack = typename Pipeline::Operands::template Pack<N, SPAN>;
+
+  static constexpr int PACK = Policy::PACK, PACKS = Policy::PACKS;
+
+  // Starts loading the pack from item `index` on, and gives its first output.
+  template <class Loaded> static GPURED_INLINE u64 load(const Space<Pipeline>& space, const Arguments& args, u64 index, Loaded& pack) {
+    if constexpr (Pipeline::INNER_RANK == 1) {
+      pack.load(space.origin.stepped(space.inner[0].strides, index), space.inner[0].strides);
+      return index;
+    } else {
+      const auto located = Space<Pipeline>::template locate<true>(space.origin, space.inner, args.first + index);
+      pack.load(located.place, space.inner[0].strides);
+      return located.output - args.first;
+    }
+  }
+
+  template <int N, class Loaded> static GPURED_INLINE void store(const Common<Pipeline>& common, const Env& env, u64 output, Loaded& pack) {
+    pack.settle();
+    const u64 stride = Pipeline::INNER_RANK == 1 ? 1 : common.space.inner[0].output_stride;
+    store_results<N>(common, output, stride, [&](int i, Out& out) {
+      u32 panic = 0;
+      pack.with_item(i, [&](const auto&... items) { return Pipeline::make(panic, env, out, items...); });
+      Pipeline::clear_out_padding(out);
+      common.fail_if_panicked(panic);
+      return !panic;
+    });
+  }
+
+  static GPURED_INLINE void run(const Common<Pipeline>& common, const Arguments& args, const Env& env) {
+    // Neighbouring threads take neighbouring packs, so that both the loads and the stores coalesce.
+    const u64 whole = args.count / PACK * PACK;
+    const auto index = [&](int i) { return ((u64(blockIdx.x) * PACKS + i) * THREADS + threadIdx.x) * PACK; };
+    Pack<PACK, Span::Whole> packs[PACKS];
+    u64 outputs[PACKS];
+#pragma unroll
+    for (int i = 0; i < PACKS; i++) {
+      if (index(i) < whole) outputs[i] = load(common.space, args, index(i), packs[i]);
+    }
+#pragma unroll
+    for (int i = 0; i < PACKS; i++) {
+      if (index(i) < whole) store<PACK>(common, env, outputs[i], packs[i]);
+    }
+
+    // The few items after the last whole pack go one to a thread.
+    if constexpr (PACK > 1 && Pipeline::INNER_RANK == 1) {
+      if (blockIdx.x != 0 || whole + threadIdx.x >= args.count) return;
+      Pack<1, Span::Cut> single;
+      store<1>(common, env, load(common.space, args, whole + threadIdx.x, single), single);
+    }
+  }
+};
+
+}  // namespace gpured

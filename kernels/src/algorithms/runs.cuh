@@ -1,0 +1,59 @@
+// Finds where runs of equal keys start. A first launch counts the starts in each warp's span of the keys. The host adds
+// up the counts, and a second launch writes each start and its key.
+#pragma once
+
+#include "../layers/platform.cuh"
+
+namespace gpured {
+
+GPURED_SHARED struct FindRunsPolicy {
+  static constexpr int KEY_BYTES = 4;
+  static constexpr int DEPTH = 1;  // keys that a lane holds at once
+};
+
+GPURED_SHARED struct FindRunsArguments {
+  const void* keys;
+  usize count;
+  usize span;              // keys a warp
+  u64* counts;             // for the first launch: one a warp
+  const u64* first_runs;   // for the second: the number of each warp's first run
+  u64* starts;             // for the second, and null in the first: one a run, and then `count`
+  void* run_keys;          // for the second
+};
+
+template <class Policy> struct FindRuns {
+  using Arguments = FindRunsArguments;
+  using Key = typename rs::Integers<Policy::KEY_BYTES>::Unsigned;
+
+  static constexpr u32 DEPTH = Policy::DEPTH;
+
+  static GPURED_INLINE void run(const Arguments& args) {
+    const Key* all_keys = static_cast<const Key*>(args.keys);
+    const u64 warp = u64(blockIdx.x) * WARPS + warp_index(), begin = warp * args.span;
+    if (begin >= args.count) return;
+    const u64 end = lesser(begin + args.span, args.count);
+    u64 next_run = args.starts ? args.first_runs[warp] : 0;
+    for (u64 base = begin + lane_index(); base - lane_index() < end; base += 32 * DEPTH) {
+      Key keys[DEPTH], before[DEPTH];
+#pragma unroll
+      for (u32 i = 0; i < DEPTH; i++) {
+        const u64 index = lesser(base + i * 32, end - 1);
+        keys[i] = all_keys[index], before[i] = all_keys[index ? index - 1 : 0];
+      }
+#pragma unroll
+      for (u32 i = 0; i < DEPTH; i++) {
+        const u64 index = base + i * 32;
+        const bool starts_run = index < end && (index == 0 || keys[i] != before[i]);
+        const u32 starters = __ballot_sync(ALL_LANES, starts_run);
+        const u64 mine = next_run + __popc(starters & ((1u << lane_index()) - 1));
+        if (starts_run && args.starts) args.starts[mine] = index, static_cast<Key*>(args.run_keys)[mine] = keys[i];
+        next_run += __popc(starters);
+      }
+    }
+    if (lane_index() != 0) return;
+    if (!args.starts) args.counts[warp] = next_run;
+    else if (end == args.count) args.starts[next_run] = args.count;
+  }
+};
+
+}  // namespace gpured
