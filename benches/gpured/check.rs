@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use gpured::prelude::*;
 
-use crate::Result;
 use crate::data::scramble;
+use crate::error::Result;
 
 /// The arena indices of one group's items.
 #[derive(Clone, Copy)]

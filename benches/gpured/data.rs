@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use gpured::prelude::*;
 use half::f16;
 
-use crate::Result;
+use crate::error::Result;
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;

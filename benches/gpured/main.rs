@@ -2,12 +2,15 @@
 
 mod check;
 mod data;
+mod error;
 mod operators;
 mod options;
 mod peer;
 mod race;
 mod report;
 mod suites;
+mod targets;
+mod timer;
 mod trial;
 
 use std::process::ExitCode;
@@ -16,12 +19,11 @@ use std::time::Instant;
 use gpured::Device;
 
 use crate::data::Data;
+use crate::error::Result;
 use crate::options::Options;
 use crate::peer::Peers;
 use crate::report::Report;
 use crate::suites::SUITES;
-
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 fn main() -> ExitCode {
     #[cfg(feature = "cudarc-0_19")]
@@ -52,7 +54,8 @@ fn exit_code(outcome: Result) -> ExitCode {
 }
 
 fn run() -> Result {
-    let Some(options) = Options::parse()? else { return Ok(()) };
+    let suite_names: Vec<_> = SUITES.iter().map(|suite| suite.name).collect();
+    let Some(options) = Options::parse(&suite_names)? else { return Ok(()) };
     // Held to the end, so that the context outlives each suite's stream.
     let device = Device::auto()?;
     println!("gpured on {device}");

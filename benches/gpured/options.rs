@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::Result;
-use crate::suites::SUITES;
+use crate::error::Result;
 
 const USAGE: &str = "\
 cargo bench --bench gpured -- [OPTION...] [SUITE[/TEXT]...]
@@ -30,10 +29,9 @@ pub struct Options {
 
 impl Options {
     /// `None` once the usage has been printed.
-    pub fn parse() -> Result<Option<Self>> {
+    pub fn parse(suites: &[&str]) -> Result<Option<Self>> {
         let jobs = std::thread::available_parallelism()?.get().min(16);
         let mut options = Self { quick: false, jobs, peer: None, recorded: None, csv: None, filters: Vec::new() };
-        let suites: Vec<_> = SUITES.iter().map(|suite| suite.name).collect();
         let mut arguments = std::env::args().skip(1);
         while let Some(argument) = arguments.next() {
             let mut value = || arguments.next().ok_or_else(|| format!("{argument} needs a value"));

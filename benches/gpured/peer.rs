@@ -5,10 +5,10 @@ use std::path::Path;
 
 use libloading::Library;
 
-use crate::Result;
 use crate::data::{GIB, MIB, Slots, arena_bytes};
+use crate::error::Result;
 use crate::options::Options;
-use crate::race::median_times;
+use crate::timer::median_times;
 
 /// Null, or the text of an error.
 type Status = *const c_char;

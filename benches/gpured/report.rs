@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::Result;
+use crate::error::Result;
 
 pub const FLOOR: &str = "floor";
 

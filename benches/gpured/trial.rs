@@ -2,8 +2,8 @@
 
 use std::sync::{Barrier, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use crate::Result;
 use crate::data::Data;
+use crate::error::Result;
 use crate::peer::Peers;
 use crate::report::{Comparison, Row};
 

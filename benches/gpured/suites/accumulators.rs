@@ -6,8 +6,8 @@ use gpured::ops::{Sum, Variance};
 use gpured::prelude::*;
 
 use super::flat::Flat;
-use crate::Result;
 use crate::data::{Data, MIB};
+use crate::error::Result;
 use crate::operators::{Moments, array_sum_of, moments_of, variance_of};
 use crate::trial::Case;
 

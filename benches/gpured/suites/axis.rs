@@ -5,12 +5,12 @@ use std::ops::Range;
 use gpured::ops::{ArgMin, Sum, Variance};
 use gpured::prelude::*;
 
-use super::PEER_TARGET;
-use crate::Result;
 use crate::check::{Group, Outcome, Sample, sample_groups};
 use crate::data::{Data, Item, arena_bytes};
+use crate::error::Result;
 use crate::operators::{argmin_of, sum_of, variance_of};
 use crate::race::{CubWork, Race};
+use crate::targets::PEER_TARGET;
 use crate::trial::Case;
 
 /// benches/peers/frameworks.py has the same cases.

@@ -6,9 +6,9 @@ use gpured::ops::{ArgMin, Sum};
 use gpured::{Reduction, prelude::*};
 use rayon::prelude::*;
 
-use crate::Result;
 use crate::check::{Group, Outcome, same};
 use crate::data::{Data, GIB, Item, MIB, noise};
+use crate::error::Result;
 use crate::operators::{argmin_of, byte_sum_of, sum_of};
 use crate::race::Race;
 use crate::trial::{Case, Trial};

@@ -6,11 +6,11 @@ use candle_core::{Device, Tensor};
 use gpured::ops::{ArgMin, Sum};
 use gpured::{Operator, ReduceTensor, lambda};
 
-use crate::Result;
 use crate::check::{Group, same};
 use crate::data::{Data, noise};
+use crate::error::Result;
 use crate::operators::{argmin_of, sum_of};
-use crate::race::median_times;
+use crate::timer::median_times;
 use crate::trial::{Case, Trial};
 
 /// Shapes, each with the dimension to reduce.

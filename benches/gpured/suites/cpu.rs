@@ -8,9 +8,9 @@ use ndarray::{ArrayView1, ArrayView2, Axis};
 use rayon::prelude::*;
 
 use super::axis::Layout;
-use crate::Result;
 use crate::check::{same, sample_groups};
 use crate::data::{Data, noise};
+use crate::error::Result;
 use crate::operators::sum_of;
 use crate::race::Race;
 use crate::trial::{Case, Trial};

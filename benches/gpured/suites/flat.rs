@@ -6,12 +6,12 @@ use gpured::ops::{ArgMin, Sum};
 use gpured::prelude::*;
 use half::f16;
 
-use super::PEER_TARGET;
-use crate::Result;
 use crate::check::{Group, Outcome, Sample, same, sample_groups};
 use crate::data::{Data, GIB, KIB, MIB, Slots};
+use crate::error::Result;
 use crate::operators::{Hash, argmin_of, byte_sum_of, double_sum_of, hash_of, sum_of};
 use crate::race::{CubWork, Race};
+use crate::targets::PEER_TARGET;
 use crate::trial::Case;
 
 const SIZES: [usize; 6] = [256 * KIB, 4 * MIB, 16 * MIB, 64 * MIB, 256 * MIB, GIB];

@@ -7,9 +7,9 @@ use gpured::ops::{Max, Min, Sum};
 use gpured::prelude::*;
 
 use super::flat::Flat;
-use crate::Result;
 use crate::check::{Group, same};
 use crate::data::{Data, GIB, arena_bytes, noise, scramble};
+use crate::error::Result;
 use crate::race::Race;
 use crate::trial::{Case, Trial};
 

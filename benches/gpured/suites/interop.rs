@@ -8,12 +8,12 @@ use cudarc::driver::{CudaContext, CudaStream};
 use gpured::ops::Sum;
 use gpured::prelude::*;
 
-use crate::Result;
 use crate::check::same;
 use crate::data::{Data, KIB, MIB, noise};
+use crate::error::Result;
 use crate::operators::sum_of;
-use crate::race::median_times;
 use crate::report::Comparison;
+use crate::timer::median_times;
 use crate::trial::{Case, Trial};
 
 /// How much longer than one on a `Buffer` a call on borrowed memory may take.

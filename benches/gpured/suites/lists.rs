@@ -4,12 +4,12 @@ use gpured::ops::{Norm2, Sum};
 use gpured::prelude::*;
 use gpured::{each, stack};
 
-use super::scratch_limit;
-use crate::Result;
 use crate::check::{Group, sample_groups};
 use crate::data::{Data, Item, noise};
+use crate::error::Result;
 use crate::operators::sum_of;
 use crate::race::Race;
+use crate::targets::scratch_limit;
 use crate::trial::{Case, Trial};
 
 const STACK: [usize; 2] = [10_000, 100_000];

@@ -22,9 +22,6 @@ mod widths;
 use crate::data::Data;
 use crate::trial::Case;
 
-/// Against the fastest peer.
-const PEER_TARGET: f64 = 1.02;
-
 pub struct Suite {
     pub name: &'static str,
     pub cases: fn(&Data) -> Vec<Case<'_>>,
@@ -53,8 +50,3 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "candle", cases: candle::cases, worst_only: false },
     Suite { name: "cpu", cases: cpu::cases, worst_only: false },
 ];
-
-/// The most scratch that f32 sums over an input of this size may take.
-fn scratch_limit(input_bytes: usize) -> usize {
-    (input_bytes / 50).max(crate::data::MIB)
-}

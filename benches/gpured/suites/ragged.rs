@@ -6,13 +6,13 @@ use gpured::Offsets;
 use gpured::ops::Sum;
 use gpured::prelude::*;
 
-use super::PEER_TARGET;
-use super::scratch_limit;
-use crate::Result;
 use crate::check::{Group, Outcome, Sample, sample_group, sample_groups};
 use crate::data::{Data, scramble};
+use crate::error::Result;
 use crate::operators::sum_of;
 use crate::race::{CubWork, Race};
+use crate::targets::PEER_TARGET;
+use crate::targets::scratch_limit;
 use crate::trial::Case;
 
 const ITEMS: usize = 1 << 26;

@@ -9,9 +9,9 @@ use mpi::collective::SystemOperation;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::*;
 
-use crate::Result;
 use crate::check::same;
 use crate::data::{Data, Item, MIB};
+use crate::error::Result;
 use crate::operators::sum_of;
 use crate::report::Comparison;
 use crate::trial::{Case, Trial};

@@ -5,8 +5,8 @@ use gpured::prelude::*;
 
 use super::axis::{Layout, SUM};
 use super::ragged::{Lengths, sample_segments};
-use crate::Result;
 use crate::data::Data;
+use crate::error::Result;
 use crate::operators::sum_of;
 use crate::race::Race;
 use crate::trial::Case;

@@ -7,14 +7,14 @@ use gpured::prelude::*;
 use gpured::{Reduction, View, stack};
 use half::f16;
 
-use super::PEER_TARGET;
 use super::axis::Layout;
 use super::ragged::Lengths;
-use crate::Result;
 use crate::check::{Group, Outcome, sample_groups};
 use crate::data::{Data, MIB, Slots};
+use crate::error::Result;
 use crate::operators::{array_sum_of, byte_sum_of, double_sum_of, sum_of};
 use crate::race::{CubWork, Race};
+use crate::targets::PEER_TARGET;
 use crate::trial::{Case, Trial};
 
 /// benches/peers/frameworks.py has the same cases, but for the segments.

@@ -6,11 +6,11 @@ use gpured::ops::Sum;
 use gpured::prelude::*;
 
 use super::axis::{Layout, SUM};
-use super::scratch_limit;
 use crate::check::{same, sample_groups};
 use crate::data::{Data, GIB};
 use crate::operators::sum_of;
 use crate::race::Race;
+use crate::targets::scratch_limit;
 use crate::trial::Case;
 
 const FLOOR_TARGET: f64 = 1.25;
