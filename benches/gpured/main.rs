@@ -1,6 +1,7 @@
 //! Times gpured, through its public API, beside its peers. Run it with `--help` for the options.
 
 mod check;
+mod csv;
 mod data;
 mod error;
 mod operators;
@@ -8,6 +9,7 @@ mod options;
 mod peer;
 mod race;
 mod report;
+mod row;
 mod suites;
 mod targets;
 mod timer;

@@ -8,7 +8,7 @@ use libloading::Library;
 use crate::data::{GIB, MIB, Slots, arena_bytes};
 use crate::error::Result;
 use crate::options::Options;
-use crate::timer::median_times;
+use crate::timer::time_calls;
 
 /// Null, or the text of an error.
 type Status = *const c_char;
@@ -60,6 +60,11 @@ impl Cub {
         Ok(Routine(routine))
     }
 
+    /// Whether the routine uses programmatic dependent launch, as gpured does. CUB's reductions do not.
+    pub fn overlaps_launches(routine: &str) -> bool {
+        routine.starts_with("histogram")
+    }
+
     pub fn set_offsets(&self, offsets: &[u32]) -> Result {
         // SAFETY: the library copies that many offsets before it returns.
         check(unsafe { (self.set_offsets)(offsets.as_ptr(), offsets.len() as u64) })
@@ -89,7 +94,7 @@ impl Cub {
     fn read_rate(&self, bytes: usize, quick: bool) -> Result<f64> {
         let (read, slots) = (self.find("read")?, Slots::new(quick, bytes / 4, 4));
         let mut call = || self.run(read, slots.next().start, 1, slots.len);
-        Ok(bytes as f64 / median_times(&mut [&mut call], &|| self.synchronize(), quick)?[0])
+        Ok(bytes as f64 / time_calls(&mut [&mut call], &|| self.synchronize(), quick)?[0].total)
     }
 }
 
@@ -110,6 +115,8 @@ fn read_recorded(path: &Path) -> Result<Vec<Recorded>> {
 
 #[derive(Default)]
 pub struct Peers {
+    /// Whether gpured is timed beside nothing but the floor.
+    pub skipped: bool,
     pub cub: Option<Cub>,
     pub recorded: Vec<Recorded>,
     /// Sizes, rising, with the read ceiling at each.
@@ -118,8 +125,9 @@ pub struct Peers {
 
 impl Peers {
     pub fn open(options: &Options) -> Result<Self> {
-        let mut peers = Self::default();
+        let mut peers = Self { skipped: options.no_peers, ..Self::default() };
         match &options.recorded {
+            _ if options.no_peers => {}
             Some(path) => peers.recorded = read_recorded(path).map_err(|e| format!("{}: {e}", path.display()))?,
             None => println!("No times of PyTorch, CuPy or JAX: see --recorded"),
         }
@@ -138,9 +146,9 @@ impl Peers {
         Ok(peers)
     }
 
-    /// Microseconds to move these bytes at the read ceiling of the nearest size. Small inputs have no such floor.
+    /// Microseconds to move these bytes at the read ceiling of the nearest size, if any was measured.
     pub fn floor(&self, bytes: usize) -> Option<f64> {
-        let &(_, rate) = self.read_rates.iter().rfind(|&&(size, _)| bytes > size / 2)?;
+        let &(_, rate) = self.read_rates.iter().rfind(|&&(size, _)| bytes > size / 2).or(self.read_rates.first())?;
         Some(bytes as f64 / rate)
     }
 }

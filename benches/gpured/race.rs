@@ -1,12 +1,15 @@
 //! Times gpured's call beside its rivals', all in the same way.
 
 use crate::check::Sample;
-use crate::data::Slots;
+use crate::data::{MIB, Slots};
 use crate::error::Result;
 use crate::peer::Cub;
-use crate::report::{Comparison, FLOOR};
-use crate::timer::{Call, median_times};
+use crate::row::{Comparison, Kind};
+use crate::timer::{Call, time_calls};
 use crate::trial::Trial;
+
+/// Up to this size the launch is much of a call's time, which a floor of bytes alone leaves out.
+const LARGEST_WITHOUT_FLOOR: usize = 128 * MIB;
 
 /// The same work for one of the routines of benches/peers/cub.cu.
 pub struct CubWork<'a> {
@@ -38,6 +41,7 @@ impl CubWork<'_> {
 
 struct Rival<'a> {
     name: &'static str,
+    kind: Kind,
     target: Option<f64>,
     call: Box<Call<'a>>,
 }
@@ -47,6 +51,7 @@ struct Rival<'a> {
 #[must_use]
 pub struct Race<'a> {
     ours: Box<Call<'a>>,
+    waits: bool,
     rivals: Vec<Rival<'a>>,
     cub: Option<(CubWork<'a>, Option<f64>)>,
     floor: Option<(usize, Option<f64>)>,
@@ -55,11 +60,23 @@ pub struct Race<'a> {
 
 impl<'a> Race<'a> {
     pub fn new(ours: impl FnMut() -> Result + 'a) -> Self {
-        Self { ours: Box::new(ours), rivals: Vec::new(), cub: None, floor: None, recorded_targets: &[] }
+        Self { ours: Box::new(ours), waits: false, rivals: Vec::new(), cub: None, floor: None, recorded_targets: &[] }
     }
 
-    pub fn against(mut self, name: &'static str, target: Option<f64>, call: impl FnMut() -> Result + 'a) -> Self {
-        self.rivals.push(Rival { name, target, call: Box::new(call) });
+    /// Says that gpured's call waits for the GPU, so that it cannot overlap the next call.
+    pub fn waits(self) -> Self {
+        Self { waits: true, ..self }
+    }
+
+    /// Adds a call that gives a scale, such as gpured's own on aligned data.
+    pub fn reference(mut self, name: &'static str, target: Option<f64>, call: impl FnMut() -> Result + 'a) -> Self {
+        self.rivals.push(Rival { name, kind: Kind::Reference, target, call: Box::new(call) });
+        self
+    }
+
+    /// Adds a call that does the same work on the CPU without gpured.
+    pub fn cpu_peer(mut self, name: &'static str, target: Option<f64>, call: impl FnMut() -> Result + 'a) -> Self {
+        self.rivals.push(Rival { name, kind: Kind::Peer, target, call: Box::new(call) });
         self
     }
 
@@ -69,7 +86,7 @@ impl<'a> Race<'a> {
 
     /// `bytes` are those that must be read or written.
     pub fn floor(self, target: Option<f64>, bytes: usize) -> Self {
-        Self { floor: Some((bytes, target)), ..self }
+        Self { floor: Some((bytes, target)).filter(|_| bytes > LARGEST_WITHOUT_FLOOR), ..self }
     }
 
     /// Targets for the times recorded under this case's name. Other peers' are shown with none.
@@ -80,37 +97,50 @@ impl<'a> Race<'a> {
     pub fn run(mut self, trial: &mut Trial<'_>) -> Result {
         trial.take_turn();
         let (data, peers) = (trial.data, trial.peers);
+        if peers.skipped {
+            (self.rivals, self.cub) = (Vec::new(), None);
+        }
         let mut cub_call = None;
-        if let (Some(cub), Some((work, target))) = (&peers.cub, &self.cub) {
+        if let (Some(cub), Some((work, _))) = (&peers.cub, &self.cub) {
             match work.prepare(cub) {
-                Ok(call) => cub_call = Some(Rival { name: "CUB", target: *target, call }),
+                Ok(call) => cub_call = Some(call),
                 Err(error) => trial.row.failure = Some(format!("CUB: {error}")),
             }
         }
 
-        let mut calls: Vec<&mut Call> = vec![&mut *self.ours];
+        // Reading the counters takes time, so only the first call does it, which merely warms up.
+        let mut launches_a_call = None;
+        let mut ours = || {
+            let before = launches_a_call.is_none().then(|| data.device.counters().launches);
+            (self.ours)()?;
+            launches_a_call = launches_a_call.or_else(|| Some(data.device.counters().launches - before?));
+            Ok(())
+        };
+        let mut calls: Vec<&mut Call> = vec![&mut ours];
         calls.extend(self.rivals.iter_mut().map(|rival| &mut *rival.call as &mut Call));
-        calls.extend(cub_call.iter_mut().map(|rival| &mut *rival.call as &mut Call));
+        calls.extend(cub_call.iter_mut().map(|call| &mut **call as &mut Call));
         let wait = || {
             data.device.synchronize()?;
             peers.cub.as_ref().map_or(Ok(()), Cub::synchronize)
         };
-        let times = median_times(&mut calls, &wait, data.quick)?;
+        let times = time_calls(&mut calls, &wait, data.quick)?;
+        // A call that waits can still overlap its own launches, if it has several.
+        let overlaps = launches_a_call > Some(if self.waits { 1 } else { 0 });
 
-        let row = &mut trial.row;
-        row.measured = Some((times[0], "us"));
-        let mut compare =
-            |name: &str, value, target| row.comparisons.push(Comparison { name: name.into(), value, target });
+        trial.record_time(times[0]);
+        let comparisons = &mut trial.row.comparisons;
         if let Some((bytes, target)) = self.floor {
-            peers.floor(bytes).into_iter().for_each(|floor| compare(FLOOR, floor, target));
+            comparisons.extend(peers.floor(bytes).map(|floor| Comparison::new("floor", Kind::Floor, floor, target)));
         }
-        for (rival, &time) in self.rivals.iter().chain(&cub_call).zip(&times[1..]) {
-            compare(rival.name, time, rival.target);
+        for (rival, time) in self.rivals.iter().zip(&times[1..]) {
+            comparisons.push(Comparison::new(rival.name, rival.kind, time.total, rival.target));
         }
-        for recorded in peers.recorded.iter().filter(|recorded| recorded.case == row.case) {
-            let target = self.recorded_targets.iter().find(|(peer, _)| *peer == recorded.peer);
-            compare(&recorded.peer, recorded.microseconds, target.map(|&(_, target)| target));
+        if let (Some((work, target)), Some(time)) = (&self.cub, times.get(1 + self.rivals.len())) {
+            let only_gpured_overlaps = overlaps && !Cub::overlaps_launches(work.routine);
+            comparisons
+                .push(Comparison { only_gpured_overlaps, ..Comparison::new("CUB", Kind::Peer, time.total, *target) });
         }
+        trial.compare_with_recorded(self.recorded_targets, overlaps);
         Ok(())
     }
 }

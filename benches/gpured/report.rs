@@ -1,156 +1,89 @@
-//! The printed table and the CSV file.
+//! The printed table, with a summary of each suite and of the run.
 
-use std::fmt;
-use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
+use crate::csv::Csv;
 use crate::error::Result;
-
-pub const FLOOR: &str = "floor";
+use crate::row::{Kind, LEGEND, Row};
 
 /// How many rows a list of the worst has.
 const WORST: usize = 10;
 
-pub struct Comparison {
-    pub name: String,
-    pub value: f64,
-    /// The greatest ratio of gpured's value to this one that counts as met.
-    pub target: Option<f64>,
-}
-
-#[derive(Default)]
-pub struct Row {
-    pub case: String,
-    /// gpured's value, and its unit.
-    pub measured: Option<(f64, &'static str)>,
-    pub comparisons: Vec<Comparison>,
-    pub failure: Option<String>,
-}
-
-impl Row {
-    fn ratio(&self, other: &Comparison) -> f64 {
-        self.measured.map_or(f64::NAN, |(value, _)| value / other.value)
-    }
-
-    /// The greatest of its ratios over their targets, which is above 1 for a miss.
-    fn excess(&self) -> Option<f64> {
-        self.comparisons.iter().filter_map(|other| Some(self.ratio(other) / other.target?)).reduce(f64::max)
-    }
-
-    fn over_floor(&self) -> Option<f64> {
-        self.comparisons.iter().find(|other| other.name == FLOOR).map(|floor| self.ratio(floor))
-    }
-
-    fn missed(&self) -> bool {
-        self.excess().is_some_and(|excess| excess > 1.0)
-    }
-
-    /// Whether a faster peer has the same target, and so says all that `other` would.
-    fn outdone(&self, other: &Comparison) -> bool {
-        let rivals = |peer: &Comparison| peer.name != FLOOR && peer.target.is_some() && peer.target == other.target;
-        rivals(other) && self.comparisons.iter().any(|peer| rivals(peer) && peer.value < other.value)
-    }
-}
-
-fn rounded(value: f64) -> String {
-    format!("{value:.*}", usize::from(value < 1000.0))
-}
-
-impl fmt::Display for Row {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = self.case.split_once('/').map_or(self.case.as_str(), |(_, name)| name);
-        write!(f, "{} {:31}", if self.missed() { '!' } else { ' ' }, if f.alternate() { &self.case } else { name })?;
-        if let Some((value, unit)) = self.measured {
-            write!(f, " {:>6} {unit}", rounded(value))?;
-        }
-        for other in self.comparisons.iter().filter(|other| !self.outdone(other)) {
-            let ratio = self.ratio(other);
-            write!(f, " | {} {} x{ratio:.2}", other.name, rounded(other.value))?;
-            if let Some(target) = other.target {
-                write!(f, "{}{target:.2}", if ratio > target { '>' } else { '<' })?;
-            }
-        }
-        self.failure.iter().try_for_each(|failure| write!(f, " FAILED: {failure:.400}"))
-    }
-}
-
-fn worst(rows: &[Row]) -> Vec<&Row> {
-    let mut rows: Vec<_> = rows.iter().filter_map(|row| Some((row.excess()?, row))).collect();
+/// The rows that come closest to missing a target, or miss it by most.
+fn worst<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Vec<&'a Row> {
+    let mut rows: Vec<_> = rows.into_iter().filter_map(|row| Some((row.excess()?, row))).collect();
     rows.sort_by(|a, b| b.0.total_cmp(&a.0));
     rows.into_iter().take(WORST).map(|(_, row)| row).collect()
 }
 
-fn tally(rows: &[Row]) -> String {
-    let judged = rows.iter().filter(|row| row.excess().is_some()).count();
-    let missed = rows.iter().filter(|row| row.missed()).count();
-    let logs: Vec<f64> = rows.iter().filter_map(Row::over_floor).map(f64::ln).collect();
-    let mut text = format!("{} cases, {missed} of {judged} miss a target", rows.len());
-    if !logs.is_empty() {
-        text += &format!(", geometric mean x{:.3} of the floor", (logs.iter().sum::<f64>() / logs.len() as f64).exp());
+fn geometric_mean(ratios: impl Iterator<Item = f64>) -> Option<f64> {
+    let logs: Vec<f64> = ratios.map(f64::ln).collect();
+    (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
+}
+
+/// Each suite weighs the same in a mean, so that a sweep of many like cases cannot drown the others.
+fn print_summary(suites: &[Vec<Row>]) {
+    let rows = || suites.iter().flatten();
+    let (judged, missed) = (rows().filter_map(Row::excess).count(), rows().filter(|row| row.missed()).count());
+    println!("  = {} cases, {missed} of {judged} miss a target", rows().count());
+    for (kind, name) in [(Kind::Floor, "the floor"), (Kind::Peer, "the best peer")] {
+        let suite_mean = |suite: &Vec<Row>| geometric_mean(suite.iter().filter_map(|row| row.over(kind)));
+        let mean = geometric_mean(suites.iter().filter_map(suite_mean));
+        let worst = rows().filter_map(|row| Some((row.over(kind)?, row))).max_by(|a, b| a.0.total_cmp(&b.0));
+        if let (Some(mean), Some((ratio, row))) = (mean, worst) {
+            println!("  = over {name}: geometric mean x{mean:.3}, worst x{ratio:.2} ({})", row.case);
+        }
     }
-    text
 }
 
 pub struct Report {
-    csv: Option<File>,
+    csv: Option<Csv>,
+    finished_suites: Vec<Vec<Row>>,
     rows: Vec<Row>,
-    suite_start: usize,
     worst_only: bool,
 }
 
 impl Report {
     pub fn new(csv: Option<&Path>) -> Result<Self> {
-        let create = |path: &Path| File::create(path).map_err(|error| format!("{}: {error}", path.display()));
-        let mut csv = csv.map(create).transpose()?;
-        if let Some(csv) = &mut csv {
-            writeln!(csv, "case,unit,gpured,against,value,ratio,target")?;
-        }
-        println!(
-            "Each row: gpured's value | another's, x the ratio of the two, <met or >missed target. ! marks a miss."
-        );
-        Ok(Self { csv, rows: Vec::new(), suite_start: 0, worst_only: false })
+        let csv = csv.map(Csv::create).transpose()?;
+        println!("{LEGEND}");
+        Ok(Self { csv, finished_suites: Vec::new(), rows: Vec::new(), worst_only: false })
     }
 
     pub fn begin(&mut self, suite: &str, worst_only: bool) {
-        (self.suite_start, self.worst_only) = (self.rows.len(), worst_only);
+        self.worst_only = worst_only;
         println!("\n{suite}{}", if worst_only { " (the worst)" } else { "" });
     }
 
     pub fn add(&mut self, row: Row) -> Result {
-        if !self.worst_only || row.failure.is_some() || row.over_floor().is_none() {
+        if !self.worst_only || row.failure.is_some() || row.over(Kind::Floor).is_none() {
             println!("{row}");
         }
-        if let (Some(csv), Some((value, unit))) = (&mut self.csv, row.measured) {
-            let start = format!("\"{}\",{unit},{value:.2}", row.case);
-            for other in &row.comparisons {
-                let target = other.target.map_or(String::new(), |target| format!("{target:.3}"));
-                writeln!(csv, "{start},{},{:.2},{:.4},{target}", other.name, other.value, row.ratio(other))?;
-            }
-            if row.comparisons.is_empty() {
-                writeln!(csv, "{start},,,,")?;
-            }
-        }
+        self.csv.iter_mut().try_for_each(|csv| csv.add(&row))?;
         self.rows.push(row);
         Ok(())
     }
 
-    pub fn end(&self, took: Duration) {
-        let rows = &self.rows[self.suite_start..];
+    pub fn end(&mut self, took: Duration) {
+        let rows = std::mem::take(&mut self.rows);
         if self.worst_only {
-            worst(rows).into_iter().filter(|row| row.over_floor().is_some()).for_each(|row| println!("{row}"));
+            worst(&rows).into_iter().filter(|row| row.over(Kind::Floor).is_some()).for_each(|row| println!("{row}"));
         }
-        println!("  = {}; {:.1} s", tally(rows), took.as_secs_f64());
+        print_summary(std::slice::from_ref(&rows));
+        println!("  = {:.1} s", took.as_secs_f64());
+        self.finished_suites.push(rows);
     }
 
     /// Fails if a case did. A missed target is no failure.
     pub fn finish(self) -> Result {
-        println!("\nIn all: {}", tally(&self.rows));
-        worst(&self.rows).into_iter().filter(|row| row.missed()).for_each(|row| println!("{row:#}"));
-        let failed: Vec<_> = self.rows.iter().filter(|row| row.failure.is_some()).collect();
+        let rows = || self.finished_suites.iter().flatten();
+        println!("\nIn all, with each suite weighing the same");
+        print_summary(&self.finished_suites);
+        worst(rows()).into_iter().filter(|row| row.missed()).for_each(|row| println!("{row:#}"));
+        let failed: Vec<_> = rows().filter(|row| row.failure.is_some()).collect();
         failed.iter().take(WORST).for_each(|row| println!("{row:#}"));
-        match (self.rows.len(), failed.len()) {
+        match (rows().count(), failed.len()) {
             (0, _) => Err("no case has such a name".into()),
             (_, 0) => Ok(()),
             (_, failed) => Err(format!("{failed} cases failed").into()),

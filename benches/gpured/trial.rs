@@ -5,7 +5,8 @@ use std::sync::{Barrier, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard}
 use crate::data::Data;
 use crate::error::Result;
 use crate::peer::Peers;
-use crate::report::{Comparison, Row};
+use crate::row::{Comparison, Kind, Row};
+use crate::timer::Time;
 
 type Body<'a> = dyn Fn(&mut Trial<'_>) -> Result + Sync + 'a;
 
@@ -48,17 +49,24 @@ impl Trial<'_> {
         }
     }
 
-    /// Records a time in microseconds, beside another's.
-    #[cfg(any(feature = "candle-0_11", feature = "cudarc-0_19"))]
-    pub fn beside(&mut self, time: f64, other: &str, value: f64, target: Option<f64>) {
-        self.row.measured = Some((time, "us"));
-        self.row.comparisons.push(Comparison { name: other.into(), value, target });
+    pub fn record_time(&mut self, time: Time) {
+        (self.row.measured, self.row.host_time) = (Some((time.total, "us")), Some(time.host));
+    }
+
+    /// Adds the times that benches/peers/frameworks.py recorded under this case's name. None of its peers overlaps its
+    /// launches, and `overlaps` tells whether gpured did.
+    pub fn compare_with_recorded(&mut self, targets: &[(&str, f64)], overlaps: bool) {
+        for recorded in self.peers.recorded.iter().filter(|recorded| recorded.case == self.row.case) {
+            let target = targets.iter().find(|(peer, _)| *peer == recorded.peer).map(|&(_, target)| target);
+            let comparison = Comparison::new(&recorded.peer, Kind::Peer, recorded.microseconds, target);
+            self.row.comparisons.push(Comparison { only_gpured_overlaps: overlaps, ..comparison });
+        }
     }
 
     /// Records a measurement that has a fixed limit.
     pub fn record(&mut self, value: f64, unit: &'static str, limit: f64) {
         self.row.measured = Some((value, unit));
-        self.row.comparisons.push(Comparison { name: "limit".into(), value: limit, target: Some(1.0) });
+        self.row.comparisons.push(Comparison::new("limit", Kind::Reference, limit, Some(1.0)));
     }
 }
 

@@ -44,7 +44,9 @@ where
         start ^= 2;
         Ok(op.partial(arena.slice(slots.next()), start).map(drop)?)
     };
-    Race::new(partial).against("reduce", Some(1.15), || Ok(op.reduce(arena.slice(slots.next())).map(drop)?)).run(trial)
+    Race::new(partial)
+        .reference("reduce", Some(1.15), || Ok(op.reduce(arena.slice(slots.next())).map(drop)?))
+        .run(trial)
 }
 
 /// Host data, and its sum by the CPU.
@@ -60,7 +62,7 @@ fn pageable(trial: &mut Trial<'_>) -> Result {
     let (device, (host, sum)) = (&trial.data.device, host_data(trial.data, GIB)?);
     let streamed = || same("the streamed sum", Sum.reduce(device.streamed(&host))?, sum);
     let uploaded = || same("the uploaded sum", Sum.reduce(&device.upload(&host)?)?, sum);
-    Race::new(streamed).against("upload and reduce", Some(1.0 / 3.0), uploaded).run(trial)
+    Race::new(streamed).reference("upload and reduce", Some(1.0 / 3.0), uploaded).run(trial)
 }
 
 fn pinned(trial: &mut Trial<'_>) -> Result {
@@ -68,7 +70,7 @@ fn pinned(trial: &mut Trial<'_>) -> Result {
     let (mut pinned, mut buffer) = (device.pinned(host.len(), 0.0)?, device.filled(host.len(), 0.0)?);
     pinned.copy_from_slice(&host);
     let streamed = || same("the streamed sum", Sum.reduce(device.streamed(&pinned))?, sum);
-    Race::new(streamed).against("one copy", Some(1.0 / 0.9), || Ok(buffer.copy_from(&pinned)?)).run(trial)
+    Race::new(streamed).reference("one copy", Some(1.0 / 0.9), || Ok(buffer.copy_from(&pinned)?)).run(trial)
 }
 
 /// The most GPU memory that a fresh device holds, looked at after each piece and at the end.

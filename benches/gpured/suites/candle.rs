@@ -10,7 +10,8 @@ use crate::check::{Group, same};
 use crate::data::{Data, noise};
 use crate::error::Result;
 use crate::operators::{argmin_of, sum_of};
-use crate::timer::median_times;
+use crate::row::{Comparison, Kind};
+use crate::timer::time_calls;
 use crate::trial::{Case, Trial};
 
 /// Shapes, each with the dimension to reduce.
@@ -56,7 +57,10 @@ fn beside_candle(trial: &mut Trial<'_>, shape: [usize; 2], dim: usize, argmin: b
     trial.take_turn();
     let wait = || Ok(device.synchronize()?);
     let (mut ours, mut theirs) = (|| Ok(ours().map(drop)?), || Ok(theirs().map(drop)?));
-    let times = median_times(&mut [&mut ours, &mut theirs], &wait, trial.data.quick)?;
-    trial.beside(times[0], if device.is_cuda() { "candle" } else { "candle's CPU" }, times[1], None);
+    let times = time_calls(&mut [&mut ours, &mut theirs], &wait, trial.data.quick)?;
+    trial.record_time(times[0]);
+    let name = if device.is_cuda() { "candle" } else { "candle's CPU" };
+    let comparison = Comparison::new(name, Kind::Peer, times[1].total, None);
+    trial.row.comparisons.push(Comparison { only_gpured_overlaps: device.is_cuda(), ..comparison });
     Ok(())
 }

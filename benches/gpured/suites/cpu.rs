@@ -39,8 +39,8 @@ fn flat(trial: &mut Trial<'_>) -> Result {
     same("the sum", Sum.reduce(&x)?, sum_of::<f32>((0..x.len()).into()))?;
     let over_ndarray = || x.par_chunks(NDARRAY_CHUNK).map(|chunk| ArrayView1::from(chunk).sum()).sum::<f32>();
     Race::new(|| keep(Sum.reduce(&x)?))
-        .against("rayon", Some(1.0 / 1.5), || keep(x.par_iter().sum::<f32>()))
-        .against("rayon over ndarray", Some(1.0 / 0.9), || keep(over_ndarray()))
+        .cpu_peer("rayon", Some(1.0 / 1.5), || keep(x.par_iter().sum::<f32>()))
+        .cpu_peer("rayon over ndarray", Some(1.0 / 0.9), || keep(over_ndarray()))
         .run(trial)
 }
 
@@ -51,7 +51,7 @@ fn along(layout: Layout) -> Case<'static> {
         sample_groups(&reduce()?, |index| layout.group(index), sum_of::<f32>)?;
         let matrix = ArrayView2::from_shape((layout.shape[0], layout.shape[1]), &x)?;
         Race::new(|| keep(reduce()?))
-            .against("ndarray", Some(1.0), || keep(matrix.sum_axis(Axis(layout.axis))))
+            .cpu_peer("ndarray", Some(1.0), || keep(matrix.sum_axis(Axis(layout.axis))))
             .run(trial)
     })
 }

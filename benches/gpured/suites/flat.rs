@@ -151,7 +151,7 @@ impl<Out: Outcome> Flat<Out> {
             let (mut aligned_out, _) = self.checked(data, slots.first())?;
             Race::new(|| (self.reduce)(data, shifted(slots.next()), &mut out))
                 .floor(None, slots.len * self.item_bytes)
-                .against("aligned", Some(1.1), || (self.reduce)(data, slots.next(), &mut aligned_out))
+                .reference("aligned", Some(1.1), || (self.reduce)(data, slots.next(), &mut aligned_out))
                 .run(trial)
         })
     }
@@ -165,6 +165,7 @@ fn to_host(len: usize, target: Option<f64>) -> Case<'static> {
         same("the sum", sum, sum_of::<f32>(slots.first().into()))?;
         let samples = vec![Sample::new(0, slots.len, sum)];
         Race::new(|| Ok(Sum.reduce(x.slice(slots.next())).map(drop)?))
+            .waits()
             .cub(target, CubWork { routine: "sum f32 to host", slots, groups: 1, offsets: None, samples })
             .run(trial)
     })

@@ -93,7 +93,8 @@ fn ten_steps(trial: &mut Trial<'_>, reduce: impl Fn(&Buffer<f32>) -> Result<f32>
     let stepped = |index| (0..5).fold(noise(index), |v, _| v.abs() * 0.75);
     same("the sum", Some(reduce(&x)?), Group::from(0..STEP_ITEMS).tree(stepped, |a, b| a + b))?;
     Race::new(|| reduce(&x).map(drop))
-        .against("plain sum", Some(1.15), || Ok(Sum.reduce(&x).map(drop)?))
+        .waits()
+        .reference("plain sum", Some(1.15), || Ok(Sum.reduce(&x).map(drop)?))
         .recorded(&[("PyTorch", 0.2)])
         .run(trial)
 }

@@ -12,8 +12,8 @@ use crate::check::same;
 use crate::data::{Data, KIB, MIB, noise};
 use crate::error::Result;
 use crate::operators::sum_of;
-use crate::report::Comparison;
-use crate::timer::median_times;
+use crate::row::{Comparison, Kind};
+use crate::timer::time_calls;
 use crate::trial::{Case, Trial};
 
 /// How much longer than one on a `Buffer` a call on borrowed memory may take.
@@ -66,11 +66,7 @@ fn borrowed(trial: &mut Trial<'_>, bytes: usize, tracked: bool, held: bool) -> R
     trial.take_turn();
     let mut race = |call: &mut dyn FnMut() -> Result| {
         let mut own = || Ok(Sum.reduce_into(&own_x, &mut own_sum)?);
-        median_times(
-            &mut [call, &mut own],
-            &|| Ok(device.synchronize().and(own_device.synchronize())?),
-            trial.data.quick,
-        )
+        time_calls(&mut [call, &mut own], &|| Ok(device.synchronize().and(own_device.synchronize())?), trial.data.quick)
     };
     let times = if held {
         let (items, mut out) = (device.borrow(&x)?, device.borrow_mut(&mut sum)?);
@@ -78,7 +74,9 @@ fn borrowed(trial: &mut Trial<'_>, bytes: usize, tracked: bool, held: bool) -> R
     } else {
         race(&mut || Ok(Sum.reduce_into(&device.borrow(&x)?, device.borrow_mut(&mut sum)?)?))
     }?;
-    trial.beside(times[0], "own buffer", times[1], Some(1.0 + BORROWING_MICROSECONDS / times[1]));
+    trial.record_time(times[0]);
+    let target = Some(1.0 + BORROWING_MICROSECONDS / times[1].total);
+    trial.row.comparisons.push(Comparison::new("own buffer", Kind::Reference, times[1].total, target));
     same("the sum", stream.clone_dtoh(&sum)?[0], sum_of::<f32>((0..host.len()).into()))
 }
 
@@ -98,9 +96,9 @@ fn graph(trial: &mut Trial<'_>) -> Result {
     captured?;
     let graph = graph?.ok_or("nothing was captured")?;
     let wait = || Ok(device.synchronize()?);
-    let times =
-        median_times(&mut [&mut || Ok(graph.launch()?), &mut || Ok(calls(&mut sum)?)], &wait, trial.data.quick)?;
-    trial.beside(times[0], "the calls", times[1], None);
+    let times = time_calls(&mut [&mut || Ok(graph.launch()?), &mut || Ok(calls(&mut sum)?)], &wait, trial.data.quick)?;
+    trial.record_time(times[0]);
+    trial.row.comparisons.push(Comparison::new("the calls", Kind::Reference, times[1].total, None));
     same("the sum", stream.clone_dtoh(&replayed)?[0], sum_of::<f32>((0..host.len()).into()))
 }
 
@@ -116,7 +114,7 @@ fn first_call(trial: &mut Trial<'_>, owner: &str) -> Result {
     let mut times = (0..4).map(run).collect::<Result<Vec<_>>>()?;
     times[1..].sort_by(f64::total_cmp);
     trial.record(times[2], "ms", FIRST_CALL_MILLISECONDS);
-    trial.row.comparisons.push(Comparison { name: "cold cache".into(), value: times[0], target: None });
+    trial.row.comparisons.push(Comparison::new("cold cache", Kind::Reference, times[0], None));
     Ok(())
 }
 

@@ -13,7 +13,7 @@ use crate::check::same;
 use crate::data::{Data, Item, MIB};
 use crate::error::Result;
 use crate::operators::sum_of;
-use crate::report::Comparison;
+use crate::row::{Comparison, Kind};
 use crate::trial::{Case, Trial};
 
 /// Set for a rank, to about the number of its items.
@@ -36,8 +36,12 @@ fn launch(trial: &mut Trial<'_>, ranks: usize) -> Result {
     let times = printed.lines().find_map(|line| line.strip_prefix("times ")?.split_once(' '));
     let (ours, theirs) = times.ok_or_else(|| String::from_utf8_lossy(&output.stderr).into_owned())?;
     trial.row.measured = Some((ours.parse()?, "us"));
-    let name = "reduce and MPI_Allreduce".into();
-    trial.row.comparisons.push(Comparison { name, value: theirs.parse()?, target: Some(1.1) });
+    trial.row.comparisons.push(Comparison::new(
+        "reduce and MPI_Allreduce",
+        Kind::Reference,
+        theirs.parse()?,
+        Some(1.1),
+    ));
     Ok(())
 }
 

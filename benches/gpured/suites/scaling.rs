@@ -31,7 +31,7 @@ pub fn cases(_: &Data) -> Vec<Case<'_>> {
 fn tenfold(name: &str, prepare: fn(&Data, usize) -> Result<Call<'_>>) -> Case<'static> {
     Case::new(name, move |trial| {
         let (data, tenth) = (trial.data, trial.data.count(TENTH_ITEMS));
-        Race::new(prepare(data, 10 * tenth)?).against("a tenth", Some(TARGET), prepare(data, tenth)?).run(trial)
+        Race::new(prepare(data, 10 * tenth)?).reference("a tenth", Some(TARGET), prepare(data, tenth)?).run(trial)
     })
 }
 

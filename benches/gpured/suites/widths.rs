@@ -65,7 +65,7 @@ fn transposed(layout: Layout) -> Case<'static> {
         let (mut plain_out, _) = SUM.checked(trial.data, x, &layout)?;
         Race::new(|| Ok(reduce(slots.next(), &mut out)?))
             .floor(Some(FLOOR_TARGET), (layout.items() + layout.groups()) * 4)
-            .against("plain", None, || (SUM.reduce)(x, slots.next(), &layout, &mut plain_out))
+            .reference("plain", None, || (SUM.reduce)(x, slots.next(), &layout, &mut plain_out))
             .run(trial)
     })
 }
