@@ -2,6 +2,7 @@
 // Each function returns null, or the text of an error. Calls come from one thread at a time.
 #include <cuda_fp16.h>
 
+#include <chrono>
 #include <cstdint>
 #include <cub/cub.cuh>
 #include <cuda/iterator>
@@ -23,6 +24,9 @@ cudaStream_t stream;
 size_t arena_bytes;
 void *scratch, *output;
 int* offsets;
+// Host memory that a kernel can write to.
+float* mapped_sum;
+bool can_overlap_launches;
 
 void check(cudaError_t result) {
     if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
@@ -92,6 +96,9 @@ template <class Count> struct Moments {
     struct Lift {
         BOTH Moments operator()(float item) const { return {1, item, 0}; }
     };
+    struct Finish {
+        BOTH float operator()(const Moments& all) const { return all.m2 / float(all.count); }
+    };
     BOTH Moments operator+(const Moments& other) const {
         const Count total = count + other.count;
         // CUB, unlike gpured, passes the identity in.
@@ -99,7 +106,6 @@ template <class Count> struct Moments {
         const float gap = other.mean - mean, weight = float(other.count) / float(total);
         return {total, mean + gap * weight, m2 + other.m2 + gap * gap * float(count) * weight};
     }
-    double variance() const { return double(m2) / double(count); }
 };
 
 template <int N> struct Floats {
@@ -121,6 +127,10 @@ constexpr int READ_THREADS = 256, READ_VECTORS = 8;
 
 // Reads each byte once and does next to nothing with it: the fastest that any reduction could be.
 __global__ void read_only(const uint4* vectors, u32* sink) {
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
     u32 bits = 0;
 #pragma unroll
     for (int k = 0; k < READ_VECTORS; k++) {
@@ -154,7 +164,6 @@ using Add = cuda::std::plus<>;
 using ValueAt = cuda::std::pair<int, float>;
 
 template <class T> double number(u64 group) { return download<T>(group); }
-template <class Count> double variance(u64 group) { return download<Moments<Count>>(group).variance(); }
 template <int N> double last_float(u64 group) { return download<Floats<N>>(group).at[N - 1]; }
 
 template <class Item, class Total, class Scalar = Item> cudaError_t sum(Call c) {
@@ -162,9 +171,19 @@ template <class Item, class Total, class Scalar = Item> cudaError_t sum(Call c) 
                         stream);
 }
 
-template <class Item, class Total, class Lift = typename Total::Lift> cudaError_t lifted_sum(Call c) {
-    return Flat::TransformReduce(scratch, c.scratch_bytes, c.items<Item>(), out<Total>(), c.length, Add{}, Lift{},
-                                 Total{}, stream);
+cudaError_t half_sum(Call c) {
+    return Flat::TransformReduce(scratch, c.scratch_bytes, c.items<__half>(), out<float>(), c.length, Add{}, Widen{},
+                                 0.0f, stream);
+}
+
+// Writes one float a group, as gpured does, and not the whole accumulator.
+template <class Total> auto variances() {
+    return cuda::make_transform_output_iterator(out<float>(), typename Total::Finish{});
+}
+
+template <class Total> cudaError_t variance(Call c) {
+    return Flat::TransformReduce(scratch, c.scratch_bytes, c.items<float>(), variances<Total>(), c.length, Add{},
+                                 typename Total::Lift{}, Total{}, stream);
 }
 
 template <class Item> cudaError_t argmin(Call c) {
@@ -181,9 +200,17 @@ cudaError_t ordered_hash(Call c) {
                              key_and_count + 1, Affine::Compose{}, c.length, stream);
 }
 
+// As gpured does, it has the kernel write to the host's memory, and watches that memory instead of waiting for the stream.
 cudaError_t sum_to_host(Call c) {
-    check(sum<float, float>(c));
-    download<float>(0);
+    // A NaN that no addition gives.
+    constexpr u32 UNWRITTEN = 0xFFFFFFFF;
+    volatile u32* bits = reinterpret_cast<volatile u32*>(mapped_sum);
+    *bits = UNWRITTEN;
+    check(Flat::Reduce(scratch, c.scratch_bytes, c.items<float>(), mapped_sum, c.length, Add{}, 0.0f, stream));
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+    while (*bits == UNWRITTEN)
+        // A kernel that has faulted never writes.
+        if (std::chrono::steady_clock::now() > deadline) return cudaStreamSynchronize(stream);
     return cudaSuccess;
 }
 
@@ -203,7 +230,7 @@ cudaError_t row_argmins(Call c) {
 cudaError_t row_variances(Call c) {
     using Total = Moments<u64>;
     return Segmented::Reduce(scratch, c.scratch_bytes, cuda::make_transform_iterator(c.items<float>(), Total::Lift{}),
-                             out<Total>(), c.groups, c.length, Add{}, Total{}, stream);
+                             variances<Total>(), c.groups, c.length, Add{}, Total{}, stream);
 }
 
 template <class Item, class Total, class Scalar = Item> cudaError_t segment_sums(Call c) {
@@ -211,17 +238,20 @@ template <class Item, class Total, class Scalar = Item> cudaError_t segment_sums
                              offsets + 1, Add{}, Total{}, stream);
 }
 
+// Its launches overlap as gpured's do (programmatic dependent launch), or gpured could beat the floor by that alone.
 cudaError_t read_floats(Call c) {
-    const int blocks = c.length / (4 * READ_VECTORS * READ_THREADS);
-    read_only<<<blocks, READ_THREADS, 0, stream>>>(reinterpret_cast<const uint4*>(c.items<float>()), out<u32>());
-    return cudaGetLastError();
+    cudaLaunchAttribute overlap{cudaLaunchAttributeProgrammaticStreamSerialization};
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    const u32 blocks = c.length / (4 * READ_VECTORS * READ_THREADS);
+    const cudaLaunchConfig_t launch{blocks, READ_THREADS, 0, stream, &overlap, can_overlap_launches ? 1u : 0u};
+    return cudaLaunchKernelEx(&launch, read_only, reinterpret_cast<const uint4*>(c.items<float>()), out<u32>());
 }
 
 const std::map<std::string, Routine> ROUTINES = {
     {"read", {read_floats, nullptr}},
     {"sum f32", {sum<float, float>, number<float>}},
-    {"sum f32 to host", {sum_to_host, number<float>}},
-    {"sum f16", {lifted_sum<__half, float, Widen>, number<float>}},
+    {"sum f32 to host", {sum_to_host, [](u64) -> double { return *mapped_sum; }}},
+    {"sum f16", {half_sum, number<float>}},
     {"sum f64", {sum<double, double>, number<double>}},
     {"sum u8", {sum<u8, u64>, number<u64>}},
     {"sum [f32; 3]", {sum<Floats<3>, Floats<3>, float>, last_float<3>}},
@@ -229,15 +259,15 @@ const std::map<std::string, Routine> ROUTINES = {
     {"argmin f32", {argmin<float>, number<std::int64_t>}},
     {"argmin f64", {argmin<double>, number<std::int64_t>}},
     {"hash u32", {ordered_hash, [](u64) -> double { return download<Affine>(0).add; }}},
-    {"moments f32", {lifted_sum<float, Moments<float>>, variance<float>}},
-    {"variance f32", {lifted_sum<float, Moments<u64>>, variance<u64>}},
+    {"moments f32", {variance<Moments<float>>, number<float>}},
+    {"variance f32", {variance<Moments<u64>>, number<float>}},
     {"sum of rows", {row_sums<float, float>, number<float>}},
     {"sum of rows f16", {row_sums<__half, float>, number<float>}},
     {"sum of rows f64", {row_sums<double, double>, number<double>}},
     {"sum of rows u8", {row_sums<u8, u64>, number<u64>}},
     {"sum of rows [f32; 3]", {row_sums<Floats<3>, Floats<3>, float>, last_float<3>}},
     {"argmin of rows", {row_argmins, [](u64 group) -> double { return download<ValueAt>(group).first; }}},
-    {"variance of rows", {row_variances, variance<u64>}},
+    {"variance of rows", {row_variances, number<float>}},
     {"sum of segments", {segment_sums<float, float>, number<float>}},
     {"sum of segments f16", {segment_sums<__half, float>, number<float>}},
     {"sum of segments f64", {segment_sums<double, double>, number<double>}},
@@ -267,6 +297,10 @@ const char* peer_open(u64 bytes_per_arena, int* cub_version) {
         check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
         check(cudaMalloc(&scratch, SCRATCH_BYTES));
         check(cudaMalloc(&output, OUTPUT_BYTES));
+        check(cudaHostAlloc(&mapped_sum, sizeof(float), cudaHostAllocMapped));
+        cudaFuncAttributes reader;
+        check(cudaFuncGetAttributes(&reader, read_only));
+        can_overlap_launches = reader.ptxVersion >= 90;
     });
 }
 
