@@ -59,6 +59,31 @@ pub fn same<T: Debug>(what: &str, got: T, expected: T) -> Result {
     if got == expected { Ok(()) } else { Err(format!("WRONG RESULT: {what} is {got}, not {expected}").into()) }
 }
 
+/// For results whose reference adds in another order or precision.
+pub fn near(what: &str, got: f64, expected: f64, tolerance: f64) -> Result {
+    if (got - expected).abs() <= tolerance {
+        return Ok(());
+    }
+    Err(format!("WRONG RESULT: {what} is {got}, not within {tolerance:e} of {expected}").into())
+}
+
+/// The last index below `len`, the first, and a few others.
+pub fn sampled_indices(len: usize) -> impl Iterator<Item = usize> {
+    const SAMPLES: usize = 24;
+    let others = (0..).map(move |k| scramble(k) as usize % len);
+    [len - 1, 0].into_iter().chain(others).take(SAMPLES.min(len))
+}
+
+fn item_at<T: Value>(buffer: &Buffer<T>, index: usize) -> Result<T> {
+    Ok(buffer.slice(index..index + 1).collect()?.to_vec()?[0])
+}
+
+/// Checks some items of a buffer that may be too large to download.
+pub fn sample_items<T: Value + Debug>(buffer: &Buffer<T>, expected: impl Fn(usize) -> T) -> Result {
+    sampled_indices(buffer.len())
+        .try_for_each(|index| same(&format!("item {index}"), item_at(buffer, index)?, expected(index)))
+}
+
 /// A result that a peer's can be checked against, by one of its numbers.
 pub trait Outcome: Value + Debug + Default {
     /// Whether the order of a reduction cannot change that number.
@@ -111,11 +136,9 @@ pub fn sample_groups<Out: Outcome>(
     group: impl Fn(usize) -> Group,
     expected: impl Fn(Group) -> Out,
 ) -> Result<Vec<Sample>> {
-    const SAMPLES: usize = 24;
     const ENOUGH_ITEMS: usize = 1 << 24;
-    let others = (0..).map(|k| scramble(k) as usize % out.len());
     let (mut samples, mut items) = (Vec::new(), 0);
-    for index in [out.len() - 1, 0].into_iter().chain(others).take(SAMPLES.min(out.len())) {
+    for index in sampled_indices(out.len()) {
         samples.push(sample_group(out, index, group(index), &expected)?);
         items += group(index).len;
         if items >= ENOUGH_ITEMS {
@@ -131,7 +154,7 @@ pub fn sample_group<Out: Outcome>(
     group: Group,
     expected: impl Fn(Group) -> Out,
 ) -> Result<Sample> {
-    let got = out.slice(index..index + 1).collect()?.to_vec()?[0];
+    let got = item_at(out, index)?;
     same(&format!("output {index}"), got, expected(group))?;
     Ok(Sample::new(index, group.len, got))
 }

@@ -75,13 +75,14 @@ macro_rules! items {
     };
 }
 
-// benches/peers/cub.cu makes the same items.
+// benches/peers/cub.cu makes the same items, of the types that it needs.
 items! {
     singles: f32 = |index| noise(index);
     halves: f16 = |index| f16::from_f32(noise(index));
     doubles: f64 = |index| (scramble(index) >> 11) as f64 / 4_503_599_627_370_496.0 - 1.0;
     bytes: u8 = |index| (scramble(index) >> 56) as u8;
     words: u32 = |index| (scramble(index) >> 32) as u32;
+    hashes: u64 = |index| scramble(index);
 }
 
 /// A stream and scratch of one suite's own, with one large buffer for each item type that the suite's cases slice.
@@ -100,6 +101,11 @@ impl Data {
         let len = arena_bytes(self.quick) / size_of::<T>();
         let arena = T::arena(&self.arenas).get_or_init(|| T::generate(&self.device, 0..len).map_err(|e| e.to_string()));
         arena.as_ref().map_err(|error| format!("cannot make the input: {error}").into())
+    }
+
+    /// A buffer whose items the host works out, which needs no kernel.
+    pub fn upload<T: Value>(&self, len: usize, item_at: impl Fn(u64) -> T) -> Result<Buffer<T>> {
+        Ok(self.device.upload(&(0..len as u64).map(item_at).collect::<Vec<T>>())?)
     }
 
     /// A number of items, which a quick run makes smaller.
@@ -129,6 +135,16 @@ impl Slots {
     pub fn new(quick: bool, len: usize, item_bytes: usize) -> Self {
         let step = len.next_multiple_of(if quick { 256 } else { 64 * KIB });
         Self { len, step, count: ((arena_bytes(quick) / item_bytes - 1) / step).max(1) }
+    }
+
+    /// Fewer slots, for a case that makes a buffer of its own for them.
+    pub fn at_most(self, count: usize) -> Self {
+        Self { count: self.count.min(count), ..self }
+    }
+
+    /// The length of a buffer that holds every slot.
+    pub fn end(self) -> usize {
+        self.count * self.step
     }
 
     pub fn first(self) -> Range<usize> {

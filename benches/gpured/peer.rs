@@ -16,7 +16,7 @@ type Status = *const c_char;
 /// The functions of benches/peers/cub.cu. Only one thread at a time may call them.
 pub struct Cub {
     find: unsafe extern "C" fn(*const c_char, *mut *const c_void) -> Status,
-    set_offsets: unsafe extern "C" fn(*const u32, u64) -> Status,
+    set_offsets_or_keys: unsafe extern "C" fn(*const u32, u64) -> Status,
     run: unsafe extern "C" fn(*const c_void, u64, c_int, c_int) -> Status,
     figure: unsafe extern "C" fn(*const c_void, u64, *mut f64) -> Status,
     synchronize: unsafe extern "C" fn() -> Status,
@@ -43,7 +43,7 @@ impl Cub {
             check(open(arena_bytes as u64, &mut version))?;
             Self {
                 find: *library.get(b"peer_find")?,
-                set_offsets: *library.get(b"peer_set_offsets")?,
+                set_offsets_or_keys: *library.get(b"peer_set_offsets_or_keys")?,
                 run: *library.get(b"peer_run")?,
                 figure: *library.get(b"peer_figure")?,
                 synchronize: *library.get(b"peer_synchronize")?,
@@ -65,9 +65,9 @@ impl Cub {
         routine.starts_with("histogram")
     }
 
-    pub fn set_offsets(&self, offsets: &[u32]) -> Result {
-        // SAFETY: the library copies that many offsets before it returns.
-        check(unsafe { (self.set_offsets)(offsets.as_ptr(), offsets.len() as u64) })
+    pub fn set_offsets_or_keys(&self, numbers: &[u32]) -> Result {
+        // SAFETY: the library copies that many numbers before it returns.
+        check(unsafe { (self.set_offsets_or_keys)(numbers.as_ptr(), numbers.len() as u64) })
     }
 
     /// Enqueues a reduction of `groups` groups of `length` items, from item `start` of the peer's own arena on.

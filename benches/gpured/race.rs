@@ -5,6 +5,7 @@ use crate::data::{MIB, Slots};
 use crate::error::Result;
 use crate::peer::Cub;
 use crate::row::{Comparison, Kind};
+use crate::targets::PEER_TARGET;
 use crate::timer::{Call, time_calls};
 use crate::trial::Trial;
 
@@ -16,7 +17,7 @@ pub struct CubWork<'a> {
     pub routine: &'a str,
     pub slots: Slots,
     pub groups: usize,
-    pub offsets: Option<&'a [u32]>,
+    pub offsets_or_keys: Option<&'a [u32]>,
     /// What it must give for the first slot.
     pub samples: Vec<Sample>,
 }
@@ -25,8 +26,8 @@ impl CubWork<'_> {
     /// Checks the routine's result, and returns its call.
     fn prepare<'c>(&self, cub: &'c Cub) -> Result<Box<Call<'c>>> {
         let (routine, slots, groups) = (cub.find(self.routine)?, self.slots, self.groups);
-        if let Some(offsets) = self.offsets {
-            cub.set_offsets(offsets)?;
+        if let Some(numbers) = self.offsets_or_keys {
+            cub.set_offsets_or_keys(numbers)?;
         }
         cub.run(routine, 0, groups, slots.len / groups)?;
         for Sample { group, figure, tolerance } in &self.samples {
@@ -87,6 +88,12 @@ impl<'a> Race<'a> {
     /// `bytes` are those that must be read or written.
     pub fn floor(self, target: Option<f64>, bytes: usize) -> Self {
         Self { floor: Some((bytes, target)).filter(|_| bytes > LARGEST_WITHOUT_FLOOR), ..self }
+    }
+
+    /// As the jobs and the cliffs are judged: by their floor at any size, and by PyTorch in both its modes.
+    pub fn floor_and_frameworks(self, bytes: usize) -> Self {
+        let recorded_targets = &[("PyTorch", PEER_TARGET), ("torch.compile", PEER_TARGET)];
+        Self { floor: Some((bytes, None)), recorded_targets, ..self }
     }
 
     /// Targets for the times recorded under this case's name. Other peers' are shown with none.

@@ -2,9 +2,11 @@
 // Each function returns null, or the text of an error. Calls come from one thread at a time.
 #include <cuda_fp16.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <cub/cub.cuh>
+#include <cub/device/device_topk.cuh>
 #include <cuda/iterator>
 #include <map>
 #include <stdexcept>
@@ -23,7 +25,7 @@ constexpr size_t SCRATCH_BYTES = 256 << 20, OUTPUT_BYTES = size_t(1) << 30;
 cudaStream_t stream;
 size_t arena_bytes;
 void *scratch, *output;
-int* offsets;
+int* offsets_or_keys;
 // Host memory that a kernel can write to.
 float* mapped_sum;
 bool can_overlap_launches;
@@ -234,8 +236,40 @@ cudaError_t row_variances(Call c) {
 }
 
 template <class Item, class Total, class Scalar = Item> cudaError_t segment_sums(Call c) {
-    return Segmented::Reduce(scratch, c.scratch_bytes, addable(c.items<Item, Scalar>()), out<Total>(), c.groups, offsets,
-                             offsets + 1, Add{}, Total{}, stream);
+    return Segmented::Reduce(scratch, c.scratch_bytes, addable(c.items<Item, Scalar>()), out<Total>(), c.groups,
+                             offsets_or_keys, offsets_or_keys + 1, Add{}, Total{}, stream);
+}
+
+// It leaves the number of runs on the GPU, where gpured waits for it.
+cudaError_t run_sums(Call c) {
+    int *run_keys = out<int>() + c.length, *count = run_keys + c.length;
+    return Flat::ReduceByKey(scratch, c.scratch_bytes, offsets_or_keys, run_keys, c.items<float>(), out<float>(), count,
+                             Add{}, c.length, stream);
+}
+
+template <int BINS> cudaError_t byte_histogram(Call c) {
+    return cub::DeviceHistogram::HistogramEven(scratch, c.scratch_bytes, c.items<u8>(), out<u32>(), BINS + 1, 0, 256,
+                                               c.length, stream);
+}
+
+cudaError_t float_histogram(Call c) {
+    return cub::DeviceHistogram::HistogramEven(scratch, c.scratch_bytes, c.items<float>(), out<u32>(), 256 + 1, -2048.0f,
+                                               2048.0f, c.length, stream);
+}
+
+// Unlike gpured it does not sort the items that it picks, and of equal items it may pick any.
+template <int K> cudaError_t top(Call c) {
+    namespace execution = cuda::execution;
+    const auto loose = execution::require(execution::determinism::not_guaranteed, execution::output_ordering::unsorted);
+    return cub::DeviceTopK::MaxPairs(scratch, c.scratch_bytes, c.items<float>(), out<float>(),
+                                     cuda::make_counting_iterator(0), out<int>() + K, c.length, K,
+                                     cuda::std::execution::env{cuda::stream_ref{stream}, loose});
+}
+
+template <int K> double least_of_top(u64) {
+    float least = download<float>(0);
+    for (int rank = 1; rank < K; rank++) least = std::min(least, download<float>(rank));
+    return least;
 }
 
 // Its launches overlap as gpured's do (programmatic dependent launch), or gpured could beat the floor by that alone.
@@ -273,6 +307,18 @@ const std::map<std::string, Routine> ROUTINES = {
     {"sum of segments f64", {segment_sums<double, double>, number<double>}},
     {"sum of segments u8", {segment_sums<u8, u64>, number<u64>}},
     {"sum of segments [f32; 3]", {segment_sums<Floats<3>, Floats<3>, float>, last_float<3>}},
+    {"sum of runs", {run_sums, number<float>}},
+    {"histogram f32", {float_histogram, number<u32>}},
+    {"histogram u8 in 16", {byte_histogram<16>, number<u32>}},
+    {"histogram u8 in 32", {byte_histogram<32>, number<u32>}},
+    {"histogram u8 in 64", {byte_histogram<64>, number<u32>}},
+    {"histogram u8 in 65", {byte_histogram<65>, number<u32>}},
+    {"histogram u8 in 256", {byte_histogram<256>, number<u32>}},
+    {"top 2", {top<2>, least_of_top<2>}},
+    {"top 4", {top<4>, least_of_top<4>}},
+    {"top 8", {top<8>, least_of_top<8>}},
+    {"top 16", {top<16>, least_of_top<16>}},
+    {"top 32", {top<32>, least_of_top<32>}},
 };
 
 template <class Body> const char* attempt(Body body) {
@@ -311,12 +357,12 @@ const char* peer_find(const char* name, const void** routine) {
     });
 }
 
-// Sets the offsets for "sum of segments".
-const char* peer_set_offsets(const int* host, u64 count) {
+// Sets the offsets for "sum of segments", or the keys for "sum of runs".
+const char* peer_set_offsets_or_keys(const int* host, u64 count) {
     return attempt([&] {
-        check(cudaFree(offsets));
-        check(cudaMalloc(&offsets, count * sizeof(int)));
-        check(cudaMemcpyAsync(offsets, host, count * sizeof(int), cudaMemcpyHostToDevice, stream));
+        check(cudaFree(offsets_or_keys));
+        check(cudaMalloc(&offsets_or_keys, count * sizeof(int)));
+        check(cudaMemcpyAsync(offsets_or_keys, host, count * sizeof(int), cudaMemcpyHostToDevice, stream));
         check(cudaStreamSynchronize(stream));
     });
 }

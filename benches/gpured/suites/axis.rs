@@ -120,7 +120,8 @@ impl<Out: Outcome> Along<Out> {
                 .recorded(&targets);
             // CUB has no reduction of columns.
             if axis == shape.len() - 1 {
-                let work = CubWork { routine: &routine, slots, groups: layout.groups(), offsets: None, samples };
+                let work =
+                    CubWork { routine: &routine, slots, groups: layout.groups(), offsets_or_keys: None, samples };
                 race = race.cub(Some(PEER_TARGET), work);
             }
             race.run(trial)

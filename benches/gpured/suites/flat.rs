@@ -129,7 +129,7 @@ impl<Out: Outcome> Flat<Out> {
             let (mut out, samples) = self.checked(data, slots.first())?;
             Race::new(|| (self.reduce)(data, slots.next(), &mut out))
                 .floor(None, slots.len * self.item_bytes)
-                .cub(Some(target), CubWork { routine: self.name, slots, groups: 1, offsets: None, samples })
+                .cub(Some(target), CubWork { routine: self.name, slots, groups: 1, offsets_or_keys: None, samples })
                 .run(trial)
         })
     }
@@ -166,7 +166,7 @@ fn to_host(len: usize, target: Option<f64>) -> Case<'static> {
         let samples = vec![Sample::new(0, slots.len, sum)];
         Race::new(|| Ok(Sum.reduce(x.slice(slots.next())).map(drop)?))
             .waits()
-            .cub(target, CubWork { routine: "sum f32 to host", slots, groups: 1, offsets: None, samples })
+            .cub(target, CubWork { routine: "sum f32 to host", slots, groups: 1, offsets_or_keys: None, samples })
             .run(trial)
     })
 }

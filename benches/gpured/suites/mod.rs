@@ -1,21 +1,26 @@
-//! The cases, one file a suite.
+//! The cases, in one file or folder a suite.
 
 mod accumulators;
 mod axis;
 mod beyond;
+mod calls;
 #[cfg(feature = "candle-0_11")]
 mod candle;
+mod cliffs;
 mod compile;
+mod counts;
 mod cpu;
 mod flat;
 mod fused;
 #[cfg(feature = "cudarc-0_19")]
 pub mod interop;
+mod jobs;
 mod lists;
 mod ragged;
 #[cfg(feature = "mpi")]
 pub mod ranks;
 mod scaling;
+mod top_k;
 mod types;
 mod widths;
 
@@ -32,6 +37,7 @@ pub struct Suite {
 pub const SUITES: &[Suite] = &[
     // First, while nothing is compiled.
     Suite { name: "compile", cases: compile::cases, worst_only: false },
+    Suite { name: "calls", cases: calls::cases, worst_only: false },
     Suite { name: "flat", cases: flat::cases, worst_only: false },
     Suite { name: "accumulators", cases: accumulators::cases, worst_only: false },
     Suite { name: "fused", cases: fused::cases, worst_only: false },
@@ -49,4 +55,7 @@ pub const SUITES: &[Suite] = &[
     #[cfg(feature = "candle-0_11")]
     Suite { name: "candle", cases: candle::cases, worst_only: false },
     Suite { name: "cpu", cases: cpu::cases, worst_only: false },
+    // Last, since the driver keeps the gigabytes of stack that their largest accumulators make it reserve.
+    Suite { name: "jobs", cases: jobs::cases, worst_only: false },
+    Suite { name: "cliffs", cases: cliffs::cases, worst_only: false },
 ];

@@ -107,7 +107,7 @@ fn case(lengths: Lengths, checked_once: bool) -> Case<'static> {
             .floor(Some(FLOOR_TARGET), (slots.len + 2 * groups) * 4)
             .cub(
                 Some(PEER_TARGET),
-                CubWork { routine: "sum of segments", slots, groups, offsets: Some(&on_host), samples },
+                CubWork { routine: "sum of segments", slots, groups, offsets_or_keys: Some(&on_host), samples },
             )
             .run(trial)
     })

@@ -84,7 +84,8 @@ where
             .floor(None, Self::moved_bytes(slots, groups))
             .recorded(&RECORDED_TARGETS);
         if axis == 1 {
-            race = race.cub(Some(PEER_TARGET), CubWork { routine: &routine, slots, groups, offsets: None, samples });
+            race = race
+                .cub(Some(PEER_TARGET), CubWork { routine: &routine, slots, groups, offsets_or_keys: None, samples });
         }
         race.run(trial)
     }
@@ -103,7 +104,10 @@ where
         let routine = format!("sum of segments {}", self.name);
         Race::new(|| reduce(slots.next(), &mut out))
             .floor(None, Self::moved_bytes(slots, groups) + 4 * groups)
-            .cub(Some(PEER_TARGET), CubWork { routine: &routine, slots, groups, offsets: Some(&on_host), samples })
+            .cub(
+                Some(PEER_TARGET),
+                CubWork { routine: &routine, slots, groups, offsets_or_keys: Some(&on_host), samples },
+            )
             .run(trial)
     }
 

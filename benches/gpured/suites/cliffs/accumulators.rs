@@ -1,0 +1,95 @@
+//! Accumulators that outgrow the registers, and other operators that cost more than their bytes.
+
+use std::array;
+use std::ops::Range;
+
+use gpured::ops::Sum;
+use gpured::prelude::*;
+
+use crate::check::{Group, same};
+use crate::data::{Item, MIB, noise};
+use crate::error::Result;
+use crate::operators::array_sum_of;
+use crate::race::Race;
+use crate::suites::counts::{Counts, race_counts};
+use crate::suites::top_k::top_k_of_rows;
+use crate::trial::{Case, Trial};
+
+const BYTES: usize = 256 * MIB;
+
+/// Fewer, since counting them in 256 bins takes over a second.
+const COUNTED_BYTES: usize = 32 * MIB;
+
+pub fn cases() -> Vec<Case<'static>> {
+    vec![
+        top::<2>(),
+        top::<4>(),
+        top::<8>(),
+        top::<16>(),
+        top::<32>(),
+        byte_counts::<16>(),
+        byte_counts::<32>(),
+        byte_counts::<64>(),
+        byte_counts::<65>(),
+        byte_counts::<256>(),
+        // 256 bytes, and just over.
+        array_sum::<64>(),
+        array_sum::<65>(),
+        array_sum::<128>(),
+        Case::new("filtered sum [f64; 6]", filtered_sum),
+        Case::new("captured array", captured_array),
+    ]
+}
+
+fn top<const K: usize>() -> Case<'static> {
+    Case::new(format!("top {K}"), |trial| top_k_of_rows::<K>(trial, 1, BYTES / 4))
+}
+
+fn byte_counts<const N: usize>() -> Case<'static> {
+    Case::new(format!("byte counts in {N} bins"), |trial| {
+        let (bytes, slots) = (trial.data.arena::<u8>()?, trial.data.slots(trial.data.count(COUNTED_BYTES), 1));
+        let count = |items, out: &mut _| Counts::<N>.reduce_into(bytes.slice(items), out);
+        race_counts::<N>(trial, &format!("histogram u8 in {N}"), slots, 1, &count, u8::at)
+    })
+}
+
+/// Checks and times a call that reduces `BYTES` of an arena to one result.
+fn race_flat<Out: Value + std::fmt::Debug>(
+    trial: &mut Trial<'_>,
+    item_bytes: usize,
+    unwritten: Out,
+    reduce: impl Fn(Range<usize>, &mut Buffer<Out>) -> gpured::Result<()>,
+    expected: impl Fn(Group) -> Option<Out>,
+) -> Result {
+    let slots = trial.data.slots(trial.data.count(BYTES / item_bytes), item_bytes);
+    let mut out = trial.data.device.upload(&[unwritten])?;
+    reduce(slots.first(), &mut out)?;
+    same("the sum", out.to_vec()?.pop(), expected(slots.first().into()))?;
+    Race::new(|| Ok(reduce(slots.next(), &mut out)?)).floor_and_frameworks(slots.len * item_bytes).run(trial)
+}
+
+fn array_sum<const N: usize>() -> Case<'static> {
+    Case::new(format!("sum [f32; {N}]"), |trial| {
+        let arena = trial.data.arena::<f32>()?;
+        let arrays = |items: Range<usize>| arena.slice(items.start * N..items.end * N).cast::<[f32; N]>();
+        let reduce = |items, out: &mut _| Sum.reduce_into(arrays(items), out);
+        race_flat(trial, 4 * N, [0.0; N], reduce, |group| Some(array_sum_of(group)))
+    })
+}
+
+fn filtered_sum(trial: &mut Trial<'_>) -> Result {
+    let arena = trial.data.arena::<f64>()?;
+    let rows = |items: Range<usize>| arena.slice(items.start * 6..items.end * 6).cast::<[f64; 6]>();
+    let reduce = |items, out: &mut _| Sum.reduce_into(rows(items).filter(lambda!(|row| row[0] > 0.0)), out);
+    // A row of zeros adds as little as one that is left out.
+    let leaf =
+        |row: u64| if f64::at(6 * row) > 0.0 { array::from_fn(|k| f64::at(6 * row + k as u64)) } else { [0.0; 6] };
+    race_flat(trial, 48, [0.0; 6], reduce, |group| group.tree(leaf, |a, b| array::from_fn(|k| a[k] + b[k])))
+}
+
+fn captured_array(trial: &mut Trial<'_>) -> Result {
+    let (codes, values) = (trial.data.arena::<u32>()?, array::from_fn::<f32, 256, _>(|code| noise(code as u64)));
+    let decode = lambda!(|code: u32| values[(code % 256) as usize]);
+    let reduce = |items, out: &mut _| Sum.reduce_into(codes.slice(items).map(decode), out);
+    race_flat(trial, 4, 0.0, reduce, |group| group.tree(|index| noise(u64::from(u32::at(index) % 256)), |a, b| a + b))
+}
