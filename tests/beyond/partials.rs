@@ -119,6 +119,13 @@ fn bytes_at_any_start_are_loaded_rightly() -> Outcome {
 }
 
 #[test]
+fn positions_count_from_the_start_of_the_whole() -> Outcome {
+    let (left, right) = (ArgMin.partial(&[5i32, 4, 3], 0)?, ArgMin.partial(&[9i32, 1], 3)?);
+    assert_eq!(left.merge(right)?.finish()?, (4, 1));
+    Ok(())
+}
+
+#[test]
 fn far_positions_reach_the_operator_whole() -> Outcome {
     let host: Vec<i32> = words(9001).into_iter().map(|word| word as i32).collect();
     let (buffer, start) = (Device::auto()?.upload(&host)?, (1u64 << 62) - 4099);

@@ -1,4 +1,4 @@
-use crate::common::Outcome;
+use crate::common::{Outcome, noise, tree_sum};
 use crate::probe::*;
 use crate::{POISON, Wary, assert_poisoned, assert_refused};
 use gpured::ops::Sum;
@@ -39,6 +39,13 @@ fn pageable_and_pinned_data_give_the_whole() -> Outcome {
             assert_eq!(whole, probed(&WORDS[range.clone()]), "{range:?}");
         }
     }
+    Ok(())
+}
+
+#[test]
+fn host_data_streams_through_the_device() -> Outcome {
+    let host = noise(44_000_001);
+    assert_eq!(Sum.reduce(Device::auto()?.streamed(&host))?.to_bits(), tree_sum(&host).to_bits());
     Ok(())
 }
 
