@@ -10,6 +10,7 @@ mod partials;
 mod shards;
 mod stored;
 mod streamed;
+mod version_1;
 
 use gpured::prelude::*;
 

@@ -1,54 +1,12 @@
 use crate::assert_refused;
 use crate::common::Outcome;
+use crate::version_1::{Tallied, VERSION_1, assert_resumes, sample};
 use gpured::ops::Sum;
 use gpured::prelude::*;
 use gpured::{Error, Partial};
 
-/// What `sample` gave in version 1. It is never to be changed, and nor are `Tally` and `tally`.
-const VERSION_1: &[u8] = include_bytes!("version-1.partial");
-
-#[derive(Clone, Copy, Debug, PartialEq, Value)]
-struct Tally {
-    odd: bool,
-    total: f32,
-    ends: (u8, [i64; 2]),
-    first_large: Option<u64>,
-}
-
-#[reduction(name = Tallied, lift = |x: i32, at: u64| Tally {
-    odd: x % 2 != 0,
-    total: x as f32 / 4.0,
-    ends: (1, [x as i64, x as i64]),
-    first_large: if x > 20 { Some(at) } else { None },
-})]
-fn tally(a: Tally, b: Tally) -> Tally {
-    let first_large = match a.first_large {
-        Some(at) => Some(at),
-        None => b.first_large,
-    };
-    let ends = (a.ends.0 + b.ends.0, [a.ends.1[0], b.ends.1[1]]);
-    Tally { odd: a.odd != b.odd, total: a.total + b.total, ends, first_large }
-}
-
-/// The items are their positions, with holes at 12..16.
-fn part(start: i32, end: i32) -> gpured::Result<Partial<Tallied, i32>> {
-    let items: Vec<i32> = (start..end).collect();
-    Tallied.partial(view(&items).filter(lambda!(|x| x / 4 != 3)), start as u64)
-}
-
-fn sample() -> gpured::Result<Partial<Tallied, i32>> {
-    part(0, 7)?.merge(part(11, 27)?)
-}
-
 fn load(bytes: &[u8]) -> gpured::Result<Partial<Tallied, i32>> {
     Partial::from_bytes(Tallied, bytes)
-}
-
-fn assert_resumes(loaded: Partial<Tallied, i32>) -> Outcome {
-    let mut whole = loaded.merge(part(7, 11)?)?;
-    whole.push(&[27])?;
-    assert_eq!(whole.finish()?, Tally { odd: false, total: 81.0, ends: (24, [0, 27]), first_large: Some(21) });
-    Ok(())
 }
 
 /// Gives changed bytes the checksums that they should have.
@@ -112,18 +70,6 @@ fn the_size_grows_with_the_logarithm() -> Outcome {
     let size =
         |start: u64, len: usize| Sum.partial(view(&[1.0f32]).broadcast([len]), start).map(|p| p.to_bytes().len());
     assert_eq!((size(0, 1 << 20)?, size(1, (1 << 21) - 2)?), (59 + 5, 59 + 40 * 5));
-    Ok(())
-}
-
-#[cfg(feature = "serde")]
-#[test]
-fn serde_carries_the_stored_bytes() -> Result<(), Box<dyn std::error::Error>> {
-    let text = serde_json::to_string(&sample()?)?;
-    assert_eq!(text, serde_json::to_string(VERSION_1)?);
-    assert_resumes(serde_json::from_str(&text)?)?;
-    assert_resumes(Partial::deserialize_with(Tallied, &mut serde_json::Deserializer::from_str(&text))?)?;
-    let cut = serde_json::from_str::<Partial<Tallied, i32>>(&serde_json::to_string(&VERSION_1[..30])?);
-    assert!(cut.is_err_and(|error| error.to_string().contains("cut short")));
     Ok(())
 }
 

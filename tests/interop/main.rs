@@ -16,6 +16,8 @@ mod with_glam;
 #[cfg(feature = "ndarray-0_17")]
 mod with_ndarray;
 mod with_pointers;
+#[cfg(feature = "serde")]
+mod with_serde;
 #[cfg(feature = "tracing")]
 mod with_tracing;
 
