@@ -3,21 +3,57 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-# manifest SCRIPT [ARGUMENT...]: runs Python code with the root package's metadata in `package`.
+# manifest SCRIPT [ARGUMENT...]: runs Python code with the workspace's metadata in `packages`, and gpured's in `package`.
 manifest() {
     cargo metadata --no-deps --format-version 1 | python3 -c "
 import json, sys
-package = next(package for package in json.load(sys.stdin)['packages'] if package['name'] == 'gpured')
+packages = json.load(sys.stdin)['packages']
+package = next(package for package in packages if package['name'] == 'gpured')
 $1" "${@:2}"
 }
 
-# Everything is built with the features in GPURED_TEST_FEATURES. By default they are all that need only Rust: not
-# `mpi`, and none whose name ends in `-cuda`.
-features=${GPURED_TEST_FEATURES-$(manifest '
-print(*(name for name in package["features"] if name != "mpi" and not name.endswith("-cuda")))')}
+# The features that need only Rust to build: not `mpi`, and none whose name ends in `-cuda`.
+rust_features=$(manifest 'print(*(name for name in package["features"] if name != "mpi" and not name.endswith("-cuda")))')
 
-# One set of packages and features for every cargo command, so that they share one build.
-cargo_scope=(--workspace --locked --features="$features")
+# Only these test binaries are built with features, so that the others need not wait for the integrations' crates.
+featured_tests=(interop mpi soak)
+features=${GPURED_TEST_FEATURES-$rust_features}
+
+# These reduce few items with many operators. Optimised, they take three to five times as long to build, and save seconds.
+unoptimised_tests=(builtins language usage)
+unoptimised=--config=profile.dev.package.gpured.opt-level=0
+
+# is_among WORD WORD...
+is_among() { [[ " ${*:2} " == *" $1 "* ]]; }
+
+# The test binaries of both tiers that are worth running on each device: all but those that only run compilers.
+device_tests() {
+    manifest '
+enabled = sys.argv[1].replace(",", " ").split()
+for name in enabled:
+    enabled += package["features"].get(name, [])
+for target in package["targets"]:
+    buildable = set(target.get("required-features", [])) <= set(enabled)
+    if target["kind"] == ["test"] and buildable and target["name"] not in ("generated", "nvrtc", "refusals"):
+        print(target["name"])' "$features"
+}
+
+# for_each_build COMMAND TEST...: calls COMMAND with cargo's arguments, once for each build that holds some of the tests.
+for_each_build() {
+    local name plain=() quick=() featured=()
+    for name in "${@:2}"; do
+        if is_among "$name" "${featured_tests[@]}"; then
+            featured+=(--test="$name")
+        elif is_among "$name" "${unoptimised_tests[@]}"; then
+            quick+=(--test="$name")
+        else
+            plain+=(--test="$name")
+        fi
+    done
+    [ ${#plain[@]} -eq 0 ] || "$1" "${plain[@]}"
+    [ ${#quick[@]} -eq 0 ] || "$1" "$unoptimised" "${quick[@]}"
+    [ ${#featured[@]} -eq 0 ] || "$1" --features="$features" "${featured[@]}"
+}
 
 libraries() { PATH=$PATH:/sbin ldconfig -p || true; }
 
@@ -33,7 +69,6 @@ add_mpi() {
     fi
     if has_mpi; then
         features+=" mpi"
-        cargo_scope+=(--features=mpi)
     else
         echo "The MPI tests are left out. They need ${packages[*]}." >&2
         [ -z "${CI-}" ]
@@ -52,13 +87,4 @@ wheels() {
         echo "$*" >"$folder/requirements"
     fi
     echo "$folder"
-}
-
-# The test binaries that are worth running again on each device: all but those that only run compilers.
-device_tests() {
-    manifest '
-for target in package["targets"]:
-    buildable = set(target.get("required-features", [])) <= set(sys.argv[1].replace(",", " ").split())
-    if target["kind"] == ["test"] and buildable and target["name"] not in ("generated", "nvrtc", "refusals"):
-        print(target["name"])' "$features"
 }
