@@ -77,6 +77,23 @@ fn adaptors_see_the_whole_and_other_inputs_keep_step() -> Outcome {
 }
 
 #[test]
+fn streamed_items_are_collected_piece_by_piece() -> Outcome {
+    let device = Device::auto()?;
+    // Pieces end within a row, and the other input's rows are not in the order of its memory.
+    let (rows, columns) = (2 * PIECE / 1000 + 3, 1000);
+    let (len, resident) = (rows * columns, device.upload(&WORDS)?);
+    let transposed = resident.strided(0, [rows, columns], [1, rows as isize]);
+    let pairs = device.streamed(&WIDE[..len]).zip(transposed).map(lambda!(|(a, b)| (a[0] ^ a[63], b)));
+    let expected: Vec<_> = (0..len).map(|i| (WORDS[i], WORDS[i % columns * rows + i / columns])).collect();
+    assert_same(&pairs.collect()?.to_vec()?, &expected, "a new buffer");
+
+    let (mut on_host, mut on_device) = (vec![0; len], device.filled(len, 0u32)?);
+    pairs.collect_into((&mut on_host, &mut on_device))?;
+    assert_same(&on_host.into_iter().zip(on_device.to_vec()?).collect::<Vec<_>>(), &expected, "split");
+    Ok(())
+}
+
+#[test]
 fn any_strides_and_item_types_are_gathered() -> Outcome {
     let (device, len) = (Device::auto()?, PIECE + 99);
     let backwards: Vec<u32> = WORDS.iter().rev().step_by(2).take(len).copied().collect();
