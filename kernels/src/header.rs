@@ -1,6 +1,6 @@
 //! Headers as one text, so that a kernel's source needs no files and is the whole key of its cache entry.
 
-use crate::{HEADERS, Layout};
+use crate::{HEADERS, RecordLayout};
 
 /// One file under `src/`.
 pub struct Header {
@@ -8,7 +8,7 @@ pub struct Header {
     pub path: &'static str,
     pub(crate) text: &'static str,
     pub(crate) includes: &'static [&'static str],
-    pub(crate) records: &'static [Layout],
+    pub(crate) records: &'static [RecordLayout],
 }
 
 /// The headers at `paths` with all that they include, each once. After each come the assertions that its records lie

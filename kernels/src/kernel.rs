@@ -11,11 +11,11 @@ pub struct Address(pub u64);
 /// A struct with the same bytes in Rust and in C++.
 pub trait Record: Pod {
     /// As rustc has laid it out.
-    const LAYOUT: Layout;
+    const LAYOUT: RecordLayout;
 }
 
 /// Where the fields of a [`Record`] lie.
-pub struct Layout {
+pub struct RecordLayout {
     /// The struct's name in both languages.
     pub name: &'static str,
     /// Its size.
@@ -41,7 +41,7 @@ impl Field {
     }
 }
 
-impl Layout {
+impl RecordLayout {
     /// C++ that compiles only if the struct `ty` has this layout.
     pub(crate) fn assertions(&self, ty: &str) -> String {
         let fields = self.fields.iter().map(|field| Field::assertion(ty, field.name, field.offset));
@@ -55,7 +55,7 @@ pub trait Policy {
     fn values(&self) -> Values;
 }
 
-/// The values of a policy in the order of [`Kernel::settings`], with 1 for `true`, and then zeros.
+/// The values of a policy in the order of [`Template::settings`], with 1 for `true`, and then zeros.
 pub type Values = [u32; 12];
 
 /// A constant of a [`Policy`].
@@ -74,7 +74,7 @@ impl Setting {
 }
 
 /// A kernel's template.
-pub struct Kernel {
+pub struct Template {
     /// Its name in `namespace gpured`.
     pub name: &'static str,
     /// The path of the header that defines it.
@@ -82,10 +82,10 @@ pub struct Kernel {
     /// The constants of its policy.
     pub settings: &'static [Setting],
     /// Its own arguments.
-    pub arguments: Layout,
+    pub arguments: RecordLayout,
 }
 
-impl PartialEq for Kernel {
+impl PartialEq for Template {
     /// Each is a `static`.
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
@@ -98,7 +98,7 @@ pub trait Arguments: Record {
     type Policy: Policy;
 
     /// Its template.
-    fn kernel() -> &'static Kernel;
+    fn template() -> &'static Template;
 }
 
 macro_rules! record {
@@ -110,7 +110,7 @@ macro_rules! record {
         }
 
         impl Record for $name {
-            const LAYOUT: Layout = Layout {
+            const LAYOUT: RecordLayout = RecordLayout {
                 name: stringify!($name),
                 bytes: size_of::<Self>(),
                 fields: &[$(Field {
@@ -157,14 +157,14 @@ macro_rules! kernel {
         impl Arguments for $arguments {
             type Policy = $policy;
 
-            fn kernel() -> &'static Kernel {
-                static KERNEL: Kernel = Kernel {
+            fn template() -> &'static Template {
+                static TEMPLATE: Template = Template {
                     name: stringify!($name),
                     header: $header,
                     settings: $policy::SETTINGS,
                     arguments: $arguments::LAYOUT,
                 };
-                &KERNEL
+                &TEMPLATE
             }
         }
     };

@@ -10,7 +10,7 @@ mod header;
 mod kernel;
 
 pub use header::{Header, expand};
-pub use kernel::{Address, Arguments, Field, Kernel, Layout, Policy, Record, Setting, Values};
+pub use kernel::{Address, Arguments, Field, Policy, Record, RecordLayout, Setting, Template, Values};
 pub use shared::*;
 
 #[allow(missing_docs, reason = "the headers describe each item")]

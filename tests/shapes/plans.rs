@@ -133,6 +133,7 @@ fn schedules_of_collect() -> Outcome {
         x.zip(x.slice(..4096).broadcast([4096, 4096])).map(lambda!(|(p, q)| p * q)).explain_collect(),
         x.strided(0, [4096, 4095], [4096, 1]).explain_collect(),
         x.strided(0, [4096, 4096], [1, 4096]).explain_collect(),
+        x.cast::<[f32; 256]>().strided(0, [1 << 15], [2]).map(lambda!(|row| row[3] > 0.0)).explain_collect(),
         x.cast::<[f32; 32]>().enumerate().explain_collect(),
     )
 }

@@ -1,15 +1,11 @@
 //! Copies to, from and within a GPU. Each panics if its two sides differ in size.
 
 use crate::error::Result;
-use crate::event::Event;
-use crate::lock;
 use crate::slice::{DeviceSlice, HostBytes};
 use crate::stream::Queue;
 use bytemuck::Pod;
-use std::any::Any;
-use std::collections::VecDeque;
 use std::mem::MaybeUninit;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 impl Queue<'_> {
     /// Copies from the host, and waits for that.
@@ -22,15 +18,9 @@ impl Queue<'_> {
     /// Copies from the host without waiting. The stream keeps `from` until the copy has run.
     pub fn upload_shared<T: Pod + Send + Sync>(&self, to: DeviceSlice<'_>, from: Arc<Vec<T>>) -> Result<()> {
         self.refuse_capture("copy from the host")?;
-        let mut pending = lock(&self.stream.uploads.0);
-        let finished = pending.iter().take_while(|(done, _)| done.has_passed()).count();
-        let spare = pending.drain(..finished).next_back().map(|(done, _)| done);
-        let done = spare.map_or_else(|| Event::new(&self.stream.context), Ok)?;
-        // SAFETY: `pending` keeps the source until an event after the copy has passed. If there is none, it leaks.
-        unsafe { self.start_upload(to, HostBytes::of(&from)) }?;
-        done.record(self).inspect_err(|_| std::mem::forget(from.clone()))?;
-        pending.push_back((done, from));
-        Ok(())
+        // SAFETY: the stream keeps the source until the copy has run.
+        let start = || unsafe { self.start_upload(to, HostBytes::of(&from)) };
+        self.stream.uploads.keep(&self.stream.context, self.stream.raw, from.clone(), start)
     }
 
     /// # Safety
@@ -78,20 +68,5 @@ impl Queue<'_> {
     pub fn fill(&self, to: DeviceSlice<'_>, value: u8) -> Result<()> {
         // SAFETY: the range is valid.
         unsafe { cu!(cuMemsetD8Async(to.address(), value, to.bytes(), self.stream.raw)) }
-    }
-}
-
-/// The sources of a stream's copies that may not have run yet, oldest first, each with the event that follows it.
-#[derive(Default)]
-pub struct Uploads(Mutex<VecDeque<(Event, Arc<dyn Any + Send + Sync>)>>);
-
-impl Uploads {
-    /// Waits for the copies, and drops their sources.
-    pub fn finish(&mut self) {
-        for (done, source) in lock(&self.0).drain(..) {
-            if done.wait().is_err() {
-                std::mem::forget(source);
-            }
-        }
     }
 }

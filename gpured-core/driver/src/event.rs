@@ -1,10 +1,9 @@
 use crate::context::Context;
 use crate::error::Result;
-use crate::ffi::{self, CUevent};
-use crate::stream::Queue;
+use crate::ffi::{self, CUevent, CUstream};
 use std::sync::Arc;
 
-/// A point in a stream's work. Its methods take queues of the same context.
+/// A point in a stream's work. Its methods take live streams of the same context.
 pub struct Event {
     raw: CUevent,
     context: Arc<Context>,
@@ -22,15 +21,15 @@ impl Event {
     }
 
     /// Moves it to the end of what is queued so far.
-    pub fn record(&self, queue: &Queue<'_>) -> Result<()> {
-        // SAFETY: both are alive.
-        unsafe { cu!(cuEventRecord(self.raw, queue.stream.raw)) }
+    pub fn record(&self, stream: CUstream) -> Result<()> {
+        // SAFETY: both are alive, as the crate passes only the handles of its `Stream`s.
+        unsafe { cu!(cuEventRecord(self.raw, stream)) }
     }
 
     /// Has what is queued from now on wait for it.
-    pub fn hold_up(&self, queue: &Queue<'_>) -> Result<()> {
-        // SAFETY: both are alive.
-        unsafe { cu!(cuStreamWaitEvent(queue.stream.raw, self.raw, 0)) }
+    pub fn hold_up(&self, stream: CUstream) -> Result<()> {
+        // SAFETY: both are alive, as the crate passes only the handles of its `Stream`s.
+        unsafe { cu!(cuStreamWaitEvent(stream, self.raw, 0)) }
     }
 
     pub fn has_passed(&self) -> bool {

@@ -118,6 +118,7 @@ functions! {
     cuEventSynchronize(CUevent);
     cuGetErrorString(CUresult, *mut *const c_char);
     cuGraphRetainUserObject(CUgraph, CUuserObject, u32, u32);
+    cuLaunchHostFunc(CUstream, unsafe extern "system" fn(*mut c_void), *mut c_void);
     cuLaunchKernelEx(*const LaunchConfig, CUfunction, *mut *mut c_void, *mut *mut c_void);
     cuMemAllocFromPoolAsync(*mut CUdeviceptr, usize, CUmemoryPool, CUstream);
     cuMemAlloc_v2(*mut CUdeviceptr, usize);

@@ -33,6 +33,7 @@ mod ring;
 mod scratch;
 mod slice;
 mod stream;
+mod uploads;
 
 pub use context::{Context, Lender, Properties};
 pub use diagnosis::diagnose;

@@ -76,7 +76,7 @@ impl<'data> Ring<'data> {
         let kept = lock(&spare.0).take();
         let parts = kept.map_or_else(|| Parts::new(stream), Ok)?;
         // Memory that is allocated in a stream's order may be in use until the stream gets there.
-        parts.slots.iter().try_for_each(|slot| slot.free.record(&queue))?;
+        parts.slots.iter().try_for_each(|slot| slot.free.record(stream.raw))?;
         Ok(Self { spare, parts: Some(parts), memory, slot_bytes, turns: 0, data: PhantomData })
     }
 
@@ -152,10 +152,10 @@ impl<'a, 'data> Turn<'a, 'data> {
 
     /// Ends the turn. What `launch` queues on the device's stream runs once all that was sent has arrived.
     pub fn read_by<E: From<Error>>(self, launch: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
-        let queue = self.stream.enter()?;
-        self.copied.record(&self.copies.enter()?)?;
-        self.copied.hold_up(&queue)?;
+        let _queue = self.stream.enter()?;
+        self.copied.record(self.copies.raw)?;
+        self.copied.hold_up(self.stream.raw)?;
         launch()?;
-        Ok(self.slot.free.record(&queue)?)
+        Ok(self.slot.free.record(self.stream.raw)?)
     }
 }

@@ -1,10 +1,10 @@
 //! A stream, of gpured's own or of another library.
 
 use crate::context::{Context, Current, Lender};
-use crate::copies::Uploads;
 use crate::error::{Error, Result};
 use crate::ffi::{self, CUstream};
 use crate::library::driver_of;
+use crate::uploads::Uploads;
 use std::any::Any;
 use std::ffi::c_void;
 use std::fmt;
@@ -172,7 +172,8 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        self.uploads.finish();
+        let in_reach = (!self.is_out_of_reach()).then_some(self.raw);
+        self.uploads.hand_over(&self.context, in_reach);
         if self.foreign.is_none() {
             // SAFETY: nothing refers to the stream any more. The driver keeps it until its work has run.
             let _ = self.context.enter().and_then(|_current| unsafe { cu!(cuStreamDestroy_v2(self.raw)) });

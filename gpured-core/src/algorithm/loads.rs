@@ -55,7 +55,7 @@ impl Storage {
 
 /// One operand, seen along the dimension in which packs run.
 #[derive(Clone, Copy)]
-struct Line {
+struct OperandLine {
     storage: Storage,
     spacing: Spacing,
     /// Of the places where a line of packs starts.
@@ -63,7 +63,7 @@ struct Line {
 }
 
 /// All the operands, seen along the dimension in which packs run.
-pub struct Lines(PerOperand<Line>);
+pub struct Lines(PerOperand<OperandLine>);
 
 impl Lines {
     /// Packs run along `along`, from any multiple of `start_multiple` items, and from any place in `others`.
@@ -83,7 +83,7 @@ impl Lines {
             };
             // A sum of multiples of some numbers is as well aligned as those numbers or-ed together.
             let steps = others.clone().fold(step, |bits, dimension| bits | dimension.strides[operand] as usize);
-            Line {
+            OperandLine {
                 storage,
                 spacing,
                 align: alignment(storage.address | steps.wrapping_mul(storage.size), VECTOR_BYTES),
@@ -92,13 +92,18 @@ impl Lines {
         Self(operands.iter().enumerate().map(line).collect())
     }
 
-    fn dense(&self) -> impl Iterator<Item = &Line> {
+    fn dense(&self) -> impl Iterator<Item = &OperandLine> {
         self.0.iter().filter(|line| line.spacing == Spacing::Dense && line.storage.size > 0)
     }
 
     /// The bytes loaded for each item.
     pub fn item_bytes(&self) -> usize {
         self.0.iter().filter(|line| line.spacing != Spacing::Repeated).map(|line| line.storage.size).sum()
+    }
+
+    /// The part of those that is loaded item by item.
+    pub fn strided_bytes(&self) -> usize {
+        self.0.iter().filter(|line| line.spacing == Spacing::Strided).map(|line| line.storage.size).sum()
     }
 
     /// The fewest rows of `width` items that make whole vectors in every dense operand; `None` without such an operand.
@@ -127,7 +132,7 @@ impl Lines {
 
     /// For packs of `items` items.
     pub fn accesses(&self, items: usize, loading: Loading) -> PerOperand<Access> {
-        let access = |&Line { storage, spacing, align }: &Line| {
+        let access = |&OperandLine { storage, spacing, align }: &OperandLine| {
             let is_dense = spacing == Spacing::Dense;
             let align = alignment(storage.size * if is_dense { items } else { 1 }, align);
             // Set only where it changes the code, so that no kernel is compiled twice over.

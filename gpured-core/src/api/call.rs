@@ -3,7 +3,7 @@
 use super::destination::Destination;
 use super::input::Input;
 use super::operator::Reduction;
-use crate::algorithm::map::Map;
+use crate::algorithm::map::Collect;
 use crate::algorithm::reduce::Reduce;
 use crate::distributed::streamed;
 use crate::error::Result;
@@ -58,7 +58,7 @@ pub fn reduce_into<I: Input, Op: Reduction<I::Item>, D: Destination<Op::Out>>(
 }
 
 pub fn collect<I: Input>(input: &I) -> Result<Buffer<I::Item>> {
-    let call = Map::new(input, &[])?;
+    let call = Collect::new(input, &[])?;
     let job = call.job();
     match streaming_gpu(job) {
         Some(gpu) => streamed::collect(gpu, job, &call.recipe::<Unsplit>()),
@@ -69,9 +69,9 @@ pub fn collect<I: Input>(input: &I) -> Result<Buffer<I::Item>> {
 pub fn collect_into<I: Input, D: Destination<I::Item>>(input: &I, mut destination: D) -> Result<()> {
     let mut outputs = Outputs::new();
     destination.bind(&mut outputs)?;
-    let call = Map::new(input, &outputs)?;
+    let call = Collect::new(input, &outputs)?;
     let Some(gpu) = streaming_gpu(call.job()) else { return call.run::<D::Parts>(&mut outputs) };
     // The destination is written at once and last, so that it stays as it was if a piece cannot be sent.
     let items = streamed::collect::<I::Item>(gpu, call.job(), &call.recipe::<Unsplit>())?;
-    Map::new(&&items, &outputs)?.run::<D::Parts>(&mut outputs)
+    Collect::new(&&items, &outputs)?.run::<D::Parts>(&mut outputs)
 }

@@ -4,7 +4,7 @@ use super::destination::Destination;
 use super::input::Input;
 use super::operator::Reduction;
 use crate::algorithm::Target;
-use crate::algorithm::map::{self, Map};
+use crate::algorithm::map::{self, Collect};
 use crate::algorithm::reduce::{self, Phase, Recipe, Reduce};
 use crate::error::{Error, Result};
 use crate::job::{Grouping, Job, Mode, Outputs, Unsplit, is_streamed};
@@ -63,7 +63,7 @@ pub fn explain(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Result<Expla
 }
 
 pub fn explain_collect(input: &impl Input) -> Result<Explanation> {
-    let call = Map::new(input, &[])?;
+    let call = Collect::new(input, &[])?;
     explained(call.job(), map::schedule(call.job(), &call.recipe::<Unsplit>(), Target::shown_for(call.job().device()))?)
 }
 

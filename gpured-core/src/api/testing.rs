@@ -5,7 +5,7 @@ use super::grouping::SizedSource;
 use super::input::Unfiltered;
 use super::inspect;
 use super::operator::Reduction;
-use crate::algorithm::map::{self, Map};
+use crate::algorithm::map::{self, Collect};
 use crate::algorithm::{Target, offsets, runs};
 use crate::error::Result;
 use crate::job::{Mode, Outputs};
@@ -36,7 +36,7 @@ pub fn collect_sources<I: Unfiltered, D: Destination<I::Item>>(
 ) -> Result<Vec<String>> {
     let mut outputs = Outputs::new();
     destination.as_mut().map_or(Ok(()), |destination| destination.bind(&mut outputs))?;
-    let call = Map::new(&input, &outputs)?;
+    let call = Collect::new(&input, &outputs)?;
     Ok(schedule::sources(&map::schedule(call.job(), &call.recipe::<D::Parts>(), Target::H100)?))
 }
 

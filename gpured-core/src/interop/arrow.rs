@@ -2,13 +2,8 @@
 
 use crate::api::input::{Input, view};
 use crate::error::{Error, Result};
-use crate::job::Body;
-use crate::job::{Bindings, CallDevice, Origin};
-use crate::job::{Cursor, WithHoles};
-use crate::memory::Array;
-use crate::memory::Buffer;
-use crate::memory::Device;
-use crate::memory::{Layout, Shape};
+use crate::job::{Bindings, Body, CallDevice, Cursor, Origin, WithHoles};
+use crate::memory::{Array, Buffer, Device, Layout, Shape};
 use crate::sealed::Sealed;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array as _, ArrowPrimitiveType, GenericListArray, OffsetSizeTrait, PrimitiveArray};

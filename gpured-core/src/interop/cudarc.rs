@@ -3,14 +3,8 @@
 use crate::api::destination::Destination;
 use crate::api::input::{Input, IntoView, Unfiltered, View, stored_operand};
 use crate::error::{Error, Result};
-use crate::job::Body;
-use crate::job::{Bindings, Origin};
-use crate::job::{Cursor, WithoutHoles};
-use crate::job::{Outputs, Unsplit};
-use crate::memory::Buffer;
-use crate::memory::Device;
-use crate::memory::{Array, ArrayMut};
-use crate::memory::{Layout, Shape};
+use crate::job::{Bindings, Body, Cursor, Origin, Outputs, Unsplit, WithoutHoles};
+use crate::memory::{Array, ArrayMut, Buffer, Device, Layout, Shape};
 use crate::sealed::Sealed;
 use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, SyncOnDrop};
 use gpured_driver::{Stream, describe_result};

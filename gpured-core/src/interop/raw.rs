@@ -2,10 +2,7 @@
 
 use crate::api::input::View;
 use crate::error::Result;
-use crate::memory::Device;
-use crate::memory::{Array, ArrayMut};
-use crate::memory::{Buffer, SliceMut};
-use crate::memory::{MAX_ITEMS, ViewError};
+use crate::memory::{Array, ArrayMut, Buffer, Device, MAX_ITEMS, SliceMut, ViewError};
 use gpured_driver::Stream;
 use gpured_lang::Value;
 use std::ffi::c_void;

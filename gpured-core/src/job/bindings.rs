@@ -1,9 +1,7 @@
 //! What a call reads, and where it runs.
 
 use crate::error::{Error, Result};
-use crate::memory::Device;
-use crate::memory::{Array, Backing, Element, Owner};
-use crate::memory::{Layout, Shape};
+use crate::memory::{Array, Backing, Device, Element, Layout, Owner, Shape};
 use gpured_lang::Binder;
 use smallvec::SmallVec;
 use std::any::Any;

@@ -1,8 +1,7 @@
 //! The groups of a call, checked against its input.
 
 use super::space::IterationSpace;
-use crate::memory::Array;
-use crate::memory::{OffsetArray, Offsets};
+use crate::memory::{Array, OffsetArray, Offsets};
 use smallvec::SmallVec;
 
 /// Where ragged groups begin and end.
@@ -41,7 +40,7 @@ impl<'a> Subtrees<'a> {
 }
 
 /// The offsets at which `vectors` would lie, one after another.
-pub fn offsets_of(vectors: &[Array<'_>]) -> impl Iterator<Item = u64> {
+pub fn offsets_of(vectors: &[Array<'_>]) -> impl Iterator<Item = u64> + Clone {
     let ends = vectors.iter().scan(0, |end, vector| {
         *end += vector.len() as u64;
         Some(*end)

@@ -17,7 +17,7 @@ pub use bindings::{Bindings, BindingsView, Operand, Origin, PerOperand};
 pub use code::{Body, CppType, InputCode};
 pub use grouping::Grouping;
 pub use groups::{Boundaries, Groups, Subtrees, offsets_of};
-pub use parts::{Outputs, Parts, Unsplit};
+pub use parts::{Outputs, Part, Parts, Unsplit};
 pub use producer::{Cursor, Presence, Producer, WithHoles, WithoutHoles, bind};
 pub use space::{Dimension, DimensionOrder, IterationSpace};
 pub use streaming::{ProgressMeter, is_streamed, piece_items};

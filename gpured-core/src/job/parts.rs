@@ -1,18 +1,24 @@
 //! How a call's results are split among the arrays that it writes.
 
-use crate::memory::ArrayMut;
+use crate::memory::{ArrayMut, Element};
 use gpured_lang::Value;
 use smallvec::SmallVec;
 
 /// The arrays that a call writes, each with one item a result.
 pub type Outputs<'a> = SmallVec<[ArrayMut<'a>; 2]>;
 
+/// What goes to one of those.
+pub struct Part {
+    /// The C++ path of the result's field, such as `._1._0`; empty for the whole result.
+    pub path: String,
+    pub element: &'static Element,
+}
+
 /// How a result of type `T` is split among arrays: not at all, or a tuple field by field.
 pub trait Parts<T>: 'static {
     const COUNT: usize;
 
-    /// The C++ field path of each part, such as `._1._0`.
-    fn paths() -> Vec<String>;
+    fn list() -> Vec<Part>;
 
     /// Whether `arrays` are on the host, and have the parts' types and `len` items each.
     fn fit_on_host(arrays: &[ArrayMut<'_>], len: usize) -> bool;
@@ -32,8 +38,8 @@ pub struct Unsplit;
 impl<T: Value> Parts<T> for Unsplit {
     const COUNT: usize = 1;
 
-    fn paths() -> Vec<String> {
-        vec![String::new()]
+    fn list() -> Vec<Part> {
+        vec![Part { path: String::new(), element: Element::of::<T>() }]
     }
 
     fn fit_on_host(arrays: &[ArrayMut<'_>], len: usize) -> bool {
@@ -58,8 +64,8 @@ macro_rules! split {
         impl<$($T, $P: Parts<$T>),*> Parts<($($T,)*)> for ($($P,)*) {
             const COUNT: usize = 0 $(+ $P::COUNT)*;
 
-            fn paths() -> Vec<String> {
-                below_fields(&[$($P::paths()),*])
+            fn list() -> Vec<Part> {
+                below_fields(vec![$($P::list()),*])
             }
 
             fn fit_on_host(mut arrays: &[ArrayMut<'_>], len: usize) -> bool {
@@ -83,11 +89,12 @@ macro_rules! split {
 
 up_to_eight!(split);
 
-/// The paths of a tuple's parts, from those within each of its fields.
-fn below_fields(fields: &[Vec<String>]) -> Vec<String> {
-    let paths =
-        fields.iter().enumerate().flat_map(|(index, paths)| paths.iter().map(move |path| format!("._{index}{path}")));
-    paths.collect()
+/// A tuple's parts, from those within each of its fields.
+fn below_fields(fields: Vec<Vec<Part>>) -> Vec<Part> {
+    let below = |(index, parts): (usize, Vec<Part>)| {
+        parts.into_iter().map(move |part| Part { path: format!("._{index}{}", part.path), ..part })
+    };
+    fields.into_iter().enumerate().flat_map(below).collect()
 }
 
 #[inline]

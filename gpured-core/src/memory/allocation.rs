@@ -79,7 +79,8 @@ impl Allocation {
         Ok(())
     }
 
-    /// Gives the status if it is in use, and whether it is stale: never written, or about all that is now overwritten.
+    /// Gives the status if it is in use, and whether it must be cleared for this write. That is so if it has never been
+    /// written, or if the write replaces all the items that an earlier failure was about.
     #[inline]
     pub fn begin_write(
         &self,

@@ -1,7 +1,6 @@
 use super::gpu::{Counters, Gpu};
 use crate::error::{Error, Result};
-use gpured_driver::Stream;
-use gpured_driver::{event, gpu_count};
+use gpured_driver::{Stream, event, gpu_count};
 use std::fmt;
 use std::sync::Arc;
 

@@ -63,7 +63,7 @@ pub struct OffsetsOnGpu {
     pub first: u64,
     pub last: u64,
     pub task_count: usize,
-    /// The offsets of the segments that have tasks, or-ed together. Only the lowest bit is sure to be there.
+    /// The offsets of the segments that have tasks, or-ed together. Its lowest set bit tells their alignment.
     pub listed_starts: usize,
 }
 

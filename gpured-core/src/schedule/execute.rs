@@ -1,44 +1,58 @@
 //! The executor: it runs any schedule on a GPU.
 
-use super::Schedule;
+use super::builder::Schedule;
 use super::inputs::Inputs;
 use super::launch::Launch;
-use super::outputs::{Failures, Outputs};
+use super::outputs::{Failures, OutputPlaces};
 use super::parameters::{Placement, Words};
 use super::region::Region;
 use crate::error::Result;
 use crate::job::Mode;
-use crate::memory::{ArrayMut, Gpu};
+use crate::memory::{ArrayMut, Device, Element, Gpu};
 use gpured_driver::{Kernel, Queue, Scratch, lock};
 use gpured_kernels::{Address, Reporting, UPSTREAMS};
 use smallvec::SmallVec;
 
 /// Queues `schedule`, which writes all of `arrays`. It waits only for host data, and for results that go to the host.
 ///
-/// `arrays` are on the host or on `gpu`, and have the types and lengths that the schedule was planned for.
+/// # Panics
+/// Unless `arrays` are on the host or on `gpu`, and have the types and lengths that the schedule was planned for.
 pub fn execute(gpu: &Gpu, schedule: &mut Schedule<'_>, arrays: &mut [ArrayMut<'_>]) -> Result<()> {
+    let fits = |(array, &(element, len)): (&ArrayMut<'_>, &(&Element, usize))| {
+        let is_in_reach = array.device().and_then(Device::gpu).is_none_or(|own| std::ptr::eq(own, gpu));
+        is_in_reach && array.element().is_same_as(element) && array.len() == len
+    };
+    assert!(arrays.len() == schedule.outputs.len() && arrays.iter().zip(&schedule.outputs).all(fits));
+    let queue = gpu.stream.enter()?;
+    let upstream = Upstream::new(&queue, schedule)?;
     // Early, since a subscriber that ran while the outputs are half ready could panic, or wait for the device's lock.
     #[cfg(feature = "tracing")]
     for launch in &schedule.launches {
         let kernel = || super::source::kernel_name(schedule.pipeline.as_ref(), launch);
-        gpured_driver::event!(TRACE, kernel = kernel(), blocks = launch.blocks, threads = launch.threads, "launching");
+        let operator = schedule.pipeline.map(|pipeline| &*pipeline.program.name);
+        gpured_driver::event!(
+            TRACE,
+            operator,
+            kernel = kernel(),
+            blocks = launch.blocks,
+            threads = launch.threads,
+            "launching"
+        );
     }
-    let queue = gpu.stream.enter()?;
-    let upstream = Upstream::new(&queue, schedule)?;
     let mut kernels = SmallVec::<[Kernel; 2]>::new();
     for launch in &schedule.launches {
         kernels.push(schedule.kernel(&queue, launch)?);
     }
     let inputs = Inputs::new(&queue, schedule)?;
     let mode = schedule.pipeline.map_or(Mode::Overwrite, |pipeline| pipeline.mode);
-    let mut outputs = Outputs::new(gpu, &queue, arrays, mode, schedule.signals)?;
+    let mut outputs = OutputPlaces::new(gpu, &queue, arrays, mode, schedule.signals)?;
 
+    // The scratch comes before the outputs' statuses are touched, so that a call which lacks it leaves them as they were.
     let (mut in_turn, mut of_graph) = (lock(&gpu.scratch), None);
     let scratch = if queue.is_capturing() { of_graph.insert(Scratch::default()) } else { &mut *in_turn };
     scratch.reserve(&queue, schedule.scratch_bytes, schedule.zeroed_bytes)?;
     scratch.set_table(&queue, std::mem::take(&mut schedule.table))?;
 
-    // Nothing fails for want of memory from here on, so a call that does has left its outputs as they were.
     let failures = match schedule.pipeline {
         None => Failures::Ignored,
         Some(it) if it.program.panics || it.can_refuse || outputs.may_share_a_failure(&queue) => Failures::Own,
@@ -58,7 +72,8 @@ pub fn execute(gpu: &Gpu, schedule: &mut Schedule<'_>, arrays: &mut [ArrayMut<'_
     });
     drop(in_turn);
     launched.inspect_err(|_| outputs.abandon(gpu, &queue))?;
-    // SAFETY: the schedule's kernels are launched, and they write all of the outputs.
+    // SAFETY: the kernels are launched, and the outputs are those that they were planned for. They write every item,
+    // unless its type is one for which any bits are valid.
     unsafe { outputs.finish(gpu, &queue) }
 }
 
@@ -96,7 +111,7 @@ struct Ready<'r, 'a, 'o> {
     schedule: &'r Schedule<'a>,
     scratch: &'r Scratch,
     inputs: &'r Inputs,
-    outputs: &'r Outputs<'r, 'o>,
+    outputs: &'r OutputPlaces<'r, 'o>,
     upstream: &'r Upstream,
 }
 
@@ -119,7 +134,7 @@ impl Ready<'_, '_, '_> {
     #[inline]
     fn write_parameters(&self, launch: &Launch<'_>, parameters: &mut Words) {
         let mut arguments = SmallVec::<[u64; 12]>::from_slice(&launch.arguments);
-        for field in launch.variant.kernel.arguments.fields.iter().filter(|field| field.is_address) {
+        for field in launch.variant.template.arguments.fields.iter().filter(|field| field.is_address) {
             let word = &mut arguments[field.offset / size_of::<u64>()];
             *word = self.resolve(Address(*word));
         }

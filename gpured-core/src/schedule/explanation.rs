@@ -1,8 +1,10 @@
 //! A schedule in words.
 
+use super::builder::Schedule;
 use super::launch::{Access, Launch, List};
+use super::pipeline::Pipeline;
 use super::region::Symbolic;
-use super::{Pipeline, Schedule, source};
+use super::source;
 use crate::error::Result;
 use crate::memory::Device;
 use gpured_kernels::Address;
@@ -85,7 +87,7 @@ fn counted(count: usize, one: &str, many: &str) -> String {
 }
 
 fn describe(pipeline: Option<&Pipeline<'_>>, launch: &Launch<'_>) -> String {
-    let (kernel, blocks) = (launch.variant.kernel, counted(launch.blocks, "block", "blocks"));
+    let (kernel, blocks) = (launch.variant.template, counted(launch.blocks, "block", "blocks"));
     let mut text = format!("{}: {blocks} of {} threads", source::kernel_name(pipeline, launch), launch.threads);
     let mut line = |label: &str, entries: Vec<String>| text += &format!("\n   {label:<10} {}", entries.join(", "));
 

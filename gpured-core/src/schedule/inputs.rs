@@ -1,6 +1,8 @@
 //! Where on the GPU a call finds what it reads, and which of that may have failed.
 
-use super::{Access, Pipeline, Schedule};
+use super::builder::Schedule;
+use super::launch::Access;
+use super::pipeline::Pipeline;
 use crate::error::Result;
 use crate::job::{Operand, Origin, PerOperand};
 use crate::memory::{Allocation, Array};
@@ -55,6 +57,8 @@ pub struct Inputs {
     pub arrays: SmallVec<[u64; 2]>,
     /// Host data, uploaded for this call.
     copies: Vec<Allocation>,
+    /// The memory that was made ready last. Neighbouring vectors of a list are often parts of one buffer.
+    last_readied: u64,
 }
 
 impl Inputs {
@@ -104,7 +108,8 @@ impl Inputs {
             self.copies.push(array.upload(queue)?);
             (self.copies.last(), self.copies[self.copies.len() - 1].items().address())
         };
-        if let Some(allocation) = allocation {
+        if let Some(allocation) = allocation.filter(|allocation| allocation.items().address() != self.last_readied) {
+            self.last_readied = allocation.items().address();
             allocation.share_with_graph(queue)?;
             if reads_padding {
                 allocation.clear_padding(queue)?;

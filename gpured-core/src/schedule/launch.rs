@@ -1,7 +1,7 @@
 //! One launch of a schedule.
 
 use crate::job::{Dimension, DimensionOrder, IterationSpace, PerOperand};
-use gpured_kernels::{Arguments, Kernel, Policy, Values};
+use gpured_kernels::{Arguments, Policy, Template, Values};
 use smallvec::SmallVec;
 
 /// How the items of a pack lie in an operand, as in `layers/operand.cuh`.
@@ -72,7 +72,7 @@ pub struct Launch<'a> {
 /// The compile-time choices for a launch. With the pipeline's program they decide the kernel's source.
 #[derive(Clone, PartialEq)]
 pub(super) struct Variant {
-    pub kernel: &'static Kernel,
+    pub template: &'static Template,
     pub policy: Values,
     pub form: Option<Form>,
 }
@@ -101,7 +101,7 @@ impl<'a> Launch<'a> {
     /// A launch of the kernel that takes these `arguments`.
     #[inline]
     pub fn new<A: Arguments>(policy: A::Policy, arguments: A, blocks: usize, threads: usize) -> Self {
-        let variant = Variant { kernel: A::kernel(), policy: policy.values(), form: None };
+        let variant = Variant { template: A::template(), policy: policy.values(), form: None };
         let arguments = SmallVec::from_slice(bytemuck::cast_slice(std::slice::from_ref(&arguments)));
         Self { variant, blocks, threads, arguments, traversal: None }
     }

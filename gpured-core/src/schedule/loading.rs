@@ -1,7 +1,8 @@
 //! The kernels of a schedule: loaded, or as text.
 
+use super::builder::Schedule;
 use super::launch::{Launch, Variant};
-use super::{Schedule, source};
+use super::source;
 use crate::error::Result;
 use crate::memory::Gpu;
 use gpured_driver::{Kernel, KernelCache, Queue};

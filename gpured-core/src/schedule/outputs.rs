@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 /// Host results of up to this many bytes in all are written straight to a slot.
 const SLOT_BYTES: usize = 16 << 10;
 
-pub struct Outputs<'o, 'a> {
+pub struct OutputPlaces<'o, 'a> {
     arrays: &'o mut [ArrayMut<'a>],
     mode: Mode,
     /// For each host array, the memory that the kernels write in its place. Empty if they write to `slot`.
@@ -37,7 +37,7 @@ pub enum Failures {
     Own,
 }
 
-impl<'o, 'a> Outputs<'o, 'a> {
+impl<'o, 'a> OutputPlaces<'o, 'a> {
     /// `signals` tells whether the call's kernel can signal once it has written all its results.
     #[inline]
     pub fn new(
@@ -127,7 +127,7 @@ impl<'o, 'a> Outputs<'o, 'a> {
     /// Waits for the results that go to the host, if there are any.
     ///
     /// # Safety
-    /// Kernels have been launched that write a valid item to each place of each output, or record a failure.
+    /// Kernels have been launched that leave a valid item in each place of each output, or record a failure.
     #[inline]
     pub unsafe fn finish(self, gpu: &Gpu, queue: &Queue<'_>) -> Result<()> {
         if let Some(slot) = self.slot {

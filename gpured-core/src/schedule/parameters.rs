@@ -2,8 +2,8 @@
 //!
 //! One function gives both the words for a launch and the offsets that the kernel's source asserts.
 
-use super::Pipeline;
 use super::launch::Traversal;
+use super::pipeline::Pipeline;
 use crate::job::{Dimension, PerOperand};
 use gpured_kernels::{Field, Reporting};
 use smallvec::SmallVec;
@@ -11,14 +11,14 @@ use smallvec::SmallVec;
 pub type Words = SmallVec<[u64; 96]>;
 
 /// Takes the fields of the struct in order.
-pub trait Sink {
+pub trait FieldWriter {
     /// `path` is a C++ member access, in which `#` stands for `index`.
     fn put(&mut self, path: &'static str, index: usize, words: impl IntoIterator<Item = u64>);
 
     fn words(&self) -> usize;
 }
 
-impl Sink for Words {
+impl FieldWriter for Words {
     /// Most fields are one word, for which `extend` takes several times as long.
     #[inline(always)]
     fn put(&mut self, _: &'static str, _: usize, words: impl IntoIterator<Item = u64>) {
@@ -44,7 +44,7 @@ impl Assertions {
     }
 }
 
-impl Sink for Assertions {
+impl FieldWriter for Assertions {
     fn put(&mut self, path: &'static str, index: usize, words: impl IntoIterator<Item = u64>) {
         if path != PADDING {
             self.text += &Field::assertion("Parameters", &path.replace('#', &index.to_string()), 8 * self.words);
@@ -85,7 +85,13 @@ pub struct Placement<'a> {
 impl Placement<'_> {
     /// `arguments` are the kernel's own.
     #[inline]
-    pub fn write(&self, pipeline: &Pipeline<'_>, traversal: &Traversal<'_>, arguments: &[u64], to: &mut impl Sink) {
+    pub fn write(
+        &self,
+        pipeline: &Pipeline<'_>,
+        traversal: &Traversal<'_>,
+        arguments: &[u64],
+        to: &mut impl FieldWriter,
+    ) {
         let Traversal { space, outer, inner, .. } = traversal;
         let operands = pipeline.bindings.operands.iter();
         let units: PerOperand<u64> =
@@ -110,7 +116,7 @@ impl Placement<'_> {
 
 /// No dimensions at all are written as one with a single place.
 #[inline]
-fn write_dimensions(paths: [&'static str; 4], dimensions: &[&Dimension], units: &[u64], to: &mut impl Sink) {
+fn write_dimensions(paths: [&'static str; 4], dimensions: &[&Dimension], units: &[u64], to: &mut impl FieldWriter) {
     if dimensions.is_empty() {
         let single = Dimension { extent: 1, strides: PerOperand::from_elem(0, units.len()), output_stride: 0 };
         return write_dimensions(paths, &[&single], units, to);

@@ -2,8 +2,8 @@
 
 use super::launch::Variant;
 use crate::error::{Error, Result};
-use crate::job::{Bindings, CppType};
-use crate::memory::status;
+use crate::job::{Bindings, CppType, Part};
+use crate::memory::{Element, status};
 use gpured_driver::{KernelCache, lock};
 use gpured_kernels::REGISTER_BYTES;
 use gpured_lang::Cx;
@@ -20,8 +20,7 @@ pub struct ProgramText {
     pub name: String,
     pub operand_types: Vec<String>,
     pub out: CppType,
-    /// The field of the result that goes to each output.
-    pub parts: Vec<String>,
+    pub parts: Vec<Part>,
     /// The members of `Pipeline` that the algorithm's kernels need beyond those of `layers/pipeline.cuh`.
     pub members: String,
 }
@@ -33,7 +32,8 @@ pub struct Program {
     /// The members of `Pipeline` that do not depend on a launch.
     pub(super) members: String,
     pub(super) operand_types: Vec<String>,
-    pub(super) outputs: usize,
+    /// The type of each output's items.
+    pub(super) outputs: Vec<&'static Element>,
     pub(super) panics: bool,
     /// The process-wide number of its first panic site.
     pub(super) first_site: u64,
@@ -44,8 +44,8 @@ pub struct Program {
 impl Program {
     fn new(cx: &Cx, ProgramText { name, operand_types, out, parts, members }: ProgramText) -> Self {
         let panics = !cx.panic_sites().is_empty();
-        let store = |(i, part): (usize, &String)| {
-            format!("  gpured::store_widest(outputs[{i}] + index * sizeof(out{part}), out{part});\n")
+        let store = |(i, Part { path, .. }): (usize, &Part)| {
+            format!("  gpured::store_widest(outputs[{i}] + index * sizeof(out{path}), out{path});\n")
         };
         let members = format!(
             "using Env = ::Env;
@@ -58,7 +58,7 @@ static GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {
 {stores}}}
 {members}",
             out_type = out.name,
-            splits = !parts[0].is_empty(),
+            splits = !parts[0].path.is_empty(),
             outputs = parts.len(),
             padding = clear_padding(&out),
             stores = parts.iter().enumerate().map(store).collect::<String>(),
@@ -68,7 +68,7 @@ static GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {
             definitions: cx.source(),
             members,
             operand_types,
-            outputs: parts.len(),
+            outputs: parts.iter().map(|part| part.element).collect(),
             panics,
             first_site: status::register(cx.panic_sites()),
             kernels: KernelCache::new(),

@@ -1,8 +1,8 @@
 //! Puts together the whole text of a kernel: its header, the user's code, its policy, and an entry point.
 
-use super::Pipeline;
 use super::launch::{Access, Form, Launch, Traversal, Variant};
 use super::parameters::{Assertions, Placement};
+use super::pipeline::Pipeline;
 use gpured_driver::KernelSource;
 use gpured_kernels::{LANGUAGE, Reporting, expand};
 
@@ -12,7 +12,7 @@ pub fn kernel_name(pipeline: Option<&Pipeline<'_>>, launch: &Launch<'_>) -> Stri
     if let Some(pipeline) = pipeline.filter(|_| launch.traversal.is_some()) {
         name = format!("{name}_{}", pipeline.program.name);
     }
-    for letter in launch.variant.kernel.name.chars() {
+    for letter in launch.variant.template.name.chars() {
         name.extend(letter.is_ascii_uppercase().then_some('_'));
         name.push(letter.to_ascii_lowercase());
     }
@@ -21,7 +21,7 @@ pub fn kernel_name(pipeline: Option<&Pipeline<'_>>, launch: &Launch<'_>) -> Stri
 
 /// `pipeline` is that of the launch's schedule.
 pub fn of(pipeline: Option<&Pipeline<'_>>, launch: &Launch<'_>) -> KernelSource {
-    let (name, kernel, policy) = (kernel_name(pipeline, launch), launch.variant.kernel, policy(&launch.variant));
+    let (name, kernel, policy) = (kernel_name(pipeline, launch), launch.variant.template, policy(&launch.variant));
     let template = kernel.name;
     let text = match (pipeline, &launch.variant.form, &launch.traversal) {
         (Some(pipeline), Some(form), Some(traversal)) => format!(
@@ -56,7 +56,7 @@ extern \"C\" __global__ void __launch_bounds__(gpured::THREADS) {name}(const GPU
     KernelSource { name, text }
 }
 
-fn policy(Variant { kernel, policy, .. }: &Variant) -> String {
+fn policy(Variant { template: kernel, policy, .. }: &Variant) -> String {
     let constants = kernel.settings.iter().zip(policy).map(|(setting, &value)| {
         format!("static constexpr {} {};\n", if setting.is_bool { "bool" } else { "int" }, setting.with(value))
     });
@@ -87,7 +87,7 @@ static constexpr bool WIDE_INDICES = {wide_indices}, ENV_IN_MEMORY = {env_in_mem
 }
 
 fn assertions(pipeline: &Pipeline<'_>, traversal: &Traversal<'_>, arguments: &[u64]) -> String {
-    let (bases, outputs) = (vec![0; pipeline.bindings.operands.len()], vec![0; pipeline.program.outputs]);
+    let (bases, outputs) = (vec![0; pipeline.bindings.operands.len()], vec![0; pipeline.program.outputs.len()]);
     let nowhere = Placement {
         bases: &bases,
         list: 0,

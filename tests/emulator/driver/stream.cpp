@@ -147,6 +147,14 @@ CUresult cuStreamWaitEvent(Stream* handle, Event* event, unsigned) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuLaunchHostFunc(Stream* stream, void (*function)(void*), void* data) {
+    ENTER_CONTEXT();
+    return submit(stream, [=] {
+        function(data);
+        return CUDA_SUCCESS;
+    });
+}
+
 CUresult cuEventCreate(Event** event, unsigned) {
     ENTER_CONTEXT();
     *event = new Event;

@@ -7,7 +7,7 @@ mod tuning;
 
 use super::Target;
 use crate::error::{Result, expect_at_most};
-use crate::job::{CppType, Grouping, InputCode, Job, Mode, Parts, Producer, ResultPer, TypedJob};
+use crate::job::{CppType, Grouping, InputCode, Job, Mode, Part, Parts, Producer, ResultPer, TypedJob};
 use crate::memory::{ArrayMut, Gpu};
 use crate::schedule::{Pipeline, ProgramCache, ProgramText, Schedule, execute};
 use gpured_lang::{Cx, Value};
@@ -19,9 +19,9 @@ use std::marker::PhantomData;
 const MAX_ITEM_BYTES: usize = 4096;
 
 /// A bound and checked call, for an input without holes.
-pub struct Map<'a, I>(TypedJob<'a, I>);
+pub struct Collect<'a, I>(TypedJob<'a, I>);
 
-impl<'a, I: Producer> Map<'a, I> {
+impl<'a, I: Producer> Collect<'a, I> {
     /// `outputs` are those of the destination, or none if the call makes its own.
     pub fn new<'o: 'a>(input: &'a I, outputs: &[ArrayMut<'o>]) -> Result<Self> {
         // The CPU has the limit too, so that a program tested there also runs on a GPU.
@@ -53,8 +53,8 @@ pub trait Recipe {
     /// With the steps chosen at run time, it decides the code.
     fn types(&self) -> TypeId;
 
-    /// The input, the type of its items, and the field of those that goes to each output.
-    fn emit(&self, cx: &mut Cx) -> (InputCode, CppType, Vec<String>);
+    /// The input, the type of its items, and their parts.
+    fn emit(&self, cx: &mut Cx) -> (InputCode, CppType, Vec<Part>);
 }
 
 struct Typed<'j, 'a, I, P>(&'j TypedJob<'a, I>, PhantomData<P>);
@@ -64,8 +64,8 @@ impl<I: Producer, P: Parts<I::Item>> Recipe for Typed<'_, '_, I, P> {
         typeid::of::<(I, P)>()
     }
 
-    fn emit(&self, cx: &mut Cx) -> (InputCode, CppType, Vec<String>) {
-        (self.0.emit(cx), CppType::of::<I::Item>(cx), P::paths())
+    fn emit(&self, cx: &mut Cx) -> (InputCode, CppType, Vec<Part>) {
+        (self.0.emit(cx), CppType::of::<I::Item>(cx), P::list())
     }
 }
 
@@ -73,8 +73,10 @@ impl<I: Producer, P: Parts<I::Item>> Recipe for Typed<'_, '_, I, P> {
 pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, target: Target) -> Result<Schedule<'a>> {
     static PROGRAMS: ProgramCache<TypeId, Costs> = ProgramCache::new();
     let (program, costs) = PROGRAMS.get(recipe.types(), &job.bindings, |cx| program(recipe.emit(cx)))?;
-    let mut schedule =
-        Schedule::of(Pipeline { program, bindings: job.bindings.view(), mode: Mode::Overwrite, can_refuse: false });
+    let mut schedule = Schedule::of(
+        Pipeline { program, bindings: job.bindings.view(), mode: Mode::Overwrite, can_refuse: false },
+        job.groups.only().length,
+    );
     plan::add_launch(&mut schedule, job, costs, target)?;
     Ok(schedule)
 }
@@ -84,7 +86,7 @@ pub fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, outputs: &mut [Arra
     execute(gpu, &mut schedule(job, recipe, Target::of(gpu))?, outputs)
 }
 
-fn program((InputCode { body, item, .. }, out, parts): (InputCode, CppType, Vec<String>)) -> (ProgramText, Costs) {
+fn program((InputCode { body, item, .. }, out, parts): (InputCode, CppType, Vec<Part>)) -> (ProgramText, Costs) {
     let members = format!(
         "static GPURED_INLINE bool make(u32& panic, const Env& env, Out& out{parameters}) {{
 {statements}  out = {item};

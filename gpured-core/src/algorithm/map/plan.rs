@@ -1,4 +1,4 @@
-use super::tuning::TABLES;
+use super::tuning::GENERATIONS;
 use crate::algorithm::loads::{Lines, Loading, Storage, VECTOR_BYTES};
 use crate::algorithm::{Target, alignment, floor_power};
 use crate::error::Result;
@@ -14,7 +14,7 @@ pub struct Costs {
 }
 
 pub fn add_launch<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: &Costs, target: Target) -> Result<()> {
-    let (space, operands, tuning) = (job.groups.only(), &job.bindings.operands, target.tuning(TABLES));
+    let (space, operands, tuning) = (job.groups.only(), &job.bindings.operands, target.tuning(GENERATIONS));
     if space.length == 0 {
         return Ok(());
     }
@@ -25,7 +25,8 @@ pub fn add_launch<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: &Cos
 
     // A pack is one vector on the side that has the larger items, so that neither side's lanes lie far apart.
     let by_stores = if costs.out_bytes > tuning.packed_out_bytes { 1 } else { VECTOR_BYTES / costs.out_bytes };
-    let by_loads = lines.vector_pack(1).unwrap_or(usize::MAX).min(lines.items_in(4));
+    let by_loads = lines.vector_pack(1).unwrap_or(usize::MAX).min(lines.items_in(tuning.pack_loads));
+    let by_strides = tuning.thread_bytes / lines.strided_bytes().max(1);
     // With several dimensions, a pack must not cross the end of a line or of the range.
     let by_lines = if inner.len() == 1 {
         usize::MAX
@@ -33,10 +34,12 @@ pub fn add_launch<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: &Cos
         alignment(inner[0].extent | space.first | space.length, VECTOR_BYTES)
     };
     let by_scatter = if is_scattered { tuning.scattered_pack } else { usize::MAX };
-    let pack = floor_power([by_stores, by_loads, by_lines, by_scatter].into_iter().fold(most_items, usize::min));
+    let pack =
+        floor_power([by_stores, by_loads, by_strides, by_lines, by_scatter].into_iter().fold(most_items, usize::min));
     let filling = tuning.thread_bytes / (pack * lines.item_bytes().max(costs.out_bytes));
     let packs = if is_scattered { 1 } else { floor_power(filling.min(tuning.most_packs).min(most_items / pack)) };
 
+    let is_small = costs.out_bytes.max(lines.item_bytes()) <= tuning.small_bytes;
     let (arguments, blocks) =
         (MapArguments { first: space.first, count: space.length }, space.length.div_ceil(THREADS * pack * packs));
     schedule.push(Launch::new(MapPolicy { pack, packs }, arguments, blocks, THREADS).reading(Reading {
@@ -47,6 +50,6 @@ pub fn add_launch<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: &Cos
         list: List::None,
         items: space.length,
         outlined: false,
-        resident_blocks: if costs.out_bytes <= tuning.resident_out_bytes && most_items > 1 { 4 } else { 1 },
+        resident_blocks: if is_small && most_items > 1 { tuning.resident_blocks } else { 1 },
     }))
 }

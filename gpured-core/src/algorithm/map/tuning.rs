@@ -4,14 +4,17 @@ pub struct Tuning {
     /// The bytes that a thread should have in flight, counting the larger of what it loads and what it stores.
     pub thread_bytes: usize,
     pub most_packs: usize,
+    /// The most loads of one pack from a dense operand.
+    pub pack_loads: usize,
     /// The largest result of which a thread stores several side by side.
     pub packed_out_bytes: usize,
     /// The most items of a pack whose results lie far apart, as those of a transposed view do.
     pub scattered_pack: usize,
     /// The instructions that a thread's unrolled items may take, which bounds the time to compile.
     pub unroll_budget: usize,
-    /// Four blocks leave a thread 64 registers, which results of up to this size fit.
-    pub resident_out_bytes: usize,
+    /// The blocks that must fit a multiprocessor, where items and results have at most `small_bytes`.
+    pub resident_blocks: usize,
+    pub small_bytes: usize,
 }
 
 const HOPPER: Tuning = Tuning {
@@ -20,7 +23,10 @@ const HOPPER: Tuning = Tuning {
     packed_out_bytes: 8,
     scattered_pack: 4,
     unroll_budget: 512,
-    resident_out_bytes: 64,
+    pack_loads: 4,
+    // Four blocks leave a thread 64 registers.
+    resident_blocks: 4,
+    small_bytes: 64,
 };
 
-pub const TABLES: Generations<Tuning> = &[(90, HOPPER)];
+pub const GENERATIONS: Generations<Tuning> = &[(90, HOPPER)];

@@ -17,15 +17,17 @@ use gpured_kernels::Validation;
 pub fn keep_on_gpu(device: &Device, gpu: &Gpu, offsets: OffsetArray<'_>) -> Result<OffsetsOnGpu> {
     let OffsetArray { array, integer } = offsets;
     let bytes = if integer.bytes == 4 { array.cast::<u32, u8>() } else { array.cast::<u64, u8>() }?;
-    let copy = Buffer::copy_on_gpu(device, bytes)?;
+    let copy = Buffer::<u8>::copy_on_gpu(device, bytes)?;
+    let array = if integer.bytes == 4 { copy.array().cast::<u8, u32>() } else { copy.array().cast::<u8, u64>() }?;
     let offset = |index: usize| -> Result<u64> {
         let one = array.part(index..index + 1);
         Ok(if integer.bytes == 4 { one.read::<u32>()?[0].into() } else { one.read::<u64>()?[0] })
     };
     let (first, last) = (offset(0)?, offset(array.len() - 1)?);
 
-    let (mut schedule, words) = standalone(offsets, last, Target::of(gpu))?;
+    let (mut schedule, words) = standalone(OffsetArray { array, integer }, last, Target::of(gpu))?;
     let tasks = Buffer::<u64>::written_by(device, words, |tasks| execute(gpu, &mut schedule, &mut [tasks]))?;
+    drop(schedule);
     let found = tasks.array().part(0..size_of::<Validation>() / size_of::<u64>()).read::<u64>()?;
     let Validation { verdict, task_count, listed_starts } = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&found));
     status::outcome(verdict)?;

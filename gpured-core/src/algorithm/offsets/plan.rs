@@ -1,10 +1,10 @@
 //! How a kernel comes by its offsets and tasks: from a launch before it, from `Offsets`, or from the host.
 
-use super::tuning::TABLES;
+use super::tuning::GENERATIONS;
 use crate::algorithm::Target;
 use crate::error::Result;
 use crate::job::{Boundaries, Subtrees, offsets_of};
-use crate::memory::{Array, CheckedCopy, MAX_ITEMS, OffsetArray, OffsetType, Offsets, OffsetsOnGpu};
+use crate::memory::{Array, CheckedCopy, Element, MAX_ITEMS, OffsetArray, OffsetType, Offsets, OffsetsOnGpu};
 use crate::schedule::{Launch, Schedule, past};
 use gpured_kernels::{
     Address, CHUNK_BITS, LONGEST_SHORT_SEGMENT, THREADS, ValidateOffsetsArguments, ValidateOffsetsPolicy, Validation,
@@ -25,7 +25,7 @@ pub struct Chunking {
 
 impl Chunking {
     fn new(segments: usize, items: usize, target: Target) -> Self {
-        let tuning = target.tuning(TABLES);
+        let tuning = target.tuning(GENERATIONS);
         let chunk_log2 = log2_above(items).saturating_sub(tuning.most_chunks_log2).max(tuning.least_chunk_log2);
         let shortest_listed = if segments <= items / tuning.all_listed_from { 0 } else { LONGEST_SHORT_SEGMENT + 1 };
         Self { items, chunk_log2, shortest_listed }
@@ -59,7 +59,7 @@ pub struct Tasks {
     pub most: usize,
     /// Whether `most` comes from the sizes alone, and so may lie far above the number.
     pub is_estimate: bool,
-    /// The first items of the segments that have tasks, or-ed together. Only the lowest bit is sure to be there.
+    /// The first items of the segments that have tasks, or-ed together. Its lowest set bit tells their alignment.
     pub listed_starts: usize,
 }
 
@@ -80,14 +80,19 @@ pub fn tasks_for<'a>(
             validated(schedule, OffsetArray::host(offsets), chunking, target)
         }
         Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => Ok(kept(schedule, copy, segments, target)),
-        Boundaries::Vectors => Ok(listed_on_host(schedule, offsets_of(vectors).collect(), chunking, 0)),
+        Boundaries::Vectors => Ok(listed_on_host(schedule, offsets_of(vectors), chunking, 0)),
         Boundaries::Subtrees(Subtrees { offsets, first_position }) => {
             // The host lists these for each call, so they get no more tasks than fill the GPU.
             let tasks = (target.resident_blocks() * WARPS).max(1 << 10);
             let chunk_log2 = log2_above(items).saturating_sub(tasks.ilog2() as usize).max(chunking.chunk_log2);
             // A subtree starts at a position that is a multiple of its length, so its whole packs are as well aligned
             // as the first position is.
-            Ok(listed_on_host(schedule, offsets.into(), Chunking { chunk_log2, ..chunking }, first_position as usize))
+            Ok(listed_on_host(
+                schedule,
+                offsets.iter().copied(),
+                Chunking { chunk_log2, ..chunking },
+                first_position as usize,
+            ))
         }
     }
 }
@@ -107,7 +112,8 @@ fn validated<'a>(
 }
 
 fn kept<'a>(schedule: &mut Schedule<'a>, copy: &'a OffsetsOnGpu, segments: usize, target: Target) -> Tasks {
-    let (offsets, found) = (schedule.sound_input(copy.offsets.array()), schedule.sound_input(copy.tasks.array()));
+    let (offsets, found) =
+        (schedule.infallible_input(copy.offsets.array()), schedule.infallible_input(copy.tasks.array()));
     let chunking = Chunking::new(segments, copy.last as usize, target);
     found_at(found, offsets, copy.integer, chunking, copy.task_count, copy.listed_starts)
 }
@@ -126,25 +132,33 @@ fn found_at(
 }
 
 /// Makes every segment a task, however short.
-fn listed_on_host(schedule: &mut Schedule<'_>, offsets: Vec<u64>, chunking: Chunking, listed_starts: usize) -> Tasks {
-    let (chunking, segments) = (Chunking { shortest_listed: 0, ..chunking }, offsets.len() - 1);
-    let mut tasks = Vec::with_capacity(segments);
-    for (segment, ends) in offsets.windows(2).enumerate() {
-        let chunks = (ends[1] - ends[0]).div_ceil(1 << chunking.chunk_log2).max(1);
-        (0..chunks).for_each(|chunk| tasks.push((segment << CHUNK_BITS) as u64 | chunk));
+fn listed_on_host(
+    schedule: &mut Schedule<'_>,
+    offsets: impl Iterator<Item = u64> + Clone,
+    chunking: Chunking,
+    listed_starts: usize,
+) -> Tasks {
+    let (chunking, mut segments, mut tasks) = (Chunking { shortest_listed: 0, ..chunking }, 0, 0);
+    let (ends, offsets, list) =
+        (offsets.clone().zip(offsets.clone().skip(1)), schedule.table(offsets), schedule.table([]));
+    for (start, end) in ends {
+        let chunks = (end - start).div_ceil(1 << chunking.chunk_log2).max(1);
+        schedule.table((0..chunks).map(|chunk| (segments << CHUNK_BITS) as u64 | chunk));
+        (segments, tasks) = (segments + 1, tasks + chunks);
     }
-    let (most, count) = (chunking.capacity(segments), schedule.table([tasks.len() as u64]));
-    let (offsets, list) = (schedule.table(offsets), schedule.table(tasks));
+    let (most, count) = (chunking.capacity(segments), schedule.table([tasks]));
     Tasks { offsets, offset_bytes: size_of::<u64>(), list, count, chunking, most, is_estimate: false, listed_starts }
 }
 
 /// A schedule that only validates `offsets`, whose last is `last`, and the words of its one output: a `Validation`, and
-/// then room for the tasks.
+/// then room for the tasks, which may not fill it.
 pub fn standalone(offsets: OffsetArray<'_>, last: u64, target: Target) -> Result<(Schedule<'_>, usize)> {
     let (mut schedule, segments) = (Schedule::default(), offsets.array.len() - 1);
     let chunking = Chunking::new(segments, MAX_ITEMS.min(last as usize), target);
-    add_validation(&mut schedule, offsets, chunking, MAX_ITEMS, Schedule::output(0), target)?;
-    Ok((schedule, size_of::<Validation>() / size_of::<u64>() + chunking.capacity(segments)))
+    let words = size_of::<Validation>() / size_of::<u64>() + chunking.capacity(segments);
+    let found = schedule.output(Element::of::<u64>(), words);
+    add_validation(&mut schedule, offsets, chunking, MAX_ITEMS, found, target)?;
+    Ok((schedule, words))
 }
 
 /// Adds a launch that refuses offsets above `limit`, and writes a `Validation` and the tasks to `found`. It gives the
@@ -157,7 +171,7 @@ fn add_validation<'a>(
     found: Address,
     target: Target,
 ) -> Result<Address> {
-    let (count, depth) = (array.len(), target.tuning(TABLES).depth);
+    let (count, depth) = (array.len(), target.tuning(GENERATIONS).depth);
     // Few offsets are spread over many blocks, since each may have many chunks to list.
     let share = match count.div_ceil(target.multiprocessors()) {
         share if share < depth * THREADS => share.max(1),

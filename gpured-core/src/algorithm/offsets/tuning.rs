@@ -13,4 +13,4 @@ pub struct Tuning {
 
 const HOPPER: Tuning = Tuning { depth: 8, least_chunk_log2: 12, most_chunks_log2: 14, all_listed_from: 512 };
 
-pub const TABLES: Generations<Tuning> = &[(90, HOPPER)];
+pub const GENERATIONS: Generations<Tuning> = &[(90, HOPPER)];

@@ -81,8 +81,10 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
 pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, phase: Phase, target: Target) -> Result<Schedule<'a>> {
     let (program, facts) = program::of(recipe, phase, &job.bindings)?;
     let can_refuse = facts.refuses_empty && (facts.filters || matches!(job.groups, Groups::Ragged { .. }));
-    let mut schedule =
-        Schedule::of(Pipeline { program, bindings: job.bindings.view(), mode: phase.mode(), can_refuse });
+    let mut schedule = Schedule::of(
+        Pipeline { program, bindings: job.bindings.view(), mode: phase.mode(), can_refuse },
+        job.groups.count(),
+    );
     plan::add_launches(&mut schedule, job, facts.costs, target)?;
     Ok(schedule)
 }

@@ -3,7 +3,7 @@
 use super::Reducer;
 use super::plan::Costs;
 use crate::error::Result;
-use crate::job::{Bindings, Body, CppType, InputCode, Mode, Parts, Producer, TypedJob};
+use crate::job::{Bindings, Body, CppType, InputCode, Mode, Part, Parts, Producer, TypedJob, Unsplit};
 use crate::schedule::{Program, ProgramCache, ProgramText, clear_padding};
 use gpured_lang::{Cx, OperatorCode, Value};
 use std::any::TypeId;
@@ -44,8 +44,7 @@ pub struct Code {
     operator: OperatorCode,
     acc: CppType,
     out: CppType,
-    /// The field of the result that goes to each output.
-    parts: Vec<String>,
+    parts: Vec<Part>,
 }
 
 pub struct Typed<'j, 'a, Op, I, P>(&'j Op, &'j TypedJob<'a, I>, PhantomData<P>);
@@ -65,7 +64,7 @@ impl<I: Producer, Op: Reducer<I::Item>, P: Parts<Op::Out>> Recipe for Typed<'_, 
         // Every phase emits the input, since its captures come first in `Env`.
         let (input, operator) = (self.1.emit(cx), self.0.emit_functions(cx));
         let (acc, out) = (CppType::of::<Op::Acc>(cx), CppType::of::<Op::Out>(cx));
-        Code { input, operator, acc, out, parts: P::paths() }.for_phase::<Op::Acc>(cx, phase)
+        Code { input, operator, acc, out, parts: P::list() }.for_phase::<Op::Acc>(cx, phase)
     }
 }
 
@@ -76,7 +75,7 @@ impl Code {
         match phase {
             Phase::Whole(_) => {}
             Phase::Roots => {
-                (self.out, self.parts) = (CppType::of::<Option<Acc>>(cx), vec![String::new()]);
+                (self.out, self.parts) = (CppType::of::<Option<Acc>>(cx), <Unsplit as Parts<Option<Acc>>>::list());
                 let (node, some, none) = (&self.out.name, cx.option::<Acc>(Some("acc")), cx.option::<Acc>(None));
                 self.operator.finish = cx.function("node", node, &[(acc, "acc")], &format!("return {some};"), 1);
                 self.operator.empty = Some(cx.function("hole", node, &[], &format!("return {none};"), 1));
@@ -128,7 +127,8 @@ fn facts(Code { input, operator, acc, .. }: &Code, mode: Mode, panics: bool) -> 
 
 fn members(Code { input, operator, acc, parts, .. }: &Code, mode: Mode, node_bytes: usize) -> String {
     let accumulates = mode == Mode::Accumulate;
-    let read = |(i, part): (usize, &String)| format!("  gpured::read_item(out{part}, outputs[{i}], index);\n");
+    let read =
+        |(i, Part { path, .. }): (usize, &Part)| format!("  gpured::read_item(out{path}, outputs[{i}], index);\n");
     let accumulate = match mode {
         Mode::Accumulate => {
             parts.iter().enumerate().map(read).collect::<String>() + "  out = combine(panic, env, out, acc);\n"

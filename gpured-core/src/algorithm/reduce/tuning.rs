@@ -21,8 +21,10 @@ pub struct Operators {
     pub unroll_budget: usize,
     /// A join that costs no more than exchanging its operands between lanes.
     pub cheap_join: usize,
-    /// Up to this node size and cost, an operator is as light as a sum.
-    pub light: (usize, usize),
+    /// Up to this size, and `light_cost`, an operator is as light as a sum.
+    pub light_node_bytes: usize,
+    /// For each item, with the moves of its nodes.
+    pub light_cost: usize,
     /// Above this cost, arithmetic and not memory bounds the speed.
     pub compute_bound: usize,
     /// The items that a thread's tree spans for such an operator.
@@ -31,10 +33,14 @@ pub struct Operators {
     pub outlined_bytes: usize,
     /// For nodes of up to so many bytes, the blocks that must fit a multiprocessor. Larger ones get 1.
     pub resident_blocks: &'static [(usize, usize)],
-    /// A cap on those for long rows, and the cap if the nodes are small but slow to join.
-    pub long_row_blocks: (usize, usize),
-    /// The most results of other warps that a lane takes at once, and the most bytes of those.
-    pub partial_packs: (usize, usize),
+    /// A cap on those for long rows.
+    pub long_row_blocks: usize,
+    /// That cap if the nodes are small but slow to join.
+    pub slow_join_blocks: usize,
+    /// The most results of other warps that a lane takes at once.
+    pub most_partials: usize,
+    /// The most bytes that those may take.
+    pub most_partial_bytes: usize,
 }
 
 pub struct Tiles {
@@ -46,10 +52,16 @@ pub struct Tiles {
     pub longest_pack: usize,
     /// The pack of an input without a dense array.
     pub computed_pack: usize,
-    /// The most packs of a lane: of single items, of nodes that are small but slow to join, and of others.
-    pub most_packs: [usize; 3],
-    /// The sizes of items and nodes that are loaded through shared memory, and the packs of a lane then.
-    pub staged: (RangeInclusive<usize>, usize),
+    /// Of a lane.
+    pub most_packs: usize,
+    /// The same if each is a single item.
+    pub most_single_packs: usize,
+    /// The same if the nodes are small but slow to join.
+    pub most_slow_join_packs: usize,
+    /// The sizes of items and nodes that are loaded through shared memory.
+    pub staged_bytes: RangeInclusive<usize>,
+    /// The packs of a lane then.
+    pub staged_packs: usize,
 }
 
 /// The tile for one kind of node. Each pack costs an exchange of nodes between lanes, so dear nodes want long packs.
@@ -64,12 +76,16 @@ pub struct TileClass {
 }
 
 pub struct Rows {
-    /// The most columns that are reduced as one row of items, and the most bytes that their nodes may take.
-    pub interleaved: (usize, usize),
+    /// The most columns that are reduced as one row of items.
+    pub interleaved_columns: usize,
+    /// The most bytes that their nodes may take.
+    pub interleaved_bytes: usize,
     /// A warp takes this many tiles in turn once the GPU is full.
     pub tiles_a_warp: usize,
-    /// The most blocks whose results the last one joins, and the most bytes those may take.
-    pub most_parts: (usize, usize),
+    /// The most blocks whose results the last one joins.
+    pub most_parts: usize,
+    /// The most bytes that those may take.
+    pub most_part_bytes: usize,
 }
 
 pub struct ShortRows {
@@ -81,18 +97,22 @@ pub struct ShortRows {
     pub one_lane_bytes: usize,
     /// The packs of a row that a lane should hold.
     pub packs: usize,
-    /// The bytes that a lane should have in flight, and the most rows that it takes for that.
-    pub depth: (usize, usize),
+    /// The bytes that a lane should have in flight.
+    pub lane_bytes: usize,
+    /// The most rows that it takes at once for that.
+    pub most_depth: usize,
 }
 
 pub struct Columns {
-    /// The most columns of a thread, and the most bytes that their nodes may take.
-    pub bundle: (usize, usize),
+    /// The most columns of a thread.
+    pub bundle_columns: usize,
+    /// The most bytes that their nodes may take.
+    pub bundle_bytes: usize,
     /// Larger nodes are bundled only to fill a word of loads.
     pub bundled_node_bytes: usize,
     /// The most loads for a row of a bundle.
     pub bundle_loads: usize,
-    /// With fewer columns than this, one.
+    /// In rows of fewer columns than this, a row of a bundle is only one load.
     pub narrow: usize,
     /// The rows of a run.
     pub depth: RangeInclusive<usize>,
@@ -101,8 +121,10 @@ pub struct Columns {
     /// The share of the shared memory that a block leaves to the cache if its bundles take several loads.
     pub cache_keeps_one_in: usize,
     pub most_passes: usize,
-    /// The runs that a block is high: usually, and at most if a small problem needs more blocks.
-    pub down: (usize, usize),
+    /// The runs that a block is high.
+    pub usual_down: usize,
+    /// The same at most, if a small problem needs more blocks.
+    pub most_down: usize,
     /// The blocks for each multiprocessor that a small problem is spread to.
     pub least_blocks: usize,
     /// The resident blocks where registers are scarce.
@@ -116,14 +138,24 @@ pub struct Segments {
     pub ragged_bytes: usize,
     /// Where no segment is long, a pack holds this many times the mean length.
     pub covering: usize,
-    /// The batches of 32 short segments that a warp takes in turn, once the GPU is filled so many times.
-    pub batches: (usize, usize),
-    /// From this mean length of a task on, a block has so few warps.
-    pub small_blocks: (usize, usize),
-    /// Up to this size of nodes and of items, a kernel for both short and long segments gets `mixed_blocks`.
-    pub mixed_bytes: (usize, usize),
-    /// Its resident blocks: for a light operator with packs of up to so many bytes, and for others.
-    pub mixed_blocks: ((usize, usize), usize),
+    /// The batches of 32 short segments that a warp takes in turn.
+    pub most_batches: usize,
+    /// It takes several only while the grid still fills the GPU this many times.
+    pub waves: usize,
+    /// From this mean length of a task on, blocks are small.
+    pub long_task: usize,
+    /// The warps of such a block.
+    pub small_block_warps: usize,
+    /// A kernel for both short and long segments gets `mixed_blocks`, if its nodes are at most this large.
+    pub mixed_node_bytes: usize,
+    /// And its items at most this large.
+    pub mixed_item_bytes: usize,
+    /// The blocks of it that must fit a multiprocessor.
+    pub mixed_blocks: usize,
+    /// The same for a light operator whose packs have at most `light_pack_bytes`.
+    pub light_mixed_blocks: usize,
+    /// Of a short segment.
+    pub light_pack_bytes: usize,
 }
 
 pub struct Transposed {
@@ -137,10 +169,14 @@ pub struct Transposed {
     pub passes: RangeInclusive<usize>,
     /// The items of a run.
     pub depth: usize,
-    /// The same with more than so many lines that start anywhere in a run.
-    pub staggered: (usize, usize),
-    /// A block reads across all the lines if they are at most the first number, and else across the second.
-    pub across: (usize, usize),
+    /// The same where lines start anywhere in a run, and there are more than `few_lines`.
+    pub staggered_depth: usize,
+    /// So few are read side by side however they start.
+    pub few_lines: usize,
+    /// A block reads across all the lines if they are at most so many.
+    pub most_across: usize,
+    /// Otherwise it reads across so many.
+    pub usual_across: usize,
 }
 
 /// Timed on an H100 unless an H200 is named.
@@ -149,15 +185,18 @@ const HOPPER: Tuning = Tuning {
     operators: Operators {
         unroll_budget: 2048,
         cheap_join: 16,
-        light: (8, 6),
+        light_node_bytes: 8,
+        light_cost: 6,
         compute_bound: 56,
         compute_bound_items: 8,
         outlined_bytes: 2048,
         // Four blocks leave a thread 64 registers: enough to have all its loads in flight, unless the nodes are wide.
         resident_blocks: &[(28, 4), (64, 3), (128, 2)],
         // Even one spilled word costs more than a block less: 342 against 366 us for `(Min, Max, Sum)`.
-        long_row_blocks: (3, 4),
-        partial_packs: (8, 64),
+        long_row_blocks: 3,
+        slow_join_blocks: 4,
+        most_partials: 8,
+        most_partial_bytes: 64,
     },
     tiles: Tiles {
         classes: &[
@@ -170,21 +209,38 @@ const HOPPER: Tuning = Tuning {
         pack_loads: 4,
         longest_pack: 16,
         computed_pack: 8,
-        // With 8 a filtered sum spills: 345 against 399 us.
-        most_packs: [16, 4, 8],
+        // With 8 packs a filtered sum spills: 345 against 399 us.
+        most_packs: 8,
+        most_single_packs: 16,
+        most_slow_join_packs: 4,
         // Sums of 108 bytes: 109 against 121 us.
-        staged: (65..=128, 2),
+        staged_bytes: 65..=128,
+        staged_packs: 2,
     },
-    rows: Rows { interleaved: (7, 64), tiles_a_warp: 8, most_parts: (4096, 512 << 10) },
-    short_rows: ShortRows { least_groups: 2048, most_lanes: 16, one_lane_bytes: 32, packs: 4, depth: (96, 8) },
+    rows: Rows {
+        interleaved_columns: 7,
+        interleaved_bytes: 64,
+        tiles_a_warp: 8,
+        most_parts: 4096,
+        most_part_bytes: 512 << 10,
+    },
+    short_rows: ShortRows {
+        least_groups: 2048,
+        most_lanes: 16,
+        one_lane_bytes: 32,
+        packs: 4,
+        lane_bytes: 96,
+        most_depth: 8,
+    },
     columns: Columns {
         // A sum of f16: 353 against 369 us with 8 columns.
-        bundle: (4, 32),
+        bundle_columns: 4,
+        bundle_bytes: 32,
         // Wide nodes spill: 261 against 453 us for an argmin on an H200.
         bundled_node_bytes: 8,
         // Even where each column is a load of its own, 16 bytes a thread beat 4: 256 against 313 us on an H200.
         bundle_loads: 4,
-        // There the lanes of a load fall on the same banks: 252 against 360 us for 9 columns on an H200.
+        // In narrow rows the lanes of a load fall on the same banks: 252 against 360 us for 9 columns on an H200.
         narrow: 32,
         // Fewer rows leave wide nodes mostly to shared memory: 583 against 923 us for 108 bytes.
         depth: 4..=16,
@@ -193,7 +249,8 @@ const HOPPER: Tuning = Tuning {
         // With none left, a sum over 257 columns took 1.5 times the floor.
         cache_keeps_one_in: 2,
         most_passes: 8,
-        down: (8, 32),
+        usual_down: 8,
+        most_down: 32,
         least_blocks: 2,
         // Shifted packs take further words: 461 against 577 us for 1,001 columns of u8.
         scarce_blocks: 3,
@@ -205,12 +262,17 @@ const HOPPER: Tuning = Tuning {
         // A pack that holds most segments whole saves dealing them to lanes: 114 against 136 us for f32. Where some may
         // be long, the mean overstates the others, and once the mean is better: 130 against 144 us for Pareto lengths.
         covering: 2,
-        batches: (4, 4),
+        most_batches: 4,
+        waves: 4,
         // A block holds its place until its last warp ends, but small blocks of small tasks start too slowly.
-        small_blocks: (2048, 2),
+        long_task: 2048,
+        small_block_warps: 2,
         // Left alone, the code for long segments takes registers that the short ones need for more warps.
-        mixed_bytes: (16, 8),
-        mixed_blocks: ((32, 6), 5),
+        mixed_node_bytes: 16,
+        mixed_item_bytes: 8,
+        mixed_blocks: 5,
+        light_mixed_blocks: 6,
+        light_pack_bytes: 32,
     },
     transposed: Transposed {
         least_line: 64,
@@ -219,9 +281,11 @@ const HOPPER: Tuning = Tuning {
         passes: 4..=16,
         depth: 16,
         // A load then spans as many rows as a run has: 453 against 507 us.
-        staggered: (8, 8),
-        across: (64, 32),
+        staggered_depth: 8,
+        few_lines: 8,
+        most_across: 64,
+        usual_across: 32,
     },
 };
 
-pub const TABLES: Generations<Tuning> = &[(90, HOPPER)];
+pub const GENERATIONS: Generations<Tuning> = &[(90, HOPPER)];

@@ -22,7 +22,7 @@ pub fn find<K: Value + Eq>(device: &Device, keys: Array<'_>) -> Result<(Buffer<K
     let (first_runs, runs) = count(gpu, &plan)?;
     let mut starts = None;
     let run_keys = Buffer::written_by(device, runs, |run_keys| {
-        let write = |starts: ArrayMut<'_>| execute(gpu, &mut plan.writing(first_runs)?, &mut [starts, run_keys]);
+        let write = |starts: ArrayMut<'_>| execute(gpu, &mut plan.writing(first_runs, runs)?, &mut [starts, run_keys]);
         Buffer::written_by(device, runs + 1, write).map(|written| starts = Some(written))
     })?;
     Ok((run_keys, starts.expect("both are written by one launch")))

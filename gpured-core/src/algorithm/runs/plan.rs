@@ -1,7 +1,7 @@
-use super::tuning::TABLES;
+use super::tuning::GENERATIONS;
 use crate::algorithm::Target;
 use crate::error::Result;
-use crate::memory::Array;
+use crate::memory::{Array, Element};
 use crate::schedule::{Launch, Schedule};
 use gpured_kernels::{FindRunsArguments, FindRunsPolicy, THREADS, WARPS};
 
@@ -16,7 +16,7 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// There is at least one key.
     pub fn new(keys: Array<'a>, target: Target) -> Self {
-        let policy = FindRunsPolicy { key_bytes: keys.element().size, depth: target.tuning(TABLES).depth };
+        let policy = FindRunsPolicy { key_bytes: keys.element().size, depth: target.tuning(GENERATIONS).depth };
         let span = keys.len().div_ceil(target.resident_blocks() * WARPS).next_multiple_of(32 * policy.depth);
         Self { keys, policy, span }
     }
@@ -27,19 +27,22 @@ impl<'a> Plan<'a> {
 
     /// Its output is the number of runs that start in each warp's span.
     pub fn counting(&self) -> Result<Schedule<'a>> {
-        self.launch(Schedule::default(), FindRunsArguments { counts: Schedule::output(0), ..Default::default() })
+        let mut schedule = Schedule::default();
+        let (keys, counts) = (schedule.input(self.keys), schedule.output(Element::of::<u64>(), self.warps()));
+        self.launch(schedule, FindRunsArguments { keys, counts, ..Default::default() })
     }
 
-    /// Its outputs are the offsets that cut the runs, and the runs' keys.
-    pub fn writing(&self, first_runs: Vec<u64>) -> Result<Schedule<'a>> {
+    /// Its outputs are the offsets that cut the runs, and the runs' keys. Counting has shown that the keys have not failed.
+    pub fn writing(&self, first_runs: Vec<u64>, runs: usize) -> Result<Schedule<'a>> {
         let mut schedule = Schedule::default();
-        let (first_runs, starts, run_keys) = (schedule.table(first_runs), Schedule::output(0), Schedule::output(1));
-        self.launch(schedule, FindRunsArguments { first_runs, starts, run_keys, ..Default::default() })
+        let (keys, first_runs) = (schedule.infallible_input(self.keys), schedule.table(first_runs));
+        let (starts, run_keys) =
+            (schedule.output(Element::of::<u64>(), runs + 1), schedule.output(self.keys.element(), runs));
+        self.launch(schedule, FindRunsArguments { keys, first_runs, starts, run_keys, ..Default::default() })
     }
 
     fn launch(&self, mut schedule: Schedule<'a>, arguments: FindRunsArguments) -> Result<Schedule<'a>> {
-        let (keys, count, span) = (schedule.input(self.keys), self.keys.len(), self.span);
-        let arguments = FindRunsArguments { keys, count, span, ..arguments };
+        let arguments = FindRunsArguments { count: self.keys.len(), span: self.span, ..arguments };
         schedule.push(Launch::new(self.policy, arguments, self.warps().div_ceil(WARPS), THREADS))?;
         Ok(schedule)
     }

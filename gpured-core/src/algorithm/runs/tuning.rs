@@ -5,4 +5,4 @@ pub struct Tuning {
     pub depth: usize,
 }
 
-pub const TABLES: Generations<Tuning> = &[(90, Tuning { depth: 8 })];
+pub const GENERATIONS: Generations<Tuning> = &[(90, Tuning { depth: 8 })];

@@ -4,9 +4,7 @@ use crate::algorithm::offsets;
 use crate::api::input::IntoView;
 use crate::error::Result;
 use crate::job::Boundaries;
-use crate::memory::{Array, Owner};
-use crate::memory::{CheckedCopy, OffsetArray, OffsetType, Offsets};
-use crate::memory::{MAX_ITEMS, ViewError};
+use crate::memory::{Array, CheckedCopy, MAX_ITEMS, OffsetArray, OffsetType, Offsets, Owner, ViewError};
 use crate::sealed::Sealed;
 use gpured_lang::Value;
 

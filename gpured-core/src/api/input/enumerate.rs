@@ -1,8 +1,6 @@
 use super::{Input, Unfiltered};
 use crate::error::Result;
-use crate::job::Body;
-use crate::job::Cursor;
-use crate::job::{Bindings, Origin};
+use crate::job::{Bindings, Body, Cursor, Origin};
 use crate::memory::{Layout, Shape};
 use gpured_lang::Cx;
 

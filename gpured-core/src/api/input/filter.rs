@@ -1,8 +1,6 @@
 use super::Input;
 use crate::error::Result;
-use crate::job::Bindings;
-use crate::job::Body;
-use crate::job::{Cursor, WithHoles};
+use crate::job::{Bindings, Body, Cursor, WithHoles};
 use crate::memory::Shape;
 use gpured_lang::{Cx, Func, Value, open_option};
 

@@ -1,11 +1,7 @@
 use super::{Input, IntoView, View, stored_operand};
 use crate::error::Result;
-use crate::job::Body;
-use crate::job::{Bindings, Origin};
-use crate::job::{Cursor, WithoutHoles};
-use crate::memory::Buffer;
-use crate::memory::{Array, Element};
-use crate::memory::{Layout, Shape, ViewError};
+use crate::job::{Bindings, Body, Cursor, Origin, WithoutHoles};
+use crate::memory::{Array, Buffer, Element, Layout, Shape, ViewError};
 use crate::sealed::Sealed;
 use gpured_lang::{Cx, Value};
 use std::fmt;

@@ -1,8 +1,6 @@
 use super::{Input, Unfiltered};
 use crate::error::Result;
-use crate::job::Bindings;
-use crate::job::Body;
-use crate::job::Cursor;
+use crate::job::{Bindings, Body, Cursor};
 use crate::memory::Shape;
 use gpured_lang::{Cx, Func};
 

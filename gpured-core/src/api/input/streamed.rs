@@ -1,6 +1,5 @@
 use super::View;
-use crate::memory::Array;
-use crate::memory::Device;
+use crate::memory::{Array, Device};
 use gpured_lang::Value;
 
 impl Device {

@@ -1,13 +1,7 @@
 use super::{Input, IntoInput, Unfiltered};
 use crate::error::Result;
-use crate::job::Body;
-use crate::job::{Bindings, Origin};
-use crate::job::{Cursor, WithoutHoles};
-use crate::memory::Array;
-use crate::memory::Buffer;
-use crate::memory::Device;
-use crate::memory::Pinned;
-use crate::memory::{Layout, Shape, ViewError};
+use crate::job::{Bindings, Body, Cursor, Origin, WithoutHoles};
+use crate::memory::{Array, Buffer, Device, Layout, Pinned, Shape, ViewError};
 use crate::sealed::Sealed;
 use bytemuck::Pod;
 use gpured_lang::{Cx, Value};

@@ -1,8 +1,6 @@
 use super::{Input, Unfiltered};
 use crate::error::{Error, Result, expect_length};
-use crate::job::Body;
-use crate::job::{Bindings, Operand};
-use crate::job::{Cursor, WithoutHoles};
+use crate::job::{Bindings, Body, Cursor, Operand, WithoutHoles};
 use crate::memory::Shape;
 use gpured_lang::Cx;
 

@@ -75,7 +75,7 @@ impl<P: Ungrouped> Source for Across<'_, P> {
         }
         let result = forest.and_then(|whole| fault.guard(None, || Ok(conclude(op, &whole))));
         fault.share(ranks)?;
-        result.expect("only a rank's failure operands one without the whole")
+        result.expect("only a rank's failure leaves one without the whole")
     }
 }
 

@@ -28,15 +28,15 @@ pub fn feed(
 
     Ring::with(&gpu.stream, &gpu.spare_ring, slot_bytes, pieces.len(), |ring| {
         for (index, items) in pieces.iter().enumerate() {
-            let (mut turn, mut staged) = (ring.next_turn()?, bindings.reborrow());
-            for (operand, on_gpu) in bindings.operands.iter().zip(&mut staged.operands) {
+            let (mut turn, mut sent) = (ring.next_turn()?, bindings.reborrow());
+            for (operand, on_gpu) in bindings.operands.iter().zip(&mut sent.operands) {
                 let Some(array) = operand.on_host() else { continue };
                 let (place, shape) = (send(&mut turn, array, &operand.layout, items.clone())?, operand.layout.shape);
                 // As if all the items lay in row-major order around those of the piece, so that item 0 lies before it.
                 let layout = Layout { offset: items.start.wrapping_neg(), shape, strides: shape.row_major(1) };
-                *on_gpu = Operand { origin: Origin::Array(array.staged_at(place, device)), layout };
+                *on_gpu = Operand { origin: Origin::Array(array.piece_at(place, device)), layout };
             }
-            turn.read_by(|| launch(index, &staged))?;
+            turn.read_by(|| launch(index, &sent))?;
             meter.iter().for_each(|meter| meter.advance(items.len()));
         }
         Ok(())

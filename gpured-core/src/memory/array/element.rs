@@ -33,6 +33,11 @@ impl Element {
         }
     }
 
+    #[inline]
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || (self.type_id)() == (other.type_id)()
+    }
+
     pub fn is<T: Value>(&self) -> bool {
         (self.type_id)() == TypeId::of::<T>()
     }

@@ -36,7 +36,7 @@ pub enum Owner<'a> {
     Streamed(&'a Device, Option<Progress<'a>>),
     Buffer(&'a Backing),
     /// A piece of streamed data that has reached this GPU.
-    Staged(&'a Device),
+    Piece(&'a Device),
     /// Another library's memory, on this GPU.
     Borrowed(&'a Device),
 }
@@ -114,7 +114,7 @@ impl<'a> Array<'a> {
     pub fn device(&self) -> Option<&'a Device> {
         match self.owner {
             Owner::Host => None,
-            Owner::Streamed(device, _) | Owner::Staged(device) | Owner::Borrowed(device) => Some(device),
+            Owner::Streamed(device, _) | Owner::Piece(device) | Owner::Borrowed(device) => Some(device),
             Owner::Buffer(backing) => Some(&backing.device),
         }
     }
@@ -127,7 +127,7 @@ impl<'a> Array<'a> {
 
     #[inline]
     pub fn is_on_gpu(&self) -> bool {
-        self.allocation().is_some() || matches!(self.owner, Owner::Staged(_) | Owner::Borrowed(_))
+        self.allocation().is_some() || matches!(self.owner, Owner::Piece(_) | Owner::Borrowed(_))
     }
 
     /// # Panics

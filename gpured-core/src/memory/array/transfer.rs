@@ -57,6 +57,8 @@ impl<'a> Array<'a> {
             unsafe {
                 let mut from = self.pointer::<u8>().add(first.wrapping_add_signed(place as isize * stride) * host_size);
                 if !mirrored {
+                    // `encode` leaves alone what belongs to no field, such as the payload of a `None`.
+                    encoded.fill(0);
                     encode(from, &mut encoded);
                     from = encoded.as_ptr();
                 }
@@ -66,8 +68,8 @@ impl<'a> Array<'a> {
     }
 
     /// Items of this host array that have been sent to `place` on `device`, in their device form.
-    pub fn staged_at<'s>(&self, place: DeviceSlice<'s>, device: &'s Device) -> Array<'s> {
-        Array::on_gpu(place, self.element, Owner::Staged(device))
+    pub fn piece_at<'s>(&self, place: DeviceSlice<'s>, device: &'s Device) -> Array<'s> {
+        Array::on_gpu(place, self.element, Owner::Piece(device))
     }
 
     /// A copy of a host array on the GPU.

@@ -13,12 +13,12 @@ pub struct ArrayMut<'a> {
     pub(super) array: Array<'a>,
     /// For new memory, the count of its items that have been written. Parts never overlap and each reports once, so
     /// the count reaches the length only when all are.
-    unwritten: Option<&'a AtomicUsize>,
+    written_count: Option<&'a AtomicUsize>,
 }
 
 impl<'a> ArrayMut<'a> {
     pub fn host<T: Value>(items: &'a mut [T]) -> Self {
-        Self { array: Array::at(items.as_mut_ptr(), items.len(), Owner::Host), unwritten: None }
+        Self { array: Array::at(items.as_mut_ptr(), items.len(), Owner::Host), written_count: None }
     }
 
     /// The items of a buffer: those of its allocation, or on the CPU `host_items`.
@@ -28,14 +28,14 @@ impl<'a> ArrayMut<'a> {
             Some(_) => Array::of_buffer::<T>(backing, &[]),
             None => Array::at(host_items.as_mut_ptr(), host_items.len(), Owner::Buffer(backing)),
         };
-        Self { array, unwritten: None }
+        Self { array, written_count: None }
     }
 
     /// # Safety
     /// As for [`Array::foreign`], and nothing else reads the items either.
     pub unsafe fn foreign<T: Value>(items: *mut T, len: usize, gpu: Option<&'a Device>) -> Self {
         // SAFETY: the caller's promise.
-        Self { array: unsafe { Array::foreign(items, len, gpu) }, unwritten: None }
+        Self { array: unsafe { Array::foreign(items, len, gpu) }, written_count: None }
     }
 
     #[inline]
@@ -76,7 +76,7 @@ impl<'a> ArrayMut<'a> {
 
     /// Whether it is new memory, which holds no items yet.
     pub fn is_new(&self) -> bool {
-        self.unwritten.is_some()
+        self.written_count.is_some()
     }
 
     /// The items as they are now.
@@ -92,21 +92,21 @@ impl<'a> ArrayMut<'a> {
     /// If it is new memory.
     #[inline]
     pub fn reborrow(&mut self) -> ArrayMut<'_> {
-        ArrayMut { array: self.as_array(), unwritten: None }
+        ArrayMut { array: self.as_array(), written_count: None }
     }
 
     /// Takes off the first `count` items.
     pub fn split_off_front(&mut self, count: usize) -> Self {
         let front = self.array.part(0..count);
         self.array = self.array.part(count..self.array.len);
-        Self { array: front, unwritten: self.unwritten }
+        Self { array: front, written_count: self.written_count }
     }
 
     /// # Safety
     /// Every item has been written, or work is queued that writes it or records a failure in the array's status.
     #[inline]
     pub unsafe fn assume_written(&mut self) {
-        if let Some(written) = self.unwritten.take() {
+        if let Some(written) = self.written_count.take() {
             written.fetch_add(self.array.len, Relaxed);
         }
     }
@@ -119,7 +119,7 @@ impl<'a> ArrayMut<'a> {
 #[inline]
 fn write_all(array: Array<'_>, write: impl FnOnce(ArrayMut<'_>) -> Result<()>) -> Result<()> {
     let written = AtomicUsize::new(0);
-    write(ArrayMut { array, unwritten: Some(&written) })?;
+    write(ArrayMut { array, written_count: Some(&written) })?;
     assert_eq!(written.into_inner(), array.len, "a call writes all its results");
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Groups of one length, read across.
 
-use super::Problem;
+use super::problem::Problem;
 use crate::algorithm::floor_power;
 use crate::algorithm::loads::{Lines, Loading};
 use crate::error::Result;
@@ -66,29 +66,31 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, nearest: usiz
 /// How many neighbouring columns a thread takes.
 fn bundle_width(problem: &Problem<'_>, lines: &Lines, columns: usize) -> usize {
     let (workload, tuning) = (problem.workload, &problem.tuning.columns);
-    let (node_bytes, (most_columns, most_bytes)) = (workload.node_bytes, tuning.bundle);
+    let node_bytes = workload.node_bytes;
     let loads =
         if columns < tuning.narrow && problem.space.length > *tuning.depth.end() { 1 } else { tuning.bundle_loads };
     let by_loads = lines.vector_pack(1).unwrap_or(1).min(lines.items_in(loads));
-    let by_registers =
-        if node_bytes <= tuning.bundled_node_bytes { most_bytes / node_bytes } else { 4 / lines.item_bytes().max(1) };
+    let by_registers = if node_bytes <= tuning.bundled_node_bytes {
+        tuning.bundle_bytes / node_bytes
+    } else {
+        4 / lines.item_bytes().max(1)
+    };
     let by_code = workload.unroll_limit(*tuning.depth.start());
     floor_power(
         [by_loads, by_registers, MAX_NODE_BYTES / node_bytes, by_code, columns]
             .into_iter()
-            .fold(most_columns, usize::min),
+            .fold(tuning.bundle_columns, usize::min),
     )
 }
 
 /// The shape of a block and of the grid, as arguments that have no scratch yet.
 fn grid(problem: &Problem<'_>, policy: &ColumnsPolicy, columns: usize) -> ColumnsArguments {
     let (tuning, length) = (&problem.tuning.columns, problem.space.length);
-    let (runs, row_bundles, (usual_down, most_down)) =
-        (length.div_ceil(policy.depth), columns.div_ceil(policy.width), tuning.down);
+    let (runs, row_bundles) = (length.div_ceil(policy.depth), columns.div_ceil(policy.width));
     let bundles = row_bundles * (problem.space.groups / columns);
 
     // Narrow rows leave threads over, which go further down.
-    let mut down = runs.next_power_of_two().min(usual_down);
+    let mut down = runs.next_power_of_two().min(tuning.usual_down);
     while down < runs && 2 * down * row_bundles <= THREADS {
         down *= 2;
     }
@@ -96,7 +98,7 @@ fn grid(problem: &Problem<'_>, policy: &ColumnsPolicy, columns: usize) -> Column
     let (mut passes, wanted) = (policy.passes, tuning.least_blocks * problem.target.multiprocessors());
     let blocks =
         |down: usize, passes: usize| bundles.div_ceil(THREADS / down).saturating_mul(runs.div_ceil(down * passes));
-    while blocks(down, passes) < wanted && down < runs && down < most_down {
+    while blocks(down, passes) < wanted && down < runs && down < tuning.most_down {
         down *= 2;
     }
     while blocks(down, passes) < wanted && passes > 1 && down * passes < runs {
@@ -104,7 +106,7 @@ fn grid(problem: &Problem<'_>, policy: &ColumnsPolicy, columns: usize) -> Column
     }
     // A block that is half as high spans a row that would take two strips.
     let is_tall = runs > down;
-    if is_tall && down == usual_down && row_bundles.div_ceil(THREADS / down) == 2 {
+    if is_tall && down == tuning.usual_down && row_bundles.div_ceil(THREADS / down) == 2 {
         down /= 2;
     }
     let widest = if is_tall { row_bundles.min(THREADS / down) } else { THREADS / down };

@@ -1,6 +1,7 @@
 //! Picks the kernels of a reduction, their policies and their grids.
 
 mod columns;
+mod problem;
 mod rows;
 mod segments;
 mod tile;
@@ -9,39 +10,18 @@ mod workload;
 
 pub use workload::Costs;
 
-use super::tuning::{TABLES, Tuning};
+use super::tuning::GENERATIONS;
 use crate::algorithm::Target;
 use crate::algorithm::loads::Storage;
 use crate::error::Result;
-use crate::job::{DimensionOrder, Groups, IterationSpace, Job, PerOperand};
-use crate::schedule::{Access, List, Reading, Schedule};
+use crate::job::{Groups, IterationSpace, Job};
+use crate::schedule::{List, Schedule};
+use problem::Problem;
 use workload::Workload;
-
-/// What the planners of all kernels start from.
-struct Problem<'a> {
-    space: &'a IterationSpace,
-    operands: PerOperand<Storage>,
-    list: List,
-    workload: Workload,
-    target: Target,
-    tuning: &'static Tuning,
-    /// Whether the call has one group, so that the thread that delivers it can tell the host.
-    has_one_group: bool,
-}
-
-impl<'a> Problem<'a> {
-    /// A reading of all the items.
-    #[inline]
-    fn reading(&self, outer: DimensionOrder<'a>, accesses: PerOperand<Access>, resident_blocks: usize) -> Reading<'a> {
-        let (space, list, outlined) = (self.space, self.list, self.workload.is_outlined());
-        let (inner, items) = (space.inner.iter().collect(), space.groups * space.length);
-        Reading { space, outer, inner, accesses, list, items, outlined, resident_blocks }
-    }
-}
 
 #[inline]
 pub fn add_launches<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Costs, target: Target) -> Result<()> {
-    let (bindings, tuning) = (&job.bindings, target.tuning(TABLES));
+    let (bindings, tuning) = (&job.bindings, target.tuning(GENERATIONS));
     let problem = |space: &'a IterationSpace, list| Problem {
         space,
         operands: Storage::of(&bindings.operands, space),
@@ -71,8 +51,8 @@ fn add_regular<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, nearest: 
     match nearest {
         Some(nearest) if rows::can_interleave(problem, nearest) => rows::add_interleaved(schedule, problem, nearest),
         Some(nearest) if columns::fits(problem) => columns::add(schedule, problem, nearest),
-        _ => match transposed::Shape::of(problem) {
-            Some(shape) => transposed::add(schedule, problem, shape),
+        _ => match transposed::Cut::of(problem) {
+            Some(cut) => transposed::add(schedule, problem, cut),
             None => rows::add(schedule, problem),
         },
     }

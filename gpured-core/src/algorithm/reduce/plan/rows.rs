@@ -1,6 +1,6 @@
 //! Groups of one length, read along their items.
 
-use super::Problem;
+use super::problem::Problem;
 use super::tile::Tile;
 use crate::algorithm::floor_power;
 use crate::error::Result;
@@ -25,10 +25,11 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>) -> Result<()>
 
 /// Whether outer dimension `nearest` is a few columns that fill their rows, as x, y and z do in a list of points.
 pub fn can_interleave(problem: &Problem<'_>, nearest: usize) -> bool {
-    let (space, (most_columns, most_bytes)) = (problem.space, problem.tuning.rows.interleaved);
+    let (space, tuning) = (problem.space, &problem.tuning.rows);
     let (columns, width) = (&space.outer[nearest], space.outer[nearest].extent);
     let fills_rows = columns.strides.iter().zip(&space.inner[0].strides).all(|steps| steps == (&1, &(width as isize)));
-    let is_small = width <= most_columns && width * problem.workload.node_bytes <= most_bytes;
+    let is_small =
+        width <= tuning.interleaved_columns && width * problem.workload.node_bytes <= tuning.interleaved_bytes;
     fills_rows && is_small && space.inner.len() == 1 && problem.list == List::None
 }
 
@@ -72,9 +73,11 @@ fn add_short<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, rows: Rows<
     } else {
         (row_packs / tile.packs.min(tuning.packs)).clamp(tuning.packs, 32)
     };
-    let (packs, (lane_bytes, most_depth)) = (row_packs / lanes, tuning.depth);
+    let packs = row_packs / lanes;
     let depth = floor_power(
-        (lane_bytes * lanes / row_bytes).min(workload.unroll_limit(width) / (pack * packs)).min(most_depth),
+        (tuning.lane_bytes * lanes / row_bytes)
+            .min(workload.unroll_limit(width) / (pack * packs))
+            .min(tuning.most_depth),
     );
     // A known length saves the checks for the end, and these lengths are few enough to get a kernel each.
     let fixed_length = if length <= 32 || length.is_power_of_two() { length } else { 0 };
@@ -114,7 +117,7 @@ fn add_long<'a>(
     let (tile_items, nodes_bytes) = (32 * policy.pack * policy.packs, workload.node_bytes * policy.width);
     let tiles = groups.saturating_mul(length.div_ceil(tile_items));
     let to_fill = tiles.div_ceil(problem.target.resident_blocks() * WARPS).next_power_of_two();
-    let most_parts = floor_power(tuning.most_parts.1 / nodes_bytes).min(tuning.most_parts.0);
+    let most_parts = floor_power(tuning.most_part_bytes / nodes_bytes).min(tuning.most_parts);
     let to_bound_parts = length.div_ceil(most_parts * WARPS).next_power_of_two();
     // A warp counts its items in 32 bits.
     let span = (tile_items * to_fill.min(tuning.tiles_a_warp)).max(to_bound_parts).min(1 << 31);

@@ -1,6 +1,6 @@
 //! Groups of any lengths: short ones are dealt to lanes, and the others are cut into chunks that are listed as tasks.
 
-use super::Problem;
+use super::problem::Problem;
 use super::tile::Tile;
 use crate::algorithm::floor_power;
 use crate::algorithm::loads::{Lines, Loading};
@@ -40,7 +40,7 @@ pub fn add<'a>(
     let (has_short, has_listed, outer) = (tasks.chunking.has_short(), tasks.most > 0, space.outer_from(0));
     let tile = Tile::new(problem, &space.inner[0], 1, if has_listed { tasks.listed_starts } else { 1 }, &outer);
 
-    let (most_batches, fillings) = problem.tuning.segments.batches;
+    let tuning = &problem.tuning.segments;
     let mut draft = Draft {
         policy: SegmentsPolicy {
             offset_bytes: tasks.offset_bytes,
@@ -54,7 +54,7 @@ pub fn add<'a>(
             tasks: tasks.list,
             task_count: tasks.count,
             segments,
-            batches: (segments / (fillings * target.resident_blocks() * THREADS)).clamp(1, most_batches),
+            batches: (segments / (tuning.waves * target.resident_blocks() * THREADS)).clamp(1, tuning.most_batches),
             chunk_log2: tasks.chunking.chunk_log2,
             counts_through: boundaries.first_position().is_some().into(),
             first_position: boundaries.first_position().unwrap_or(0),
@@ -97,8 +97,8 @@ impl Draft {
         } else {
             usize::MAX
         };
-        let (count, (long_task, few_warps)) = (tasks.most.min(cap), problem.tuning.segments.small_blocks);
-        let warps = if policy.has_short || items < long_task * count { WARPS } else { few_warps };
+        let (count, tuning) = (tasks.most.min(cap), &problem.tuning.segments);
+        let warps = if policy.has_short || items < tuning.long_task * count { WARPS } else { tuning.small_block_warps };
         (self.blocks, self.threads) = (count.div_ceil(warps), 32 * warps);
         if items > 1 << chunk_log2 {
             let windows = (items >> chunk_log2) + 1;
@@ -118,15 +118,16 @@ impl Draft {
         // Without padding a pack is loaded item by item, so it is as short as it can be.
         self.policy.depth = LEAST_DEPTH.max(if lines.are_padded() { wanted.min(workload.unroll_limit(2)) } else { 0 });
 
-        let ((most_node_bytes, most_item_bytes), ((light_bytes, if_light), otherwise)) =
-            (tuning.mixed_bytes, tuning.mixed_blocks);
         if !all_are_short
-            && workload.node_bytes <= most_node_bytes
-            && item_bytes <= most_item_bytes
+            && workload.node_bytes <= tuning.mixed_node_bytes
+            && item_bytes <= tuning.mixed_item_bytes
             && !workload.is_compute_bound()
         {
-            let blocks =
-                if workload.is_light() && self.policy.depth * item_bytes <= light_bytes { if_light } else { otherwise };
+            let blocks = if workload.is_light() && self.policy.depth * item_bytes <= tuning.light_pack_bytes {
+                tuning.light_mixed_blocks
+            } else {
+                tuning.mixed_blocks
+            };
             self.resident_blocks = problem.target.blocks_per_multiprocessor().min(blocks);
         }
         self.blocks = self.blocks.max(segments.div_ceil(THREADS * self.arguments.batches));

@@ -1,6 +1,6 @@
 //! How many items a thread holds at once, and in packs of what size.
 
-use super::Problem;
+use super::problem::Problem;
 use crate::algorithm::loads::{Lines, Loading};
 use crate::algorithm::{alignment, floor_power};
 use crate::job::Dimension;
@@ -27,7 +27,7 @@ impl Tile {
     ) -> Self {
         let (inner, workload, tuning) = (&problem.space.inner, problem.workload, &problem.tuning.tiles);
         let lines = Lines::new(&problem.operands, along, start_multiple, outer.iter().copied().chain(&inner[1..]));
-        let (node_bytes, (staged_bytes, staged_packs)) = (workload.node_bytes * width, &tuning.staged);
+        let (node_bytes, staged_bytes) = (workload.node_bytes * width, &tuning.staged_bytes);
         let is_straight = inner.len() == 1 && problem.list != List::Stack;
         if is_straight
             && width == 1
@@ -35,7 +35,7 @@ impl Tile {
             && lines.odd_item_bytes().is_some_and(|bytes| staged_bytes.contains(&bytes))
             && !workload.is_compute_bound()
         {
-            return Self { lines, pack: 1, packs: *staged_packs, loading: Loading::Staged };
+            return Self { lines, pack: 1, packs: tuning.staged_packs, loading: Loading::Staged };
         }
 
         let mut classes = tuning.classes.iter().filter(|class| class.node_bytes.contains(&node_bytes));
@@ -56,11 +56,10 @@ impl Tile {
             _ if inner.len() > 1 => alignment(inner[0].extent | start_multiple, tuning.longest_pack),
             _ => tuning.longest_pack,
         });
-        let [of_singles, bound_by_joins, usual] = tuning.most_packs;
         let most_packs = match pack {
-            1 => of_singles,
-            _ if workload.is_bound_by_joins(width) => bound_by_joins,
-            _ => usual,
+            1 => tuning.most_single_packs,
+            _ if workload.is_bound_by_joins(width) => tuning.most_slow_join_packs,
+            _ => tuning.most_packs,
         };
         let packs = (items / pack).min(most_packs).min(floor_power(REGISTER_BYTES / node_bytes));
         Self { lines, pack, packs, loading: Loading::Direct }

@@ -1,6 +1,7 @@
 //! One group whose order is not that of memory, read across its lines.
 
-use super::{Problem, rows};
+use super::problem::Problem;
+use super::rows;
 use crate::algorithm::floor_power;
 use crate::algorithm::loads::{Lines, Loading, Storage};
 use crate::error::Result;
@@ -9,13 +10,13 @@ use crate::schedule::{Launch, Schedule};
 use gpured_kernels::{CHUNK_RUNS, THREADS, TransposedArguments, TransposedPolicy};
 
 /// How such a group is cut.
-pub struct Shape {
+pub struct Cut {
     /// The items from one to its neighbour in memory, in the group's order.
     line: usize,
     policy: TransposedPolicy,
 }
 
-impl Shape {
+impl Cut {
     /// `None` unless the space is such a group, and large enough to gain from it.
     #[inline]
     pub fn of(problem: &Problem<'_>) -> Option<Self> {
@@ -24,11 +25,11 @@ impl Shape {
             return None;
         }
         let line = line_length(problem).filter(|&line| line >= tuning.least_line)?;
-        let (input_bytes, (few_lines, staggered_depth)) = (input_bytes(problem), tuning.staggered);
-        let is_staggered = space.length.div_ceil(line) > few_lines
+        let input_bytes = input_bytes(problem);
+        let is_staggered = space.length.div_ceil(line) > tuning.few_lines
             && !line.is_multiple_of(tuning.depth)
             && workload.node_bytes <= input_bytes / space.length;
-        let depth = workload.unroll_limit(1).min(if is_staggered { staggered_depth } else { tuning.depth });
+        let depth = workload.unroll_limit(1).min(if is_staggered { tuning.staggered_depth } else { tuning.depth });
         let passes =
             floor_power(problem.target.shared_bytes_per_thread() / workload.node_bytes).min(*tuning.passes.end());
         let most_chunks = input_bytes / tuning.scratch_one_in / workload.node_bytes;
@@ -38,10 +39,10 @@ impl Shape {
 }
 
 /// Adds two launches: one reduces the group's chunks, and the other joins those.
-pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, Shape { line, policy }: Shape) -> Result<()> {
-    let (space, (all_lines, some_lines)) = (problem.space, problem.tuning.transposed.across);
+pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, Cut { line, policy }: Cut) -> Result<()> {
+    let (space, tuning) = (problem.space, &problem.tuning.transposed);
     let (length, lines, chunk) = (space.length, space.length.div_ceil(line), CHUNK_RUNS * policy.depth);
-    let across = if lines <= all_lines { lines } else { some_lines };
+    let across = if lines <= tuning.most_across { lines } else { tuning.usual_across };
     let (strips, chunks) = (lines.div_ceil(across), length.div_ceil(chunk));
     // A block's runs must fit its shared memory, and there should be blocks for half of the GPU.
     let longest_share = THREADS * policy.passes / across / CHUNK_RUNS * chunk;

@@ -37,8 +37,7 @@ impl Workload {
 
     /// Whether it is as small and cheap as a sum.
     pub fn is_light(&self) -> bool {
-        let (node_bytes, cost) = self.tuning.light;
-        self.node_bytes <= node_bytes && self.cost() <= cost
+        self.node_bytes <= self.tuning.light_node_bytes && self.cost() <= self.tuning.light_cost
     }
 
     /// Whether it is too large to inline even four times.
@@ -52,7 +51,7 @@ impl Workload {
 
     /// Whether `width` nodes are small but slow to join, as with a filter, so that it wants many warps.
     pub fn is_bound_by_joins(&self, width: usize) -> bool {
-        self.node_bytes * width <= self.tuning.light.0 && self.combine > self.tuning.cheap_join / 2
+        self.node_bytes * width <= self.tuning.light_node_bytes && self.combine > self.tuning.cheap_join / 2
     }
 
     /// The blocks that must fit a multiprocessor, where a thread reduces `width` groups side by side.
@@ -63,7 +62,7 @@ impl Workload {
 
     /// The same for a kernel that keeps its loads in flight with few warps.
     pub fn long_row_blocks(&self, width: usize) -> usize {
-        let (usual, bound_by_joins) = self.tuning.long_row_blocks;
+        let (usual, bound_by_joins) = (self.tuning.long_row_blocks, self.tuning.slow_join_blocks);
         self.resident_blocks(width).min(if self.is_bound_by_joins(width) { bound_by_joins } else { usual })
     }
 
@@ -78,7 +77,7 @@ impl Workload {
     /// The nodes that a lane takes at once from what other warps have left. That is little work, so it gets an eighth
     /// of the budget for code.
     pub fn partial_packs(&self, width: usize) -> usize {
-        let (most, bytes) = self.tuning.partial_packs;
+        let (most, bytes) = (self.tuning.most_partials, self.tuning.most_partial_bytes);
         floor_power(
             (self.tuning.unroll_budget / 8 / (self.cost() * width)).min(bytes / (self.node_bytes * width)).min(most),
         )

@@ -1,0 +1,149 @@
+//! [`Schedule`], and what a planner can put into one.
+
+use super::launch::Launch;
+use super::parameters;
+use super::pipeline::Pipeline;
+use super::region::Region;
+use crate::error::{Result, expect_at_most};
+use crate::memory::{Array, Element};
+use gpured_kernels::{Address, FirstFailureArguments, FirstFailurePolicy, Status, UPSTREAMS};
+use smallvec::SmallVec;
+
+const MAX_BLOCKS: usize = i32::MAX as usize;
+
+/// Each piece of scratch memory starts on a cache line of its own.
+const SCRATCH_ALIGN: usize = 128;
+
+/// Launches in order, and the memory that they need beside the call's inputs and outputs.
+#[derive(Default)]
+pub struct Schedule<'a> {
+    pub(super) launches: SmallVec<[Launch<'a>; 2]>,
+    /// `None` if no launch runs the user's code.
+    pub(super) pipeline: Option<Pipeline<'a>>,
+    pub(super) arrays: SmallVec<[SideInput<'a>; 2]>,
+    /// The type and the number of the items of each output.
+    pub(super) outputs: SmallVec<[(&'static Element, usize); 2]>,
+    /// Words that the host computes, and the executor uploads.
+    pub(super) table: Vec<u64>,
+    pub(super) scratch_bytes: usize,
+    pub(super) zeroed_bytes: usize,
+    /// A status that one launch writes, and that stops the pipeline's launches after it if it holds a failure.
+    pub(super) gate: Option<Address>,
+    /// Whether the last launch tells the host when all results are written.
+    pub(super) signals: bool,
+}
+
+/// An array that kernels read beside the pipeline's operands.
+#[derive(Clone, Copy)]
+pub(super) struct SideInput<'a> {
+    pub(super) array: Array<'a>,
+    pub(super) can_have_failed: bool,
+}
+
+impl<'a> Schedule<'a> {
+    /// A schedule, with no launches yet, for kernels that run `pipeline` and write so many `results`.
+    #[inline]
+    pub fn of(pipeline: Pipeline<'a>, results: usize) -> Self {
+        let mut schedule = Self { pipeline: Some(pipeline), ..Self::default() };
+        pipeline.program.outputs.iter().for_each(|&element| schedule.outputs.push((element, results)));
+        if pipeline.has_env_in_memory() {
+            schedule.table(parameters::env_words(pipeline.bindings.env));
+        }
+        schedule
+    }
+
+    /// Adds a last launch.
+    #[inline]
+    pub fn push(&mut self, launch: Launch<'a>) -> Result<()> {
+        expect_at_most("the launch's size in blocks", launch.blocks, MAX_BLOCKS)?;
+        self.launches.push(launch);
+        Ok(())
+    }
+
+    /// Memory that holds anything when the call starts.
+    #[inline]
+    pub fn scratch(&mut self, bytes: usize) -> Address {
+        claim(Region::Scratch, &mut self.scratch_bytes, bytes)
+    }
+
+    /// Memory that is zero when the call starts, and that its kernels leave so.
+    #[inline]
+    pub fn zeroed(&mut self, bytes: usize) -> Address {
+        claim(Region::Zeroed, &mut self.zeroed_bytes, bytes)
+    }
+
+    /// `count` tickets, as `layers/grid.cuh` uses them.
+    #[inline]
+    pub fn tickets(&mut self, count: usize) -> Address {
+        self.zeroed(count.saturating_mul(size_of::<u32>()))
+    }
+
+    /// A copy of `words` on the GPU.
+    pub fn table(&mut self, words: impl IntoIterator<Item = u64>) -> Address {
+        let address = Region::Table.at(size_of_val(&self.table[..]));
+        self.table.extend(words);
+        address
+    }
+
+    /// Where `array` is on the GPU. One on the host is uploaded, and a failure of one on the GPU becomes the call's.
+    pub fn input(&mut self, array: Array<'a>) -> Address {
+        self.side_input(SideInput { array, can_have_failed: true })
+    }
+
+    /// As [`Self::input`], for an array that is known not to have failed.
+    pub fn infallible_input(&mut self, array: Array<'a>) -> Address {
+        self.side_input(SideInput { array, can_have_failed: false })
+    }
+
+    fn side_input(&mut self, input: SideInput<'a>) -> Address {
+        self.arrays.push(input);
+        Region::Input(self.arrays.len() - 1).at(0)
+    }
+
+    /// Adds an output of `len` items, for a kernel without a pipeline.
+    pub fn output(&mut self, element: &'static Element, len: usize) -> Address {
+        self.outputs.push((element, len));
+        Region::Output(self.outputs.len() - 1).at(0)
+    }
+
+    /// Keeps the pipeline from running if an earlier launch has left a failure at `status`.
+    pub fn gate_on(&mut self, status: Address) {
+        assert!(self.gate.replace(status).is_none(), "a schedule has one gate");
+    }
+
+    /// Notes that the only launch with a pipeline calls `signal_host` once it has written all the call's results.
+    pub fn set_signals(&mut self) {
+        self.signals = true;
+    }
+
+    /// Whether so many statuses of inputs and the gate are more than a kernel can look at.
+    pub(super) fn overflows_upstreams(&self, statuses: usize) -> bool {
+        statuses + usize::from(self.gate.is_some()) > UPSTREAMS
+    }
+
+    /// A schedule of only the launch that the executor adds itself, so that tests can compile it.
+    pub fn of_first_failure() -> Self {
+        let mut schedule = Self::default();
+        schedule.gather_failures(&[]);
+        schedule
+    }
+
+    /// Puts a launch first that finds the first failure among `statuses`, and gives the status that it writes.
+    pub(super) fn gather_failures(&mut self, statuses: &[u64]) -> Address {
+        let (count, first) = (statuses.len(), self.scratch(size_of::<Status>()));
+        let arguments = FirstFailureArguments { statuses: self.table(statuses.iter().copied()), count, first };
+        self.launches.insert(0, Launch::new(FirstFailurePolicy::default(), arguments, 1, 32));
+        first
+    }
+}
+
+/// Takes `bytes` more of a region of which `used` are taken. A size that saturates is refused when it is allocated.
+#[inline]
+fn claim(region: Region, used: &mut usize, bytes: usize) -> Address {
+    if bytes == 0 {
+        return Address::default();
+    }
+    let start = used.checked_next_multiple_of(SCRATCH_ALIGN).unwrap_or(usize::MAX);
+    *used = start.saturating_add(bytes);
+    region.at(start)
+}
