@@ -1,6 +1,6 @@
 //! Real NVRTCs compile every kernel template, for the oldest and the newest GPUs. `scripts/test` provides them.
 
-use gpured::__private::testing::{collect_sources, compile_with, sources_into, support_sources};
+use gpured::__private::testing::{collect_sources, compile_with, ptx_with, sources_into, support_sources};
 use gpured::ops::{ArgMin, Count, LogSumExp, Max, Min, Sum, TopK, Variance};
 use gpured::{Error, each, prelude::*, stack};
 use half::{bf16, f16};
@@ -35,6 +35,8 @@ fn add_aligned(a: Aligned, b: Aligned) -> Aligned {
 fn sources() -> Result<Vec<String>, Error> {
     let (floats, bytes, offsets) = (vec![0f32; 1 << 16], [0u8; 4096], [0i32, 3, 40_000]);
     let (x, weights) = (view(&floats), [1f32; 600]);
+    let prices = Device::cpu().upload(&[1f32])?;
+    let table = prices.table();
     let positive = x.zip(x.strided(0, [256, 256], [1, 256])).filter(lambda!(|(p, q)| p > q));
     Ok([
         Sum.cuda_sources(x.slice(1..))?,
@@ -53,6 +55,7 @@ fn sources() -> Result<Vec<String>, Error> {
         Sum.cuda_sources(view(&vec![0f32; 1 << 20]).strided(0, [1024, 1024], [1, 1024]))?,
         AddAligned.cuda_sources(x.shape([256, 256]).axis(0))?,
         Max.cuda_sources(view(&[[0u8; 784]; 9]).map(lambda!(|image| image[5] ^ image[700])).segments(&[0u32; 9]))?,
+        Sum.cuda_sources(view(&[0usize; 9]).map(lambda!(|i| table[i])))?,
         Lcm.cuda_sources(&[1u128, 2])?,
         Histogram.cuda_sources(&bytes)?,
         support_sources()?,
@@ -120,6 +123,21 @@ fn arguments_that_lie_otherwise_than_in_rust_do_not_compile() -> Result<(), Erro
         let refusal = compile_with(&nvrtc("GPURED_TEST_NVRTC_13"), 90, &source.replace(declared, swapped)).unwrap_err();
         assert!(refusal.to_string().contains("static assertion failed"), "{refusal}");
     }
+    Ok(())
+}
+
+/// Such a load may run before the kernel has waited for the one before it, which may still write its input.
+#[test]
+#[ignore = "needs the NVRTC that scripts/test fetches"]
+fn no_kernel_that_starts_early_has_a_non_coherent_load() -> Result<(), Error> {
+    let folder = nvrtc("GPURED_TEST_NVRTC_13");
+    for source in sources()? {
+        let ptx = ptx_with(&folder, 90, &source)?;
+        let entry = ptx.lines().find(|line| line.contains(".entry"));
+        assert!(ptx.contains("griddepcontrol.wait") && !ptx.contains(".nc.") && !ptx.contains("ldu."), "{entry:?}");
+    }
+    // On a GPU without dependent launch they are right, which shows that they are spelled so.
+    assert!(ptx_with(&folder, 80, &Sum.cuda_sources(&[1f32])?[0])?.contains("ld.global.nc."));
     Ok(())
 }
 

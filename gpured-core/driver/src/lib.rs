@@ -43,7 +43,7 @@ pub use kernel::Kernel;
 pub use kernel_cache::{KernelCache, KernelSource};
 pub use library::{describe_result, gpu_count};
 pub use memory::Memory;
-pub use nvrtc::compile_with;
+pub use nvrtc::{compile_to_ptx_with, compile_with};
 pub use pinned::PinnedSlice;
 pub use ring::{Ring, SpareRing, Turn};
 pub use scratch::Scratch;

@@ -18,6 +18,11 @@ pub fn compile_with(folder: &Path, architecture: u32, source: &str) -> Result<Ve
     Ok(gpured_driver::compile_with(folder, architecture, source)?)
 }
 
+/// The PTX of `source`, from the NVRTC in `folder`.
+pub fn ptx_with(folder: &Path, architecture: u32, source: &str) -> Result<String> {
+    Ok(String::from_utf8_lossy(&gpured_driver::compile_to_ptx_with(folder, architecture, source)?).into())
+}
+
 /// The kernels of `reduce_into`, or with `accumulates` of `accumulate_into`.
 pub fn sources_into<S: SizedSource, Op: Reduction<S::Item>>(
     op: &Op,

@@ -128,7 +128,9 @@ impl<T: Value> Input for &ArrowColumn<'_, T> {
 
     fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {
         let (item, bit, map) = (body.operand::<T>(cx), body.operand::<u64>(cx), cx.argument::<u64>());
-        body.stop_if(&format!("{map} && !(__ldg(reinterpret_cast<const u8*>({map}) + {bit} / 8) >> {bit} % 8 & 1)"));
+        body.stop_if(&format!(
+            "{map} && !(gpured::load_input(reinterpret_cast<const u8*>({map}) + {bit} / 8) >> {bit} % 8 & 1)"
+        ));
         item
     }
 

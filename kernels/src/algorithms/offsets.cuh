@@ -51,7 +51,7 @@ template <class Policy> struct ValidateOffsets {
   static constexpr u32 DEPTH = Policy::DEPTH, ROUND = THREADS * DEPTH;
 
   static GPURED_INLINE u64 load(const Offset* offset) {
-    const Offset bits = __ldg(offset);
+    const Offset bits = load_input(offset);
     return Policy::IS_SIGNED ? u64(i64(typename Integers::Signed(bits))) : u64(bits);
   }
 

@@ -30,7 +30,7 @@ template <class T, int PIECES, int EACH, int ALIGN> struct PlainPack {
   GPURED_INLINE void load(Address address, i64 stride, u32 count) {
 #pragma unroll
     for (int i = 0; i < PIECES; i++) {
-      if (i < count) pieces[i].load_constant(address + i * stride);
+      if (i < count) pieces[i].load(address + i * stride);
     }
   }
   GPURED_INLINE void settle() {}
@@ -51,7 +51,7 @@ template <class T, int N, int WORD, int ALIGN> struct ShiftedPack {
 #pragma unroll
     for (int i = 0; i < COUNT; i++) {
       words[i] = {};
-      if (i * WORD < end) words[i].load_constant((address & -u64(WORD)) + i * WORD);
+      if (i * WORD < end) words[i].load((address & -u64(WORD)) + i * WORD);
     }
   }
 
@@ -89,7 +89,7 @@ template <class T, int N, int ALIGN> struct StagedPack {
   GPURED_INLINE void load(Address address, i64, u32) {
     const Word* mine = reinterpret_cast<const Word*>(address) - lane_index() * (Bytes::COUNT - 1);
 #pragma unroll
-    for (int i = 0; i < Bytes::COUNT; i++) bytes.words[i] = __ldg(mine + 32 * i);
+    for (int i = 0; i < Bytes::COUNT; i++) bytes.words[i] = load_input(mine + 32 * i);
   }
 
   GPURED_INLINE void settle() {

@@ -51,6 +51,31 @@ GPURED_INLINE void await_earlier_kernels() {
 #endif
 }
 
+// Loads what earlier kernels may have written, and this one does not. With programmatic dependent launch they are still
+// writing when this kernel starts, so `__ldg` will not do: it is for data that is constant for a kernel's whole life,
+// and may be moved above the wait. The assembly keeps a load whole and in its place, as `__ldg` does.
+template <class T> GPURED_INLINE T load_input(const T* at) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  u32 words[4];
+  if constexpr (sizeof(T) == 16) {
+    asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];" : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "l"(at));
+  } else if constexpr (sizeof(T) == 8) {
+    asm volatile("ld.global.v2.u32 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "l"(at));
+  } else if constexpr (sizeof(T) == 4) {
+    asm volatile("ld.global.u32 %0, [%1];" : "=r"(words[0]) : "l"(at));
+  } else if constexpr (sizeof(T) == 2) {
+    asm volatile("ld.global.u16 %0, [%1];" : "=r"(words[0]) : "l"(at));
+  } else {
+    asm volatile("ld.global.u8 %0, [%1];" : "=r"(words[0]) : "l"(at));
+  }
+  T value;
+  memcpy(&value, words, sizeof(T));
+  return value;
+#else
+  return __ldg(at);
+#endif
+}
+
 GPURED_INLINE void fence_device() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
   asm volatile("fence.acq_rel.gpu;" ::: "memory");

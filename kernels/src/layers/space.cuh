@@ -69,7 +69,7 @@ template <class Pipeline> struct Space {
   // The place of item `index` of the group that starts at `start`.
   template <bool ALONG_PACKS> GPURED_INLINE Place item(Place start, u64 index) const {
     if constexpr (Pipeline::LIST == List::Stack) {
-      start.at[0] += __ldg(list + index);
+      start.at[0] += load_input(list + index);
       return start;
     } else {
       return locate<ALONG_PACKS>(start, inner, index).place;

@@ -19,10 +19,10 @@ template <int BYTES, int ALIGN> struct Words {
   using Word = typename WordOf<WIDTH>::Type;
   Word words[COUNT];
 
-  // For memory that nothing writes while the kernel runs.
-  GPURED_INLINE void load_constant(Address address) {
+  // For memory that the kernel does not write.
+  GPURED_INLINE void load(Address address) {
 #pragma unroll UNROLL
-    for (int i = 0; i < COUNT; i++) words[i] = __ldg(reinterpret_cast<const Word*>(address) + i);
+    for (int i = 0; i < COUNT; i++) words[i] = load_input(reinterpret_cast<const Word*>(address) + i);
   }
 
   // For memory that other blocks have written: this multiprocessor's own cache may be stale.

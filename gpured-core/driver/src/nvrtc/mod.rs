@@ -93,9 +93,18 @@ impl fmt::Display for Compiler {
 
 /// Compiles `source` to machine code with the NVRTC in `folder`. It needs no GPU, and is there for tests.
 pub fn compile_with(folder: &Path, architecture: u32, source: &str) -> Result<Vec<u8>> {
+    compile_in(folder, Target::Cubin(architecture), source)
+}
+
+/// As [`compile_with`], to PTX.
+pub fn compile_to_ptx_with(folder: &Path, architecture: u32, source: &str) -> Result<Vec<u8>> {
+    compile_in(folder, Target::Ptx(architecture), source)
+}
+
+fn compile_in(folder: &Path, target: Target, source: &str) -> Result<Vec<u8>> {
     let missing = || Error::Unavailable { reason: format!("there is no NVRTC in {}", folder.display()) };
     let path = find::libraries_in(folder).into_iter().next().ok_or_else(missing)?;
-    Compiler::loaded(&path, Nvrtc::require(&path)?, Target::Cubin(architecture)).compile(source)
+    Compiler::loaded(&path, Nvrtc::require(&path)?, target).compile(source)
 }
 
 fn target(nvrtc: u32, supported: &[u32], driver: u32, gpu: u32) -> Result<Target, String> {

@@ -44,7 +44,7 @@ template <class Pipeline, class Policy> struct Segments {
   using Offset = typename rs::Integers<Policy::OFFSET_BYTES>::Unsigned;
 
   static GPURED_INLINE Offset offset_at(const Arguments& args, u64 index) {
-    return __ldg(static_cast<const Offset*>(args.offsets) + index);
+    return load_input(static_cast<const Offset*>(args.offsets) + index);
   }
 
   // Joins chunk `index` to the other `count` - 1 of its segment, in at most two levels of up to RADIX. True in the warp
@@ -85,7 +85,7 @@ template <class Pipeline, class Policy> struct Segments {
     const u64 size = u64(1) << chunk_log2, skipped = chunk * size;
 
     auto origin = common.space.origin;
-    if constexpr (IS_VECTOR) origin.at[0] = __ldg(common.space.list + segment);
+    if constexpr (IS_VECTOR) origin.at[0] = load_input(common.space.list + segment);
     const u64 first = IS_VECTOR ? 0 : begin, position = args.counts_through ? args.first_position + begin : 0;
     const Items items(common.space, env, origin, first + skipped, position + skipped);
     Nodes nodes{};
@@ -109,7 +109,7 @@ template <class Pipeline, class Policy> struct Segments {
 #pragma unroll 1
     for (u64 index = u64(blockIdx.x / gap) * warps + warp_index(); index < count; index += u64(gridDim.x) * warps) {
       // Where each segment is exactly one task, the list need not be read.
-      const u64 task = !Policy::HAS_SHORT && count == args.segments ? index << CHUNK_BITS : __ldg(args.tasks + index);
+      const u64 task = !Policy::HAS_SHORT && count == args.segments ? index << CHUNK_BITS : load_input(args.tasks + index);
       reduce_chunk(common, args, env, task >> CHUNK_BITS, task & ((1 << CHUNK_BITS) - 1));
       __syncwarp();
     }
@@ -132,7 +132,7 @@ template <class Pipeline, class Policy> struct Segments {
   }
 
   static GPURED_INLINE void run(const Common<Pipeline>& common, const Arguments& args, const Env& env) {
-    const u64 tasks = Policy::HAS_LISTED ? __ldg(args.task_count) : 0;
+    const u64 tasks = Policy::HAS_LISTED ? load_input(args.task_count) : 0;
     if constexpr (Policy::HAS_SHORT) reduce_short(common, args, env);
     if (Policy::HAS_LISTED && tasks) reduce_listed(common, args, env, tasks);
   }
