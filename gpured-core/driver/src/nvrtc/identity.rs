@@ -26,7 +26,7 @@ impl Identity {
 
     /// Stands for a search on this driver and GPU, in this environment.
     pub fn search(driver: u32, architecture: u32) -> Key {
-        Key::new([format!("NVRTC for {driver} and {architecture} in {:?}", find::environment()).as_bytes()])
+        Key::new([format!("the NVRTC for {driver} and {architecture} in {:?}", find::environment()).as_bytes()])
     }
 
     /// A later search may find something better than PTX, so only machine code is remembered.

@@ -112,9 +112,13 @@ fn target(nvrtc: u32, supported: &[u32], driver: u32, gpu: u32) -> Result<Target
     if major < 12 || major > driver_major {
         return Err(format!("it is NVRTC {major}, where 12 up to the driver's CUDA {driver_major} will do"));
     }
-    match supported.iter().copied().filter(|&architecture| architecture <= gpu).max() {
-        Some(nearest) if nearest / 10 == gpu / 10 => Ok(Target::Cubin(nearest)),
-        Some(nearest) if nvrtc <= driver => Ok(Target::Ptx(nearest)),
+    // Machine code runs on later GPUs of the same major version, unless either is a system on a chip.
+    let is_integrated = |architecture| [53, 62, 72, 87, 101, 110].contains(&architecture);
+    let runs = |code: u32| code == gpu || code / 10 == gpu / 10 && !is_integrated(code) && !is_integrated(gpu);
+    let earlier = || supported.iter().copied().filter(|&architecture| architecture <= gpu);
+    match (earlier().filter(|&code| runs(code)).max(), earlier().max()) {
+        (Some(nearest), _) => Ok(Target::Cubin(nearest)),
+        (None, Some(nearest)) if nvrtc <= driver => Ok(Target::Ptx(nearest)),
         _ => Err(format!("it cannot compile for sm_{gpu}")),
     }
 }
@@ -132,5 +136,15 @@ mod tests {
         assert!(target(12_040, &twelve, 12_020, 120).is_err(), "an older driver cannot read newer PTX");
         assert!(target(13_000, &thirteen, 12_080, 90).is_err());
         assert!(target(13_000, &thirteen, 13_000, 61).is_err());
+    }
+
+    #[test]
+    fn machine_code_for_a_system_on_a_chip_suits_only_that() {
+        let twelve_eight = [80, 86, 87, 89, 90, 100, 101, 120];
+        assert_eq!(target(12_080, &twelve_eight, 13_000, 103), Ok(Target::Cubin(100)));
+        assert_eq!(target(12_080, &twelve_eight, 13_000, 101), Ok(Target::Cubin(101)));
+        assert_eq!(target(12_080, &twelve_eight, 13_000, 110), Ok(Target::Ptx(101)));
+        assert_eq!(target(12_000, &[80, 86, 87], 12_000, 89), Ok(Target::Cubin(86)));
+        assert_eq!(target(12_000, &[80, 86], 12_000, 87), Ok(Target::Ptx(86)));
     }
 }
