@@ -84,7 +84,7 @@ fn eight_processes_fill_it_at_once() -> Outcome {
 #[test]
 fn it_is_in_the_users_cache_folder_unless_it_is_off() -> Outcome {
     with_a_folder(|home| {
-        for (setting, made) in [("off", 0), ("", 1)] {
+        for (setting, made) in [("off", 0), ("Off ", 0), ("0", 0), ("false", 0), ("", 1)] {
             let child = start(|child| child.env("GPURED_CACHE", setting).env("XDG_CACHE_HOME", home).current_dir(home));
             assert_eq!(report(child?)?, "38 compiled");
             assert_eq!(files(home)?, [home.join("gpured")][..made]);

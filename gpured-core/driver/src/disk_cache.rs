@@ -2,6 +2,7 @@
 
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
+use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::io::{self, Read, Write};
 #[cfg(unix)]
@@ -48,10 +49,10 @@ pub struct DiskCache {
 }
 
 impl DiskCache {
-    /// The folder that `GPURED_CACHE` names, else the platform's. `None` if it is `off`, or the user has no home.
+    /// The folder that `GPURED_CACHE` names, else the platform's. `None` if it turns the cache off, or the user has no home.
     pub fn locate() -> Option<Self> {
         let folder = match std::env::var_os("GPURED_CACHE").filter(|setting| !setting.is_empty()) {
-            Some(setting) if setting.eq_ignore_ascii_case("off") => return None,
+            Some(setting) if means_off(&setting) => return None,
             Some(setting) => std::path::absolute(setting).ok()?,
             None => etcetera::base_strategy::choose_native_strategy().ok()?.cache_dir().join("gpured"),
         };
@@ -124,6 +125,12 @@ impl DiskCache {
             }
         }
     }
+}
+
+/// A folder of such a name can be given as `./off`.
+fn means_off(setting: &OsStr) -> bool {
+    let word = setting.as_encoded_bytes().trim_ascii();
+    ["off", "0", "false", "no", "none"].iter().any(|off| word.eq_ignore_ascii_case(off.as_bytes()))
 }
 
 /// Makes files that only the user can read, and does not hang on a pipe.
