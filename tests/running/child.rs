@@ -1,4 +1,4 @@
-//! One reduction in a process of its own.
+//! Work in a process of its own.
 
 use crate::Outcome;
 use gpured::prelude::*;
@@ -69,4 +69,13 @@ pub fn report(child: Child) -> Outcome<String> {
     let text = String::from_utf8(output.stdout)?;
     let report = text.split_once("<<").and_then(|(_, rest)| rest.split_once(">>")).filter(|_| output.status.success());
     Ok(report.ok_or_else(|| format!("the child ended with {}: {text}", output.status))?.0.into())
+}
+
+/// Runs the ignored test `name` in a process of its own, with these variables.
+pub fn run_alone(name: &str, variables: &[(&str, &str)]) -> Outcome {
+    let mut command = Command::new(std::env::current_exe()?);
+    let output = command.args(["--exact", name, "--ignored"]).envs(variables.iter().copied()).output()?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && text.contains("1 passed"), "{name} ended with {}: {text}", output.status);
+    Ok(())
 }

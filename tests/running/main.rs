@@ -1,10 +1,12 @@
-//! What surrounds a reduction: the cache, compiling ahead, and missing libraries.
+//! What surrounds a reduction: the cache, compiling ahead, missing libraries, forks and full memory.
 
 mod ahead;
 mod cache;
 mod child;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod exit;
+#[cfg(unix)]
+mod fork;
 mod missing;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -12,6 +12,27 @@ fn no_gpu_gives_the_cpu_or_an_error_and_no_panic() -> Outcome {
     Ok(())
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_driver_that_does_not_load_is_an_error_and_not_the_cpu() -> Outcome {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("libcuda.so.1"), "no library")?;
+    let report = report(start(|child| child.env("LD_LIBRARY_PATH", folder.path()).env("GPURED_DEVICE", ""))?)?;
+    assert!(report.contains("driver does not work") && report.contains("libcuda.so.1"), "{report}");
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_toolkits_stub_without_a_version_is_passed_over() -> Outcome {
+    let (folder, is_gpu) = (tempfile::tempdir()?, Device::auto()?.is_gpu());
+    std::fs::write(folder.path().join("libcuda.so"), "no library")?;
+    let paths = format!("{}:{}", folder.path().display(), std::env::var("LD_LIBRARY_PATH").unwrap_or_default());
+    let report = report(start(|child| child.env("LD_LIBRARY_PATH", paths))?)?;
+    assert!(report.starts_with("38 ") && report.ends_with("on the CPU") != is_gpu, "{report}");
+    Ok(())
+}
+
 #[test]
 fn no_nvrtc_is_an_error_that_says_what_to_install() -> Outcome {
     let (folder, is_gpu) = (tempfile::tempdir()?, Device::auto()?.is_gpu());

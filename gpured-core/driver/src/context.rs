@@ -3,6 +3,7 @@
 use crate::disk_cache::DiskCache;
 use crate::error::Result;
 use crate::ffi::{self, CUcontext, CUdevice, CUmemoryPool};
+use crate::fork::refuse_in_child;
 use crate::library::{Driver, driver_of};
 use crate::lock;
 use crate::nvrtc::{Compiler, finish_compiling_before_exit};
@@ -83,6 +84,7 @@ impl Context {
     /// The primary context of GPU `ordinal`, which is held until the process ends.
     pub fn primary(ordinal: usize) -> Result<Arc<Self>> {
         static PRIMARY: Mutex<BTreeMap<usize, Arc<Context>>> = Mutex::new(BTreeMap::new());
+        refuse_in_child()?;
         finish_compiling_before_exit();
         let mut known = lock(&PRIMARY);
         if let Some(context) = known.get(&ordinal) {
@@ -179,7 +181,7 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         // SAFETY: the pool is this value's own. The driver keeps it until the frees that are queued have run.
-        let _ = self.pool.map(|pool| unsafe { cu!(cuMemPoolDestroy(pool)) });
+        let _ = self.pool.filter(|_| refuse_in_child().is_ok()).map(|pool| unsafe { cu!(cuMemPoolDestroy(pool)) });
     }
 }
 
@@ -198,6 +200,7 @@ impl Current {
     /// # Safety
     /// The context is alive.
     unsafe fn enter(context: CUcontext) -> Result<Self> {
+        refuse_in_child()?;
         let mut capture_mode = ffi::CAPTURE_MODE_RELAXED;
         // SAFETY: the caller's promise. `drop` undoes both changes on the same thread.
         unsafe {

@@ -23,6 +23,7 @@ mod disk_cache;
 mod error;
 mod event;
 mod ffi;
+mod fork;
 mod host_slot;
 mod kernel;
 mod kernel_cache;

@@ -51,6 +51,7 @@ pub fn dotted(version: u32) -> String {
 
 /// The driver, or `None` on a machine without a CUDA GPU.
 pub fn driver() -> Result<Option<&'static Driver>> {
+    crate::fork::refuse_in_child()?;
     static DRIVER: OnceLock<Result<Option<Driver>>> = OnceLock::new();
     let loaded = DRIVER.get_or_init(|| {
         load().map_err(|cause| Error::Unavailable {
@@ -80,7 +81,11 @@ pub fn gpu_count() -> Result<usize> {
 fn load() -> Result<Option<Driver>, Box<dyn std::error::Error>> {
     // SAFETY: this is NVIDIA's driver, these are the signatures of its functions, and `FUNCTIONS` keeps it loaded.
     unsafe {
-        let Ok(library) = Library::new(LIBRARY) else { return Ok(None) };
+        let library = match Library::new(LIBRARY).map_err(|error| loader_message(&error)) {
+            Ok(library) => library,
+            Err(message) if is_absent(&message) => return Ok(None),
+            Err(message) => return Err(message.into()),
+        };
         let started = library.get::<unsafe extern "system" fn(u32) -> CUresult>("cuInit")?(0);
         if [ffi::ERROR_NO_DEVICE, ffi::ERROR_STUB_LIBRARY].contains(&started) {
             return Ok(None);
@@ -92,10 +97,22 @@ fn load() -> Result<Option<Driver>, Box<dyn std::error::Error>> {
             return Err(format!("it supports only CUDA {}", dotted(version)).into());
         }
         let functions = Functions::of(&library)?;
+        crate::fork::watch();
         FUNCTIONS.get_or_init(|| (functions, library));
         check("cuInit", started)?;
         Ok(Some(Driver { version, gpus: cu_get!(cuDeviceGetCount())? as usize }))
     }
+}
+
+/// The system's own words for why a library did not load.
+pub fn loader_message(error: &libloading::Error) -> String {
+    std::error::Error::source(error).map_or(error.to_string(), ToString::to_string)
+}
+
+/// Whether the driver did not load because there is none. Where there is one, a Unix loader names its whole path, or the
+/// library that it lacks. Windows tells these apart in no way.
+fn is_absent(message: &str) -> bool {
+    !cfg!(target_os = "linux") || message.contains(LIBRARY) && !message.contains('/')
 }
 
 #[inline]

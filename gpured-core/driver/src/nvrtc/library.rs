@@ -2,6 +2,7 @@
 
 use super::find;
 use crate::error::{Error, Result};
+use crate::library::loader_message;
 use libloading::Library;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
@@ -75,7 +76,7 @@ impl Nvrtc {
                 },
             })
         };
-        load().map_err(|error| std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string))
+        load().map_err(|error| loader_message(&error))
     }
 
     /// An address within the library's code.
