@@ -7,6 +7,7 @@ mod child;
 mod exit;
 #[cfg(unix)]
 mod fork;
+mod full;
 mod missing;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -34,6 +34,7 @@ pub const CAPTURE_MODE_RELAXED: u32 = 2;
 pub const CAPTURE_STATUS_NONE: u32 = 0;
 pub const CAPTURE_STATUS_ACTIVE: u32 = 1;
 pub const EVENT_DISABLE_TIMING: u32 = 2;
+pub const FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: u32 = 3;
 pub const GRAPH_USER_OBJECT_MOVE: u32 = 1;
 pub const LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: u32 = 6;
 pub const MEM_ALLOCATION_TYPE_PINNED: u32 = 1;
@@ -116,6 +117,7 @@ functions! {
     cuEventQuery(CUevent);
     cuEventRecord(CUevent, CUstream);
     cuEventSynchronize(CUevent);
+    cuFuncGetAttribute(*mut i32, u32, CUfunction);
     cuGetErrorString(CUresult, *mut *const c_char);
     cuGraphRetainUserObject(CUgraph, CUuserObject, u32, u32);
     cuLaunchHostFunc(CUstream, unsafe extern "system" fn(*mut c_void), *mut c_void);

@@ -1,10 +1,12 @@
 //! Loading a kernel, and launching it.
 
+use crate::context::Properties;
 use crate::error::Result;
 use crate::ffi::{self, CUfunction, LaunchAttribute, LaunchConfig};
-use crate::library::check;
+use crate::memory::with_room;
 use crate::stream::Queue;
 use std::ffi::{CStr, c_void};
+use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Programmatic dependent launch: a kernel starts while the one before it still runs, which hides the gap between the
@@ -30,9 +32,13 @@ impl Kernel {
     /// # Safety
     /// `image` is NVRTC's whole output for the queue's GPU.
     pub(crate) unsafe fn load(queue: &Queue<'_>, image: &[u8], name: &CStr) -> Result<Self> {
+        let (mut module, mut function) = (null_mut(), null_mut());
         // SAFETY: the caller's promise, and the context is current.
-        let function =
-            unsafe { cu_get!(cuModuleGetFunction(cu_get!(cuModuleLoadData(image.as_ptr().cast()))?, name.as_ptr())) }?;
+        let load = || unsafe { cu_raw!(cuModuleLoadData(&mut module, image.as_ptr().cast())) };
+        with_room(queue, "cuModuleLoadData", load, || image.len())?;
+        // SAFETY: the module is loaded. A driver that loads lazily copies its code to the GPU only now.
+        let find = || unsafe { cu_raw!(cuModuleGetFunction(&mut function, module, name.as_ptr())) };
+        with_room(queue, "cuModuleGetFunction", find, || image.len())?;
         queue.stream.statistics.compilations.fetch_add(1, Relaxed);
         Ok(Self(function))
     }
@@ -57,9 +63,16 @@ impl Kernel {
         };
         let mut arguments = [parameters.as_ptr().cast::<c_void>().cast_mut()];
         // SAFETY: the caller's promise. The driver copies the arguments before it returns.
-        let result =
-            unsafe { cu_raw!(cuLaunchKernelEx(&config, self.0, arguments.as_mut_ptr(), std::ptr::null_mut())) };
+        let launch = || unsafe { cu_raw!(cuLaunchKernelEx(&config, self.0, arguments.as_mut_ptr(), null_mut())) };
+        with_room(queue, "cuLaunchKernel", launch, || self.local_bytes(context.properties()))?;
         queue.stream.statistics.launches.fetch_add(1, Relaxed);
-        check("cuLaunchKernel", result)
+        Ok(())
+    }
+
+    /// The memory that a launch reserves for local variables: theirs for every thread that the GPU can run at once.
+    fn local_bytes(self, gpu: Properties) -> usize {
+        // SAFETY: the kernel is loaded.
+        let per_thread = unsafe { cu_get!(cuFuncGetAttribute(ffi::FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, self.0)) };
+        per_thread.unwrap_or(0) as usize * gpu.multiprocessors * gpu.threads_per_multiprocessor
     }
 }

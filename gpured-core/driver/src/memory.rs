@@ -1,7 +1,7 @@
 //! GPU memory, allocated and freed in a stream's order.
 
 use crate::error::{Error, Result};
-use crate::ffi;
+use crate::ffi::{self, CUresult};
 use crate::library::check;
 use crate::slice::DeviceSlice;
 use crate::stream::{Queue, Stream};
@@ -93,15 +93,37 @@ impl Drop for Memory {
     }
 }
 
+/// Makes the driver call `call`, which may need GPU memory outside the pool: about `bytes`, where that is known.
+///
+/// Freed buffers stay in the pool, out of its reach, so if it finds none it gets those and a second try.
+#[inline]
+pub(crate) fn with_room(
+    queue: &Queue<'_>,
+    name: &'static str,
+    mut call: impl FnMut() -> CUresult,
+    bytes: impl FnOnce() -> usize,
+) -> Result<()> {
+    let mut result = call();
+    // Under capture nothing can wait, and the failure has ended the capture anyway.
+    if result == ffi::ERROR_OUT_OF_MEMORY && queue.synchronize().is_ok() {
+        trim_pool(queue);
+        result = call();
+    }
+    if result == ffi::ERROR_OUT_OF_MEMORY { Err(out_of_memory(queue, bytes() as u128)) } else { check(name, result) }
+}
+
+/// Gives the pool's idle memory back to the driver.
+fn trim_pool(queue: &Queue<'_>) {
+    // SAFETY: the pool is that of the current context.
+    let _ = queue.stream.context.pool.map(|pool| unsafe { cu!(cuMemPoolTrimTo(pool, 0)) });
+}
+
 fn out_of_memory(queue: &Queue<'_>, requested: u128) -> Error {
     let (mut free, mut total) = (0, 0);
-    // SAFETY: the context is current. Trimming gives back what a failed allocation took on its way.
-    let known = unsafe {
-        if let Some(pool) = queue.stream.context.pool {
-            let _ = cu!(cuMemPoolTrimTo(pool, 0));
-        }
-        cu!(cuMemGetInfo_v2(&mut free, &mut total)).is_ok()
-    };
+    // A failed allocation may have taken memory into the pool on its way.
+    trim_pool(queue);
+    // SAFETY: the context is current.
+    let known = unsafe { cu!(cuMemGetInfo_v2(&mut free, &mut total)) }.is_ok();
     let (free, total) = (known.then_some(free), known.then_some(total));
     Error::OutOfMemory { device: queue.stream.to_string(), requested, free, total }
 }

@@ -43,7 +43,8 @@ enum CUresult { EMULATOR_RESULTS(EMULATOR_ENUMERATOR) };
 
 namespace emulator {
 
-constexpr size_t DEVICE_BYTES = size_t(8) << 30;
+// 8 GiB, unless GPURED_EMULATED_MIB says otherwise.
+extern const size_t DEVICE_BYTES;
 constexpr unsigned MAX_BLOCK_THREADS = 1024;
 
 // Fills memory that nothing has written: a huge negative float, a negative integer and no valid `bool`.
@@ -54,6 +55,8 @@ inline std::mutex driver_lock;
 struct Context {
     int device;
     size_t allocated_bytes = 0;
+    // Freed in stream order, and so free only for other allocations until a pool is trimmed.
+    size_t pooled_bytes = 0;
     unsigned holders = 0;
 };
 

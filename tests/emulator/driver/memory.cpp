@@ -2,6 +2,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <set>
@@ -9,6 +11,8 @@
 #include "driver.h"
 
 using namespace emulator;
+
+const size_t emulator::DEVICE_BYTES = std::strtoull(std::getenv("GPURED_EMULATED_MIB") ?: "8192", nullptr, 10) << 20;
 
 namespace {
 
@@ -53,6 +57,7 @@ CUresult commit(const Allocation& allocation) {
     if (mprotect(allocation.pages, allocation.page_bytes, PROT_READ | PROT_WRITE)) return CUDA_ERROR_OUT_OF_MEMORY;
     std::memset(allocation.pages, POISON, allocation.page_bytes);
     if (context) context->allocated_bytes += allocation.bytes;
+    if (context) context->pooled_bytes -= std::min(context->pooled_bytes, allocation.bytes);
     live[allocation.data()] = allocation;
     return CUDA_SUCCESS;
 }
@@ -138,7 +143,10 @@ CUresult cuMemAllocAsync(char** data, size_t bytes, Stream* stream) {
 CUresult cuMemFreeAsync(char* data, Stream* stream) {
     ENTER_CONTEXT();
     if (data && is_capturing(stream) && !graph_allocations.count(data)) return CUDA_ERROR_INVALID_VALUE;
-    return submit(stream, [data] { return release(data, true); });
+    return submit(stream, [data] {
+        if (const Allocation* freed = holder(data, 1); freed && freed->context) freed->context->pooled_bytes += freed->bytes;
+        return release(data, true);
+    });
 }
 
 CUresult cuMemPoolCreate(void** pool, const void*) {
@@ -151,9 +159,14 @@ CUresult cuMemPoolDestroy(void* pool) {
     return CUDA_SUCCESS;
 }
 
-// Pools keep nothing back, so there is nothing to set or trim.
 CUresult cuMemPoolSetAttribute(void* pool, int, void*) { return pool ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE; }
-CUresult cuMemPoolTrimTo(void* pool, size_t) { return pool ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE; }
+
+CUresult cuMemPoolTrimTo(void* pool, size_t) {
+    ENTER_CONTEXT();
+    if (!pool) return CUDA_ERROR_INVALID_VALUE;
+    current_context()->pooled_bytes = 0;
+    return CUDA_SUCCESS;
+}
 
 CUresult cuMemAllocFromPoolAsync(char** data, size_t bytes, void* pool, Stream* stream) {
     return pool ? cuMemAllocAsync(data, bytes, stream) : CUDA_ERROR_INVALID_VALUE;

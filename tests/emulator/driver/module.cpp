@@ -80,10 +80,16 @@ struct alignas(64) ParamsLine {
 
 }  // namespace
 
+// A real driver needs memory outside the pools for a kernel's code and its local variables.
+static bool has_room_for_code() {
+    return DEVICE_BYTES - current_context()->allocated_bytes - current_context()->pooled_bytes >= 1 << 20;
+}
+
 extern "C" {
 
 CUresult cuModuleLoadData(Module** module, const char* image) {
     ENTER_CONTEXT();
+    if (!has_room_for_code()) return CUDA_ERROR_OUT_OF_MEMORY;
     constexpr size_t PREFIX_LENGTH = sizeof IMAGE_PREFIX - 1;
     if (std::strncmp(image, IMAGE_PREFIX, PREFIX_LENGTH)) return CUDA_ERROR_INVALID_IMAGE;
     void* library = dlopen(image + PREFIX_LENGTH, RTLD_NOW | RTLD_LOCAL);
@@ -107,9 +113,16 @@ CUresult cuModuleGetFunction(Function** function, Module* module, const char* na
     return CUDA_SUCCESS;
 }
 
+// Every attribute that gpured asks for is a size, of which 0 is true here.
+CUresult cuFuncGetAttribute(int* value, int, const Function*) {
+    *value = 0;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuLaunchKernelEx(const LaunchConfig* config, const Function* function, void** arguments, void** extra) {
     ENTER_CONTEXT();
     if (function->context != current_context()) return CUDA_ERROR_INVALID_HANDLE;
+    if (!has_room_for_code()) return CUDA_ERROR_OUT_OF_MEMORY;
     const uint3 grid = config->grid, block = config->block;
     if (!grid.x || grid.x > INT32_MAX || !block.x || block.x > MAX_BLOCK_THREADS) return CUDA_ERROR_INVALID_VALUE;
     const bool one_dimensional = grid.y == 1 && grid.z == 1 && block.y == 1 && block.z == 1;
