@@ -16,6 +16,9 @@ const VALUES_AT: usize = STATUS.end;
 /// After this long the call waits for the stream instead, since a kernel that has faulted never signals.
 const POLL_FOR: Duration = Duration::from_micros(500);
 
+/// Under Windows' display driver model a launch may wait in a batch, which polling memory would never send.
+const BATCHES_LAUNCHES: bool = cfg!(windows);
+
 /// The slots of one stream that no call is using.
 #[derive(Default)]
 pub struct HostSlots(Mutex<Vec<HostSlot>>);
@@ -50,13 +53,10 @@ impl HostSlots {
     ) -> Result<R> {
         // SAFETY: the slot starts with an aligned word that only a kernel writes.
         let signal = unsafe { AtomicU64::from_ptr(slot.host.start.cast()) };
-        let start = Instant::now();
-        while signal.load(Ordering::Acquire) == 0 {
-            if !signals || start.elapsed() > POLL_FOR {
-                queue.synchronize()?;
-                break;
-            }
-            std::hint::spin_loop();
+        // SAFETY: the stream is alive. The answer does not matter, only that the driver sends what it holds.
+        let flush = || _ = unsafe { cu_raw!(cuStreamQuery(queue.stream.raw)) };
+        if !(signals && poll(signal, BATCHES_LAUNCHES.then_some(flush))) {
+            queue.synchronize()?;
         }
         // SAFETY: the kernels are done with the slot, all of whose bytes `new` initialised.
         let bytes = unsafe { std::slice::from_raw_parts(slot.host.start, slot.host.bytes) };
@@ -64,6 +64,20 @@ impl HostSlots {
         lock(&self.0).push(slot);
         Ok(outcome)
     }
+}
+
+/// Whether `signal` is set within `POLL_FOR`.
+#[inline]
+fn poll(signal: &AtomicU64, flush: Option<impl FnOnce()>) -> bool {
+    flush.into_iter().for_each(|flush| flush());
+    let start = Instant::now();
+    while signal.load(Ordering::Acquire) == 0 {
+        if start.elapsed() > POLL_FOR {
+            return false;
+        }
+        std::hint::spin_loop();
+    }
+    true
 }
 
 impl HostSlot {
@@ -79,5 +93,17 @@ impl HostSlot {
     #[inline]
     pub fn addresses(&self) -> [u64; 3] {
         [SIGNAL_AT, STATUS.start, VALUES_AT].map(|offset| self.address + offset as u64)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_launch_that_waits_in_a_batch_is_seen_only_after_a_flush() {
+        let signal = AtomicU64::new(0);
+        assert!(!poll(&signal, None::<fn()>));
+        assert!(poll(&signal, Some(|| signal.store(1, Ordering::Release))));
     }
 }
