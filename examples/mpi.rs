@@ -41,7 +41,7 @@ fn run(world: &SimpleCommunicator) -> gpured::Result<()> {
 }
 
 fn main() {
-    let universe = mpi::initialize().expect("MPI is started once");
+    let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).expect("MPI is started once");
     let world = universe.world();
     if let Err(error) = run(&world) {
         eprintln!("error on rank {}: {error}", world.rank());

@@ -37,7 +37,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 fn run_as_rank() {
-    let universe = mpi::initialize().expect("MPI is started once");
+    let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).expect("MPI is started once");
     let world = universe.world();
     let checks = std::panic::AssertUnwindSafe(|| {
         let device = Device::auto()?;

@@ -48,7 +48,7 @@ fn launch(trial: &mut Trial<'_>, ranks: usize) -> Result {
 /// Does a rank's work if this process is one, and tells whether it is.
 pub fn run_as_rank() -> bool {
     let Ok(items) = std::env::var(ITEMS_A_RANK) else { return false };
-    let universe = mpi::initialize().expect("MPI is started once");
+    let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).expect("MPI is started once");
     if let Err(error) = items.parse().map_err(Into::into).and_then(|items| race(&universe.world(), items)) {
         eprintln!("{error}");
         universe.world().abort(1);

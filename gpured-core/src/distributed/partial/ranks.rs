@@ -24,11 +24,13 @@ use std::rc::Rc;
 /// Reducing it is a collective call: every rank makes it, with the same operator, and gets the bits that one process
 /// would. If it fails on any rank, even by a panic on the CPU, every rank gets the same [`Error::Rank`].
 ///
+/// Start MPI with at least `Threading::Funneled`: gpured has threads of its own, though only the calling one uses MPI.
+///
 /// ```no_run
 /// # use gpured::{across, ops::Sum, prelude::*};
 /// use mpi::traits::Communicator;
 ///
-/// let universe = mpi::initialize().expect("MPI is started once");
+/// let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).expect("MPI is started once");
 /// let world = universe.world();
 /// let part = Device::auto()?.upload(&[1i32, 2])?;
 /// assert_eq!(Sum.reduce(across(&world, &part))?, 3 * i64::from(world.size()));
