@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::error::Result;
 
 const USAGE: &str = "\
-cargo bench --bench gpured -- [OPTION...] [SUITE[/TEXT]...]
+cargo bench --features ndarray-0_17 --bench gpured -- [OPTION...] [SUITE[/TEXT]...]
 
 Runs all suites, or those named; with TEXT, only the cases whose names hold it.
 

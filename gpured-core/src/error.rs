@@ -37,6 +37,20 @@ pub enum Error {
         message: String,
     },
 
+    /// With `GPURED_CHECK=1`, the CPU got another result than the GPU.
+    #[error("GPURED_CHECK: for group {group}, `{operator}` gives {gpu} on the GPU, but {cpu} on the CPU")]
+    #[non_exhaustive]
+    Disagreement {
+        /// The operator's name, or `collect`.
+        operator: String,
+        /// The first place among the outputs where they differ.
+        group: usize,
+        /// The GPU's result.
+        gpu: String,
+        /// The CPU's.
+        cpu: String,
+    },
+
     /// A slice or a strided view reaches outside its input.
     #[error("the range {start}..{end} does not lie within 0..{len}")]
     #[non_exhaustive]
@@ -210,7 +224,7 @@ impl fmt::Debug for Error {
             ($($variant:ident)*) => { match self { $(Self::$variant { .. } => stringify!($variant),)* } };
         }
         let name = name!(
-            Empty Panicked OutOfRange LengthMismatch Shape Offset DeviceMismatch Gap Overlap AccumulatorMismatch
+            Empty Panicked Disagreement OutOfRange LengthMismatch Shape Offset DeviceMismatch Gap Overlap AccumulatorMismatch
             Truncated Damaged Rank Unavailable OutOfMemory TooLarge Unsupported Cuda
         );
         write!(f, "{name}: {self}")

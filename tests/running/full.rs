@@ -23,17 +23,17 @@ fn fill_up(device: &Device) -> Vec<Buffer<u8>> {
 fn on_the_gpu() -> Outcome {
     let device = Device::auto()?;
     // Its launch reserves local memory for every thread that the GPU can run.
-    let large = device.filled(3, [1u32; 1024])?;
+    let large = device.filled(3, [1.0f32; 1024])?;
     assert_eq!(Count.reduce(&large)?, 3);
     Sum.prepare(&large)?;
 
     let ballast = fill_up(&device);
     assert!(matches!(Sum.reduce(&large), Err(Error::OutOfMemory { .. })));
     // A small kernel may still find room to load.
-    let loading = Max.reduce(large.cast::<u32>());
-    assert!(matches!(loading, Ok(1) | Err(Error::OutOfMemory { .. })), "{loading:?}");
+    let loading = Max.reduce(large.cast::<f32>());
+    assert!(matches!(loading, Ok(1.0) | Err(Error::OutOfMemory { .. })), "{loading:?}");
     drop(ballast);
-    assert_eq!((Sum.reduce(&large)?, Max.reduce(large.cast::<u32>())?), ([3; 1024], 1));
+    assert_eq!((Sum.reduce(&large)?, Max.reduce(large.cast::<f32>())?), ([3.0; 1024], 1.0));
     Ok(())
 }
 

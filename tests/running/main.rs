@@ -1,7 +1,8 @@
-//! What surrounds a reduction: the cache, compiling ahead, missing libraries, forks and full memory.
+//! What surrounds a reduction: the cache, checking, compiling ahead, missing libraries, forks and full memory.
 
 mod ahead;
 mod cache;
+mod check;
 mod child;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod exit;

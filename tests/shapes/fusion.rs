@@ -99,6 +99,15 @@ fn chains_that_share_steps_are_told_apart() -> Outcome {
 }
 
 #[test]
+fn a_long_chain_takes_its_steps_in_order() -> Outcome {
+    let mut chain = Chain::<u32>::new();
+    (0..600u32).for_each(|step| chain.push(lambda!(|v| knot(v, step))));
+    let expected = [1, 2].map(|first| (0..600).fold(first, knot));
+    assert_eq!(Device::auto()?.upload(&[1u32, 2])?.map(&chain).collect()?.to_vec()?, expected);
+    Ok(())
+}
+
+#[test]
 fn captures_too_large_for_arguments_go_through_memory() -> Outcome {
     let x = Device::auto()?.upload(&[0usize, 1999, 7])?;
     for scale in [1, 3] {

@@ -128,7 +128,7 @@ impl DiskCache {
 }
 
 /// A folder of such a name can be given as `./off`.
-fn means_off(setting: &OsStr) -> bool {
+pub fn means_off(setting: &OsStr) -> bool {
     let word = setting.as_encoded_bytes().trim_ascii();
     ["off", "0", "false", "no", "none"].iter().any(|off| word.eq_ignore_ascii_case(off.as_bytes()))
 }

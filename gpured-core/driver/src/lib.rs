@@ -38,6 +38,7 @@ mod uploads;
 
 pub use context::{Context, Lender, Properties};
 pub use diagnosis::diagnose;
+pub use disk_cache::means_off;
 pub use error::{Error, Result};
 pub use host_slot::{HostSlot, HostSlots};
 pub use kernel::Kernel;

@@ -5,10 +5,14 @@ use std::{any::TypeId, collections::HashMap};
 use super::spelling::{Definitions, OWN_NAME, Types};
 use super::value::encoded;
 use super::writer::Function;
-use super::{Type, Value};
+use super::{Leeway, Type, Value};
 
 /// Functions that cost more than this are not forced inline, which bounds the time to compile.
 const INLINE_COST: u32 = 4096;
+
+fn qualifier_for(cost: u32) -> &'static str {
+    if cost > INLINE_COST { "RS_LARGE_FN" } else { "RS_FN" }
+}
 
 /// The types, arguments and functions of one kernel, gathered as they are asked for.
 #[derive(Default)]
@@ -20,6 +24,7 @@ pub struct Cx {
     pub(super) translated: HashMap<TypeId, Option<Function>>,
     panic_sites: Vec<PanicSite>,
     pub(super) refusal: Option<String>,
+    pub(super) leeway: Leeway,
 }
 
 /// A place in the user's Rust that can panic.
@@ -98,15 +103,39 @@ impl Cx {
         body: &str,
         cost: u32,
     ) -> Callable {
-        let params = params.iter().map(|(ty, name)| format!("{ty} {name}")).chain(["const Env& env".into()]);
-        let call = self.define(name_hint, returns, &params.collect::<Vec<_>>(), &format!("  {body}\n"), cost);
-        Callable { extras: vec!["env".into()], ..call }
+        self.function_with(qualifier_for(cost), name_hint, returns, params, body, cost)
+    }
+
+    /// As [`Self::function`], for a function that the compiler must not inline.
+    pub fn outlined_function(
+        &mut self,
+        hint: &str,
+        returns: &str,
+        params: &[(&str, &str)],
+        body: &str,
+        cost: u32,
+    ) -> Callable {
+        self.function_with("RS_OUTLINED_FN", hint, returns, params, body, cost)
+    }
+
+    fn function_with(
+        &mut self,
+        qualifier: &str,
+        hint: &str,
+        returns: &str,
+        params: &[(&str, &str)],
+        body: &str,
+        cost: u32,
+    ) -> Callable {
+        let params: String = params.iter().map(|(ty, name)| format!(", {ty} {name}")).collect();
+        let definition =
+            format!("{qualifier} {returns} {OWN_NAME}(u32& panic{params}, const Env& env) {{\n  {body}\n}}\n");
+        Callable { cost, name: self.functions.define('f', hint, definition), extras: vec!["env".into()] }
     }
 
     pub(super) fn define(&mut self, hint: &str, returns: &str, params: &[String], body: &str, cost: u32) -> Callable {
-        let qualifier = if cost > INLINE_COST { "RS_LARGE_FN" } else { "RS_FN" };
         let params: String = params.iter().map(|param| format!(", {param}")).collect();
-        let definition = format!("{qualifier} {returns} {OWN_NAME}(u32& panic{params}) {{\n{body}}}\n");
+        let definition = format!("{} {returns} {OWN_NAME}(u32& panic{params}) {{\n{body}}}\n", qualifier_for(cost));
         Callable { cost, name: self.functions.define('f', hint, definition), extras: Vec::new() }
     }
 
@@ -121,6 +150,11 @@ impl Cx {
     /// Where the unit can panic; empty if it cannot.
     pub fn panic_sites(&self) -> &[PanicSite] {
         &self.panic_sites
+    }
+
+    /// How far the unit's results may differ from the CPU's.
+    pub fn leeway(&self) -> Leeway {
+        self.leeway
     }
 
     /// What the compiler could not refuse, such as mutual recursion. The source is then of no use.

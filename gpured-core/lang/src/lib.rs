@@ -15,6 +15,7 @@ macro_rules! for_each_tuple {
 #[macro_use]
 mod std_values;
 
+mod agreement;
 mod binder;
 mod builtins;
 mod cx;
@@ -30,6 +31,7 @@ mod types;
 mod value;
 mod writer;
 
+pub use agreement::Leeway;
 pub use binder::Binder;
 pub use builtins::{Extremum, Gpu, Implements, Inherent, Method, standard, structural, traits};
 pub use cx::{Callable, Cx, PanicSite};
@@ -38,7 +40,7 @@ pub use lambda::{Captured, Captures, Lambda, capture};
 pub use probe::{AnyOperands, Define, DeviceFn, Inferred, Owner, PrimitiveOperands, Slot, Twin, Unmarked, never};
 pub use spelling::open_option;
 pub use step::{Closure, FunctionBody, Part, Passing, Pattern, Step};
-pub use table::{Table, gpu_table, host_table};
+pub use table::{Table, gpu_table, host_table, with_host_copies};
 pub use types::{Field, Type, Variant};
 pub use value::{Argument, DeviceType, Value};
 pub use writer::{Emit, Flow, Function, Local, Use, Writer};

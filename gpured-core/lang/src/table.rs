@@ -1,6 +1,6 @@
 //! Read-only lists that device code can index.
 
-use std::{any::Any, fmt, ops::Index};
+use std::{any::Any, cell::RefCell, fmt, ops::Index, ptr, slice};
 
 use super::{Argument, Binder, DeviceType, Type, Value};
 
@@ -57,9 +57,35 @@ impl<'a, T: Value> Table<'a, T> {
     #[inline]
     #[track_caller]
     fn items(&self) -> &'a [T] {
-        self.host_items
-            .expect("this table is in GPU memory, so only code on that GPU can read it; use `to_vec` instead")
+        match self.host_items {
+            Some(items) => items,
+            // SAFETY: `with_host_copies` was promised a copy of this table that outlasts what is read from it.
+            None => unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(host_copy(self.address)), self.len) },
+        }
     }
+}
+
+thread_local! {
+    /// The addresses of tables on a GPU, each with that of its copy.
+    static HOST_COPIES: RefCell<Vec<(u64, u64)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Runs `work`, during which this thread reads a table at the first address of a pair from the second.
+///
+/// # Safety
+///
+/// Each second address holds all the items of its table, for as long as any reference to one is in use.
+pub unsafe fn with_host_copies(copies: &[(u64, u64)], work: impl FnOnce()) {
+    HOST_COPIES.set(copies.into());
+    work();
+    HOST_COPIES.take();
+}
+
+#[cold]
+#[track_caller]
+fn host_copy(table: u64) -> usize {
+    let copy = HOST_COPIES.with_borrow(|copies| copies.iter().find(|pair| pair.0 == table).map(|pair| pair.1 as usize));
+    copy.expect("this table is in GPU memory, so only code on that GPU can read it; use `to_vec` instead")
 }
 
 impl<T: Value> Index<usize> for Table<'_, T> {

@@ -46,7 +46,7 @@ impl Storage {
             _ => base_of(operand, 0).wrapping_add(start.wrapping_mul(size) as u64),
         };
         let is_padded = |array: &Array<'_>| {
-            !matches!(array.owner(), Owner::Borrowed(_))
+            !matches!(array.owner(), Owner::Borrowed(..))
                 || (array.address() as usize | (array.len() * size)).is_multiple_of(VECTOR_BYTES)
         };
         Self { size, item_align, address: address as usize, padded: operand.origin.arrays().iter().all(is_padded) }

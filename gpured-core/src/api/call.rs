@@ -3,17 +3,17 @@
 use super::destination::Destination;
 use super::input::Input;
 use super::operator::Reduction;
-use crate::algorithm::map::Collect;
-use crate::algorithm::reduce::Reduce;
+use crate::algorithm::map::{self, Collect};
+use crate::algorithm::reduce::{self, Reduce};
 use crate::distributed::streamed;
 use crate::error::Result;
 use crate::job::{Grouping, Job, Mode, Outputs, Parts, Unsplit, is_streamed};
-use crate::memory::{ArrayMut, Buffer, Gpu};
+use crate::memory::{ArrayMut, Buffer};
 
-/// The GPU through which `job` streams its input, if it does.
+/// Whether `job` streams its input through a GPU.
 #[inline]
-fn streaming_gpu<'a>(job: &Job<'a>) -> Option<&'a Gpu> {
-    job.device().gpu().filter(|_| is_streamed(&job.bindings))
+fn streams(job: &Job<'_>) -> bool {
+    job.device().is_gpu() && is_streamed(&job.bindings)
 }
 
 fn run<I: Input, Op: Reduction<I::Item>, P: Parts<Op::Out>>(
@@ -21,10 +21,7 @@ fn run<I: Input, Op: Reduction<I::Item>, P: Parts<Op::Out>>(
     mode: Mode,
     outputs: &mut [ArrayMut<'_>],
 ) -> Result<()> {
-    match streaming_gpu(call.job()) {
-        Some(gpu) => streamed::reduce::<Op::Acc>(gpu, call.job(), &call.recipe::<P>(), mode, outputs),
-        None => call.run::<P>(mode, outputs),
-    }
+    call.run::<P>(mode, outputs, if streams(call.job()) { &streamed::reduce::<Op::Acc> } else { &reduce::launch })
 }
 
 /// The result for all the items.
@@ -59,19 +56,19 @@ pub fn reduce_into<I: Input, Op: Reduction<I::Item>, D: Destination<Op::Out>>(
 
 pub fn collect<I: Input>(input: &I) -> Result<Buffer<I::Item>> {
     let call = Collect::new(input, &[])?;
-    let job = call.job();
-    match streaming_gpu(job) {
-        Some(gpu) => streamed::collect(gpu, job, &call.recipe::<Unsplit>()),
-        None => Buffer::written_by(job.device(), job.bindings.items(), |output| call.run::<Unsplit>(&mut [output])),
-    }
+    let launch: map::Launcher<'_> = if streams(call.job()) { &streamed::collect } else { &map::launch };
+    Buffer::written_by(call.job().device(), call.job().bindings.items(), |output| {
+        call.run::<Unsplit>(&mut [output], launch)
+    })
 }
 
 pub fn collect_into<I: Input, D: Destination<I::Item>>(input: &I, mut destination: D) -> Result<()> {
     let mut outputs = Outputs::new();
     destination.bind(&mut outputs)?;
     let call = Collect::new(input, &outputs)?;
-    let Some(gpu) = streaming_gpu(call.job()) else { return call.run::<D::Parts>(&mut outputs) };
+    if !streams(call.job()) {
+        return call.run::<D::Parts>(&mut outputs, &map::launch);
+    }
     // The destination is written at once and last, so that it stays as it was if a piece cannot be sent.
-    let items = streamed::collect::<I::Item>(gpu, call.job(), &call.recipe::<Unsplit>())?;
-    Collect::new(&&items, &outputs)?.run::<D::Parts>(&mut outputs)
+    Collect::new(&&collect(input)?, &outputs)?.run::<D::Parts>(&mut outputs, &map::launch)
 }

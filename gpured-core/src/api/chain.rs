@@ -2,6 +2,9 @@ use gpured_lang::{Binder, Callable, Cx, Func, Value};
 use std::any::TypeId;
 use std::fmt;
 
+/// The time to compile a function grows faster than its length, so a long chain is cut into several.
+const STEPS_IN_A_FUNCTION: usize = 256;
+
 /// Steps from `T` to `T` that are chosen at run time, and still compile into the one kernel of their reduction.
 ///
 /// Pass `&chain` wherever a `lambda!` goes. Each new sequence of steps compiles once; new captured values do not.
@@ -51,11 +54,18 @@ impl<T: Value> Func<T> for &Chain<'_, T> {
     }
 
     fn emit(&self, cx: &mut Cx) -> Callable {
-        let steps: Vec<Callable> = self.steps.iter().map(|(_, step)| step.emit(cx)).collect();
-        let lines =
-            steps.iter().map(|step| format!("item = {};\n  if (panic) return item;\n  ", step.apply(&["item"])));
-        let (item, cost) = (cx.type_name::<T>(), steps.iter().fold(0, |cost, step| step.cost.saturating_add(cost)));
-        cx.function("chain", &item, &[(&item, "item")], &(lines.collect::<String>() + "return item;"), cost)
+        let (item, mut steps) =
+            (cx.type_name::<T>(), self.steps.iter().map(|(_, step)| step.emit(cx)).collect::<Vec<_>>());
+        let params = [(item.as_str(), "item")];
+        while steps.len() > STEPS_IN_A_FUNCTION {
+            let outline = |run| {
+                let (body, cost) = in_turn(run);
+                cx.outlined_function("chain", &item, &params, &body, cost)
+            };
+            steps = steps.chunks(STEPS_IN_A_FUNCTION).map(outline).collect();
+        }
+        let (body, cost) = in_turn(&steps);
+        cx.function("chain", &item, &params, &body, cost)
     }
 
     fn bind<'s>(&'s self, binder: &mut Binder<'s>) {
@@ -66,4 +76,10 @@ impl<T: Value> Func<T> for &Chain<'_, T> {
         // Marks the end, or moving a step from one chain of a pipeline to the next would not change the key.
         binder.key.push(TypeId::of::<()>());
     }
+}
+
+/// The body of a function that takes `item` through `steps`, and its cost.
+fn in_turn(steps: &[Callable]) -> (String, u32) {
+    let lines = steps.iter().map(|step| format!("item = {};\n  if (panic) return item;\n  ", step.apply(&["item"])));
+    (lines.collect::<String>() + "return item;", steps.iter().fold(0, |cost, step| step.cost.saturating_add(cost)))
 }

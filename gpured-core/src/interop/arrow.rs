@@ -3,7 +3,7 @@
 use crate::api::input::{Input, view};
 use crate::error::{Error, Result};
 use crate::job::{Bindings, Body, CallDevice, Cursor, Origin, WithHoles};
-use crate::memory::{Array, Buffer, Device, Layout, Shape};
+use crate::memory::{Array, Buffer, Device, Layout, Owner, Shape};
 use crate::sealed::Sealed;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array as _, ArrowPrimitiveType, GenericListArray, OffsetSizeTrait, PrimitiveArray};
@@ -120,6 +120,9 @@ impl<T: Value> Input for &ArrowColumn<'_, T> {
             Memory::Arrow(items, validity) => (Array::host(items), Array::host(validity)),
             Memory::Gpu(items, validity) => (items.array(), validity.array()),
         };
+        if let Owner::Buffer(backing) = validity.owner() {
+            bindings.captures.tables.push(backing);
+        }
         let layout = Layout::flat(items.len())?;
         bindings.captures.push(&if validity.len() == 0 { 0 } else { validity.address() });
         bindings.add_operand(Origin::Array(items), layout, Some(self.device()))?;
@@ -136,9 +139,12 @@ impl<T: Value> Input for &ArrowColumn<'_, T> {
 
     #[inline(always)]
     unsafe fn item(&self, cursor: impl Cursor, operand: usize) -> Option<T> {
-        let Memory::Arrow(items, validity) = &self.memory else { unreachable!("the call runs where the column is") };
-        // SAFETY: the counter follows the items' operand, which is that of their view.
-        let (bit, item) = unsafe { (cursor.place(operand + 1, 1) as usize, view(items).item(cursor, operand)) };
-        item.filter(|_| validity.get(bit / 8).is_none_or(|byte| byte >> (bit % 8) & 1 == 1))
+        // SAFETY: the counter follows the items' operand, which is that of any view of `T`s.
+        let (bit, item) = unsafe { (cursor.place(operand + 1, 1) as usize, view::<T>(&[]).item(cursor, operand)) };
+        let byte = match &self.memory {
+            Memory::Arrow(_, validity) => validity.get(bit / 8).copied(),
+            Memory::Gpu(_, validity) => validity.table().get(bit / 8),
+        };
+        item.filter(|_| byte.is_none_or(|byte| byte >> (bit % 8) & 1 == 1))
     }
 }

@@ -4,9 +4,10 @@ use crate::api::destination::Destination;
 use crate::api::input::{Input, IntoView, Unfiltered, View, stored_operand};
 use crate::error::{Error, Result};
 use crate::job::{Bindings, Body, Cursor, Origin, Outputs, Unsplit, WithoutHoles};
-use crate::memory::{Array, ArrayMut, Buffer, Device, Layout, Shape};
+use crate::memory::{Array, ArrayMut, Buffer, Device, Layout, Shape, UseRecord};
+use crate::schedule::TRACKED_UNDER_CAPTURE;
 use crate::sealed::Sealed;
-use cudarc::driver::{CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, SyncOnDrop};
+use cudarc::driver::{CudaEvent, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, SyncOnDrop};
 use gpured_driver::{Stream, describe_result};
 use gpured_lang::{Cx, Value};
 use std::fmt;
@@ -48,9 +49,9 @@ impl Device {
     pub fn borrow<'a, T: Value>(&'a self, slice: &'a impl DevicePtr<T>) -> Result<Borrowed<'a, T>> {
         let (address, order) = slice.device_ptr(self.stream_for(slice.stream())?);
         take_error(self.cudarc()?)?;
-        // SAFETY: the slice holds that many items and stays borrowed, and cudarc orders other streams by `order`.
+        // SAFETY: the slice holds that many items and stays borrowed, and cudarc orders other streams by the record.
         let array = unsafe { self.borrowed_array(address as *const T, slice.len()) }?;
-        Ok(Borrowed { array, _order: order, items: PhantomData })
+        Ok(Borrowed { array: array.recorded_in(use_record(order)), items: PhantomData })
     }
 
     /// A `CudaSlice` or a mutable view of one as a [`Destination`], with no copy.
@@ -66,7 +67,7 @@ impl Device {
         take_error(stream)?;
         // SAFETY: as in `borrow`, and the slice is borrowed exclusively.
         let array = unsafe { self.borrowed_array_mut(address as *mut T, len) }?;
-        Ok(BorrowedMut { array, _order: order, items: PhantomData })
+        Ok(BorrowedMut { array: array.recorded_in(use_record(order)), items: PhantomData })
     }
 
     fn cudarc(&self) -> Result<&Arc<CudaStream>> {
@@ -78,16 +79,40 @@ impl Device {
     /// This device's stream, if cudarc orders it with `other`. It does so only within one `CudaContext` value.
     fn stream_for(&self, other: &CudaStream) -> Result<&CudaStream> {
         let stream = self.cudarc()?;
-        if let Some(gpu) = self.gpu().filter(|_| other.context().is_managing_stream_synchronization()) {
-            gpu.stream
-                .enter()?
-                .refuse_capture("wait for cudarc's events (call `disable_event_tracking` before making the slices)")?;
+        if let Some(gpu) = self.gpu().filter(|_| other.context().is_event_tracking()) {
+            gpu.stream.enter()?.refuse_capture(TRACKED_UNDER_CAPTURE)?;
         }
         if **stream == *other || Arc::ptr_eq(stream.context(), other.context()) {
             return Ok(stream);
         }
         let second = format!("another `CudaContext` on cuda:{}", other.context().ordinal());
         Err(Error::DeviceMismatch { first: self.to_string(), second })
+    }
+}
+
+/// What `guard` would update when it is dropped. Safe code can leak a guard, so each call does that instead.
+fn use_record<'a>(guard: SyncOnDrop<'a>) -> Option<&'a dyn UseRecord> {
+    match *std::mem::ManuallyDrop::new(guard) {
+        SyncOnDrop::Record(Some((event, stream))) if stream.context().is_event_tracking() => Some(event),
+        SyncOnDrop::Sync(Some(stream)) => Some(stream),
+        _ => None,
+    }
+}
+
+impl UseRecord for CudaEvent {
+    fn update(&self, device: &Device) -> Result<()> {
+        let stream = device.cudarc()?;
+        if !stream.context().is_managing_stream_synchronization() {
+            return Ok(());
+        }
+        self.record(stream).map_err(|error| describe_result("cuEventRecord", error.0 as u32).into())
+    }
+}
+
+/// For memory that has no events, cudarc waits.
+impl UseRecord for CudaStream {
+    fn update(&self, _: &Device) -> Result<()> {
+        self.synchronize().map_err(|error| describe_result("cuStreamSynchronize", error.0 as u32).into())
     }
 }
 
@@ -98,12 +123,11 @@ fn take_error(stream: &CudaStream) -> Result<()> {
 
 /// cudarc's memory as an input: `&borrowed` stands wherever `&Buffer` does. See [`Device::borrow`].
 ///
-/// Dropping it tells cudarc that the reads are queued, so that later work on other streams waits for them. It must not
-/// be leaked. Where cudarc tracks events, holding it across a loop saves a wait and an event on every call.
+/// Each call tells cudarc of its reads, so that later work on other streams waits for them. Where cudarc tracks events,
+/// holding the borrow across a loop saves a wait on every call.
 #[must_use = "a borrowed slice does nothing until a verb reads it"]
 pub struct Borrowed<'a, T> {
     array: Array<'a>,
-    _order: SyncOnDrop<'a>,
     items: PhantomData<&'a [T]>,
 }
 
@@ -142,11 +166,10 @@ impl<T> fmt::Debug for Borrowed<'_, T> {
 
 /// cudarc's memory as a [`Destination`], by value or as `&mut borrowed`. See [`Device::borrow_mut`].
 ///
-/// Dropping it tells cudarc that the writes are queued, as with [`Borrowed`].
+/// Each call tells cudarc of its writes, as with [`Borrowed`].
 #[must_use = "a destination does nothing until a verb writes to it"]
 pub struct BorrowedMut<'a, T> {
     array: ArrayMut<'a>,
-    _order: SyncOnDrop<'a>,
     items: PhantomData<&'a [T]>,
 }
 

@@ -48,6 +48,7 @@ pub fn offsets_of(vectors: &[Array<'_>]) -> impl Iterator<Item = u64> + Clone {
     std::iter::once(0).chain(ends)
 }
 
+#[derive(Clone)]
 pub enum Groups<'a> {
     /// None of the spaces has 0 groups.
     Regular(SmallVec<[IterationSpace; 1]>),

@@ -4,6 +4,8 @@ mod bindings;
 mod code;
 mod grouping;
 mod groups;
+#[allow(unsafe_code, reason = "it stands copies in for memory whose type is erased")]
+mod mirror;
 #[allow(unsafe_code, reason = "the CPU's inner loops write results through it")]
 mod parts;
 #[allow(unsafe_code, reason = "the CPU's inner loops read items through it")]

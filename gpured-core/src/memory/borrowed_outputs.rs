@@ -28,13 +28,15 @@ impl BorrowedOutputs {
         Ok(status.slice())
     }
 
-    /// Reports a failure, and clears it. It waits only if a call that can fail has had a borrowed output.
-    ///
-    /// The caller keeps other calls off the stream, whose failures would be cleared unseen.
+    /// Reports a failure. It waits only if a call that can fail has had a borrowed output.
+    pub fn check(&self, queue: &Queue<'_>) -> Result<()> {
+        self.status.get().map_or(Ok(()), |status| status::outcome(queue.read(status.slice())?))
+    }
+
+    /// Reports a failure, and clears it. The caller keeps other calls off the stream, whose failures would be cleared unseen.
     pub fn take_failure(&self, queue: &Queue<'_>) -> Result<()> {
-        let Some(status) = self.status.get() else { return Ok(()) };
-        let outcome = status::outcome(queue.read(status.slice())?);
-        if outcome.is_err() {
+        let outcome = self.check(queue);
+        if let Some(status) = self.status.get().filter(|_| outcome.is_err()) {
             queue.fill(status.slice(), 0)?;
         }
         outcome

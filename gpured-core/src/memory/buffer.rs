@@ -1,5 +1,5 @@
 use super::allocation::Allocation;
-use super::array::{Array, ArrayMut, Backing};
+use super::array::{Array, ArrayMut, Backing, Element};
 use super::device::Device;
 use super::layout::{ViewError, within};
 use crate::error::{Result, expect_length, reserve};
@@ -60,6 +60,10 @@ impl Device {
 }
 
 impl<T: Value> Buffer<T> {
+    fn backing_on(device: &Device) -> Backing {
+        Backing { device: device.clone(), allocation: None, element: Element::of::<T>() }
+    }
+
     /// A buffer of `len` items, which the function for the device's kind provides.
     fn new(
         device: &Device,
@@ -67,7 +71,7 @@ impl<T: Value> Buffer<T> {
         on_gpu: impl FnOnce(&Queue<'_>, &Allocation) -> Result<()>,
         on_cpu: impl FnOnce(&mut Vec<T>),
     ) -> Result<Self> {
-        let (mut backing, mut items) = (Backing { device: device.clone(), allocation: None }, Vec::new());
+        let (mut backing, mut items) = (Self::backing_on(device), Vec::new());
         if let Some(gpu) = device.gpu() {
             let queue = gpu.stream.enter()?;
             on_gpu(&queue, backing.allocation.insert(Allocation::new(&queue, len, T::DEVICE_SIZE)?))?;
@@ -84,7 +88,7 @@ impl<T: Value> Buffer<T> {
         len: usize,
         write: impl FnOnce(ArrayMut<'_>) -> Result<()>,
     ) -> Result<Self> {
-        let (mut backing, mut items) = (Backing { device: device.clone(), allocation: None }, Vec::new());
+        let (mut backing, mut items) = (Self::backing_on(device), Vec::new());
         match device.gpu() {
             Some(gpu) => {
                 backing.allocation = Some(Allocation::new(&gpu.stream.enter()?, len, T::DEVICE_SIZE)?);

@@ -13,7 +13,7 @@ mod pinned;
 pub mod status;
 
 pub use allocation::Allocation;
-pub use array::{Array, ArrayMut, Backing, Element, Owner, Progress};
+pub use array::{Array, ArrayMut, Backing, Element, HostCopy, Owner, Progress, UseRecord};
 pub use buffer::{Buffer, SliceMut};
 pub use device::Device;
 pub use gpu::{Counters, Gpu};

@@ -29,6 +29,11 @@ impl<'a> OffsetArray<'a> {
     pub fn host(offsets: &'a [u64]) -> Self {
         Self { array: Array::host(offsets), integer: OffsetType::U64 }
     }
+
+    /// The offsets that an array of `u8`s holds.
+    pub fn in_bytes(bytes: Array<'a>, integer: OffsetType) -> Result<Self> {
+        Ok(Self { array: if integer.bytes == 4 { bytes.cast::<u8, u32>() } else { bytes.cast::<u8, u64>() }?, integer })
+    }
 }
 
 /// Offsets that have been checked once, for [`segments`](crate::Input::segments) that are reduced many times.

@@ -43,7 +43,9 @@ pub fn execute(gpu: &Gpu, schedule: &mut Schedule<'_>, arrays: &mut [ArrayMut<'_
     for launch in &schedule.launches {
         kernels.push(schedule.kernel(&queue, launch)?);
     }
-    let inputs = Inputs::new(&queue, schedule)?;
+    let mut inputs = Inputs::new(&queue, schedule)?;
+    let mut foreign = std::mem::take(&mut inputs.foreign);
+    arrays.iter().try_for_each(|array| foreign.add(&queue, array.owner()))?;
     let mode = schedule.pipeline.map_or(Mode::Overwrite, |pipeline| pipeline.mode);
     let mut outputs = OutputPlaces::new(gpu, &queue, arrays, mode, schedule.signals)?;
 
@@ -71,7 +73,8 @@ pub fn execute(gpu: &Gpu, schedule: &mut Schedule<'_>, arrays: &mut [ArrayMut<'_
         })
     });
     drop(in_turn);
-    launched.inspect_err(|_| outputs.abandon(gpu, &queue))?;
+    let recorded = foreign.update_records();
+    launched.inspect_err(|_| outputs.abandon(gpu, &queue)).and(recorded)?;
     // SAFETY: the kernels are launched, and the outputs are those that they were planned for. They write every item,
     // unless its type is one for which any bits are valid.
     unsafe { outputs.finish(gpu, &queue) }
@@ -110,7 +113,7 @@ impl Upstream {
 struct Ready<'r, 'a, 'o> {
     schedule: &'r Schedule<'a>,
     scratch: &'r Scratch,
-    inputs: &'r Inputs,
+    inputs: &'r Inputs<'a>,
     outputs: &'r OutputPlaces<'r, 'o>,
     upstream: &'r Upstream,
 }

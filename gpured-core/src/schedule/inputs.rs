@@ -1,6 +1,7 @@
 //! Where on the GPU a call finds what it reads, and which of that may have failed.
 
 use super::builder::Schedule;
+use super::foreign::ForeignUses;
 use super::launch::Access;
 use super::pipeline::Pipeline;
 use crate::error::Result;
@@ -48,23 +49,24 @@ impl Schedule<'_> {
 }
 
 #[derive(Default)]
-pub struct Inputs {
+pub struct Inputs<'a> {
     /// The address of item 0 of each operand.
     pub bases: PerOperand<u64>,
     /// Where in the table the addresses of a list's vectors are.
     pub list: Address,
     /// The address of each of the schedule's other arrays.
     pub arrays: SmallVec<[u64; 2]>,
+    pub foreign: ForeignUses<'a>,
     /// Host data, uploaded for this call.
     copies: Vec<Allocation>,
     /// The memory that was made ready last. Neighbouring vectors of a list are often parts of one buffer.
     last_readied: u64,
 }
 
-impl Inputs {
+impl<'a> Inputs<'a> {
     /// Uploads what is on the host, and adds the addresses of a list's vectors to the schedule's table.
     #[inline]
-    pub fn new(queue: &Queue<'_>, schedule: &mut Schedule<'_>) -> Result<Self> {
+    pub fn new(queue: &Queue<'_>, schedule: &mut Schedule<'a>) -> Result<Self> {
         let mut inputs = Self::default();
         if let Some(Pipeline { bindings, .. }) = schedule.pipeline {
             let mut accesses =
@@ -101,7 +103,8 @@ impl Inputs {
     /// The address of `array` on the GPU, which for a host array is that of a copy. With `reads_padding`, kernels load
     /// the whole vectors around its items, and so perhaps the padding after the last.
     #[inline]
-    fn locate(&mut self, queue: &Queue<'_>, array: &Array<'_>, reads_padding: bool) -> Result<u64> {
+    fn locate(&mut self, queue: &Queue<'_>, array: &Array<'a>, reads_padding: bool) -> Result<u64> {
+        self.foreign.add(queue, array.owner())?;
         let (allocation, address) = if array.is_on_gpu() {
             (array.allocation(), array.address())
         } else {

@@ -9,6 +9,7 @@ mod builder;
 #[allow(unsafe_code, reason = "it launches kernels")]
 mod execute;
 mod explanation;
+mod foreign;
 mod inputs;
 mod launch;
 mod loading;
@@ -23,6 +24,8 @@ mod source;
 pub use builder::Schedule;
 pub use execute::execute;
 pub use explanation::Explanation;
+#[cfg(feature = "cudarc-0_19")]
+pub use foreign::TRACKED_UNDER_CAPTURE;
 pub use inputs::base_of;
 pub use launch::{Access, Launch, List, Reading, Spacing};
 pub use loading::{prepare, sources};

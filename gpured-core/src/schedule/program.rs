@@ -6,7 +6,7 @@ use crate::job::{Bindings, CppType, Part};
 use crate::memory::{Element, status};
 use gpured_driver::{KernelCache, lock};
 use gpured_kernels::REGISTER_BYTES;
-use gpured_lang::Cx;
+use gpured_lang::{Cx, Leeway};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use std::any::TypeId;
@@ -26,7 +26,8 @@ pub struct ProgramText {
 }
 
 pub struct Program {
-    pub(super) name: String,
+    pub name: String,
+    pub leeway: Leeway,
     /// The user's types and functions.
     pub(super) definitions: String,
     /// The members of `Pipeline` that do not depend on a launch.
@@ -65,6 +66,7 @@ static GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {
         );
         Self {
             name: name.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }).collect(),
+            leeway: cx.leeway(),
             definitions: cx.source(),
             members,
             operand_types,

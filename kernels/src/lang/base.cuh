@@ -4,6 +4,7 @@
 #ifdef __CUDACC__
 #define RS_FN __device__ __forceinline__
 #define RS_LARGE_FN __device__ inline
+#define RS_OUTLINED_FN __device__ __noinline__
 #define RS_CONSTANT static __device__ const
 #define RS_UNROLL _Pragma("unroll")
 #define RS_ROLLED _Pragma("unroll 1")
@@ -12,6 +13,7 @@
 #include <string.h>
 #define RS_FN inline
 #define RS_LARGE_FN inline
+#define RS_OUTLINED_FN
 #define RS_CONSTANT static const
 #define RS_UNROLL
 #define RS_ROLLED

@@ -274,3 +274,23 @@ fn a_borrow_that_would_wait_for_events_is_refused_and_spoils_nothing() -> Outcom
     assert_eq!(sum.to_vec()?, [3.0]);
     Ok(())
 }
+
+#[test]
+fn safe_code_cannot_capture_a_slice_that_it_could_free_before_a_replay() -> Outcome {
+    let (_alone, context) = context!();
+    for stream in [context.per_thread_stream(), context.new_stream()?] {
+        let device = Device::from_cudarc(&stream)?;
+        let (x, mut y) = (stream.clone_htod(&[1.0f32, 2.0])?, stream.alloc_zeros::<f32>(1)?);
+        let (own, mut sum) = (device.upload(&[4.0f32])?, device.filled(1, 0.0f32)?);
+        let (borrowed, mut target) = (device.borrow(&x)?, device.borrow_mut(&mut y)?);
+        capture(&stream, || {
+            for refused in [Sum.reduce_into(&borrowed, &mut sum), Sum.reduce_into(&own, &mut target)] {
+                assert!(refused.unwrap_err().to_string().contains("disable_event_tracking"));
+            }
+            Ok(Sum.reduce_into(&own, &mut sum)?)
+        })?
+        .launch()?;
+        assert_eq!(sum.to_vec()?, [4.0]);
+    }
+    Ok(())
+}

@@ -4,6 +4,7 @@ use crate::common::{noise, tree_sum};
 use cudarc::driver::{DevicePtr, DriverError, sys};
 use gpured::ops::Sum;
 use gpured::{Error, prelude::*};
+use std::mem::ManuallyDrop;
 
 #[test]
 fn calls_are_ordered_with_work_on_other_streams() -> Outcome {
@@ -20,7 +21,8 @@ fn calls_are_ordered_with_work_on_other_streams() -> Outcome {
     theirs.memcpy_dtod(&ones, &mut x)?;
     let (items, mut sum) = (device.borrow(&x)?, device.borrow_mut(&mut total)?);
     (0..repeats).try_for_each(|_| Sum.accumulate_into(&items, &mut sum))?;
-    drop((items, sum));
+    // Safe code may leak a borrow, so the order must not rest on dropping it.
+    let _ = ManuallyDrop::new((items, sum));
     theirs.memset_zeros(&mut x)?;
     assert_eq!(theirs.clone_dtoh(&total)?, [(repeats * len) as u64]);
     Ok(())

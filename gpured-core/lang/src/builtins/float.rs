@@ -2,6 +2,7 @@
 
 use super::scalar::{apply, words};
 use super::{Gpu, Implements, Method, compare, convert, traits};
+use crate::Leeway;
 use crate::types::Scalar;
 use crate::{DeviceType, Flow, Local, Use, Writer};
 
@@ -40,8 +41,19 @@ pub(super) fn emit(writer: &mut Writer<'_>, call: &Use, scalar: Scalar) -> Flow 
         _ if scalar.is_half() => through_f32(writer, call),
         name => {
             let Some((formula, cost)) = formula(name) else { return call.unknown() };
+            writer.cx.leeway = writer.cx.leeway.max(leeway(name));
             apply(writer, call, formula, cost * words(scalar))
         }
+    }
+}
+
+fn leeway(name: &str) -> Leeway {
+    const OF_THE_MATHS_LIBRARY: &str = "powi powf exp exp2 exp_m1 ln ln_1p log log2 log10 cbrt hypot \
+                                        sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh";
+    match name {
+        "min" | "max" => Leeway::SignOfZero,
+        _ if OF_THE_MATHS_LIBRARY.split(' ').any(|known| known == name) => Leeway::Unbounded,
+        _ => Leeway::Exact,
     }
 }
 

@@ -5,11 +5,11 @@ mod cpu;
 mod plan;
 mod tuning;
 
-use super::Target;
+use super::{Target, check};
 use crate::error::{Result, expect_at_most};
 use crate::job::{CppType, Grouping, InputCode, Job, Mode, Part, Parts, Producer, ResultPer, TypedJob};
 use crate::memory::{ArrayMut, Gpu};
-use crate::schedule::{Pipeline, ProgramCache, ProgramText, Schedule, execute};
+use crate::schedule::{Pipeline, Program, ProgramCache, ProgramText, Schedule, execute};
 use gpured_lang::{Cx, Value};
 use plan::Costs;
 use std::any::TypeId;
@@ -39,14 +39,26 @@ impl<'a, I: Producer> Collect<'a, I> {
     }
 
     /// Writes the items to `outputs`, which are the parts `P` of as many.
-    pub fn run<P: Parts<I::Item>>(&self, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
-        match self.job().device().gpu() {
-            _ if self.job().bindings.items() == 0 => Ok(()),
-            Some(gpu) => launch(gpu, self.job(), &self.recipe::<P>(), outputs),
+    pub fn run<P: Parts<I::Item>>(&self, outputs: &mut [ArrayMut<'_>], launch: Launcher<'_>) -> Result<()> {
+        let (job, recipe) = (self.job(), self.recipe::<P>());
+        match job.device().gpu() {
+            _ if job.bindings.items() == 0 => Ok(()),
             None => cpu::run::<I, P>(&self.0, outputs),
+            Some(gpu) if !check::is_on() => launch(gpu, job, &recipe, outputs),
+            Some(gpu) => check::compare(
+                gpu,
+                &program_of(job, &recipe)?.0,
+                Mode::Overwrite,
+                outputs,
+                &mut |outputs| launch(gpu, job, &recipe, outputs),
+                &mut |outputs| self.0.on_host(&mut |typed| cpu::run::<I, P>(typed, outputs)),
+            ),
         }
     }
 }
+
+/// Does what [`launch`] does, perhaps in several steps.
+pub type Launcher<'l> = &'l dyn Fn(&Gpu, &Job<'_>, &dyn Recipe, &mut [ArrayMut<'_>]) -> Result<()>;
 
 /// Describes a call as C++, should its kernels not be compiled yet.
 pub trait Recipe {
@@ -71,8 +83,7 @@ impl<I: Producer, P: Parts<I::Item>> Recipe for Typed<'_, '_, I, P> {
 
 /// The launch for `job`, whose items are one group.
 pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, target: Target) -> Result<Schedule<'a>> {
-    static PROGRAMS: ProgramCache<TypeId, Costs> = ProgramCache::new();
-    let (program, costs) = PROGRAMS.get(recipe.types(), &job.bindings, |cx| program(recipe.emit(cx)))?;
+    let (program, costs) = program_of(job, recipe)?;
     let mut schedule = Schedule::of(
         Pipeline { program, bindings: job.bindings.view(), mode: Mode::Overwrite, can_refuse: false },
         job.groups.only().length,
@@ -84,6 +95,12 @@ pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, target: Target) -> Re
 /// Queues `job`, which has items, on its GPU.
 pub fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
     execute(gpu, &mut schedule(job, recipe, Target::of(gpu))?, outputs)
+}
+
+#[inline]
+fn program_of(job: &Job<'_>, recipe: &dyn Recipe) -> Result<&'static (Program, Costs)> {
+    static PROGRAMS: ProgramCache<TypeId, Costs> = ProgramCache::new();
+    PROGRAMS.get(recipe.types(), &job.bindings, |cx| program(recipe.emit(cx)))
 }
 
 fn program((InputCode { body, item, .. }, out, parts): (InputCode, CppType, Vec<Part>)) -> (ProgramText, Costs) {

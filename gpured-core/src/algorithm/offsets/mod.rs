@@ -18,7 +18,7 @@ pub fn keep_on_gpu(device: &Device, gpu: &Gpu, offsets: OffsetArray<'_>) -> Resu
     let OffsetArray { array, integer } = offsets;
     let bytes = if integer.bytes == 4 { array.cast::<u32, u8>() } else { array.cast::<u64, u8>() }?;
     let copy = Buffer::<u8>::copy_on_gpu(device, bytes)?;
-    let array = if integer.bytes == 4 { copy.array().cast::<u8, u32>() } else { copy.array().cast::<u8, u64>() }?;
+    let array = OffsetArray::in_bytes(copy.array(), integer)?.array;
     let offset = |index: usize| -> Result<u64> {
         let one = array.part(index..index + 1);
         Ok(if integer.bytes == 4 { one.read::<u32>()?[0].into() } else { one.read::<u64>()?[0] })

@@ -10,7 +10,7 @@ mod tuning;
 pub use program::{Phase, Recipe};
 pub use reducer::Reducer;
 
-use super::Target;
+use super::{Target, check};
 use crate::error::{Error, Result, expect_at_most};
 use crate::job::{self, Bindings, Grouping, Groups, Job, Mode, Parts, Producer, ResultPer, TypedJob, Unsplit};
 use crate::memory::{ArrayMut, Gpu};
@@ -59,21 +59,52 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
 
     /// Writes the results to `outputs`, which are the parts `P` of one a group. `Mode::Accumulate` is for operators whose
     /// output is their accumulator.
-    pub fn run<P: Parts<Op::Out>>(&self, mode: Mode, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
-        match self.job().device().gpu() {
-            _ if self.job().groups.count() == 0 => Ok(()),
-            Some(gpu) => launch(gpu, self.job(), &self.recipe::<P>(), Phase::Whole(mode), outputs),
-            None => cpu::results::<I, Op, P>(self.op, &self.typed, mode, outputs),
+    pub fn run<P: Parts<Op::Out>>(&self, mode: Mode, outputs: &mut [ArrayMut<'_>], launch: Launcher<'_>) -> Result<()> {
+        let (job, recipe, phase) = (self.job(), self.recipe::<P>(), Phase::Whole(mode));
+        let on_cpu = |typed: &TypedJob<'_, I>, outputs: &mut [ArrayMut<'_>]| {
+            cpu::results::<I, Op, P>(self.op, typed, mode, outputs)
+        };
+        match job.device().gpu() {
+            _ if job.groups.count() == 0 => Ok(()),
+            None => on_cpu(&self.typed, outputs),
+            Some(gpu) if !check::is_on() => launch(gpu, job, &recipe, phase, outputs),
+            Some(gpu) => checked(gpu, job, &recipe, phase, outputs, launch, &mut |outputs| {
+                self.typed.on_host(&mut |typed| on_cpu(typed, outputs))
+            }),
         }
     }
 
     /// The root of each group's tree, of which there is at least one; `None` for a group without items.
-    pub fn roots(&self) -> Result<Vec<Option<Op::Acc>>> {
-        let Some(gpu) = self.job().device().gpu() else { return cpu::roots(self.op, &self.typed) };
-        let write =
-            |roots: ArrayMut<'_>| launch(gpu, self.job(), &self.recipe::<Unsplit>(), Phase::Roots, &mut [roots]);
-        ArrayMut::written_vec(self.job().groups.count(), write)
+    pub fn roots(&self, launch: Launcher<'_>) -> Result<Vec<Option<Op::Acc>>> {
+        let (job, recipe) = (self.job(), self.recipe::<Unsplit>());
+        let Some(gpu) = job.device().gpu() else { return cpu::roots(self.op, &self.typed) };
+        ArrayMut::written_vec(job.groups.count(), |roots| {
+            if !check::is_on() {
+                return launch(gpu, job, &recipe, Phase::Roots, &mut [roots]);
+            }
+            checked(gpu, job, &recipe, Phase::Roots, &mut [roots], launch, &mut |outputs| {
+                self.typed.on_host(&mut |typed| {
+                    cpu::roots(self.op, typed).map(|roots| outputs[0].host_slice().copy_from_slice(&roots))
+                })
+            })
+        })
     }
+}
+
+/// Does what [`launch`] does, perhaps in several steps.
+pub type Launcher<'l> = &'l dyn Fn(&Gpu, &Job<'_>, &dyn Recipe, Phase, &mut [ArrayMut<'_>]) -> Result<()>;
+
+fn checked(
+    gpu: &Gpu,
+    job: &Job<'_>,
+    recipe: &dyn Recipe,
+    phase: Phase,
+    outputs: &mut [ArrayMut<'_>],
+    launch: Launcher<'_>,
+    on_cpu: check::Run<'_>,
+) -> Result<()> {
+    let (program, _) = program::of(recipe, phase, &job.bindings)?;
+    check::compare(gpu, program, phase.mode(), outputs, &mut |outputs| launch(gpu, job, recipe, phase, outputs), on_cpu)
 }
 
 /// The launches for one phase of `job`.

@@ -1,13 +1,13 @@
 //! From the items of one part to its subtrees, in one pass.
 
 use super::forest::{self, Forest, Subtree};
-use crate::algorithm::reduce::Reduce;
+use crate::algorithm::reduce::{self, Reduce};
 use crate::api::grouping::Source;
 use crate::api::input::{Input, IntoInput};
 use crate::api::operator::Reduction;
 use crate::distributed::streamed;
 use crate::error::{Error, Result};
-use crate::job::{Bindings, Grouping, Subtrees, Unsplit, is_streamed, piece_items};
+use crate::job::{Bindings, Grouping, Subtrees, is_streamed, piece_items};
 use crate::memory::Backing;
 use gpured_lang::Binder;
 
@@ -53,10 +53,7 @@ impl<I: Input> Part<I::Item> for I {
         let offsets: Vec<u64> = cuts.iter().map(|cut| cut.start - start).chain([items as u64]).collect();
         let call =
             Reduce::new(op, self, &Grouping::Subtrees(Subtrees { offsets: &offsets, first_position: start }), &[])?;
-        let roots = match streaming_gpu {
-            Some(gpu) => streamed::roots(gpu, call.job(), &call.recipe::<Unsplit>())?.to_vec()?,
-            None => call.roots()?,
-        };
+        let roots = call.roots(if streaming_gpu.is_some() { &streamed::reduce::<Op::Acc> } else { &reduce::launch })?;
         let subtrees = cuts.into_iter().zip(roots).map(|(positions, root)| Subtree { positions, root });
         Ok(Forest::new(subtrees, positions.end, &|a, b| op.combine(a, b)))
     }

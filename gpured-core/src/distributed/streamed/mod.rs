@@ -14,36 +14,22 @@ use feed::feed;
 use gpured_lang::Value;
 use pieces::{Joining, Piece, Pieces, split};
 
-/// Writes the results of a streamed job, whose accumulator is `Acc`, to `outputs`.
+/// As [`reduce::launch`], for a streamed job whose accumulator is `Acc`. For `Phase::Roots`, no group is longer than a piece.
 pub fn reduce<Acc: Value>(
     gpu: &Gpu,
     job: &Job<'_>,
     recipe: &dyn reduce::Recipe,
-    mode: Mode,
+    phase: Phase,
     outputs: &mut [ArrayMut<'_>],
 ) -> Result<()> {
-    if job.groups.count() == 0 {
-        return Ok(());
-    }
     let pieces = Pieces::new(&job.groups, piece_items(&job.bindings))?;
-    let nodes = nodes_of::<Acc>(gpu, job, recipe, &pieces.list)?;
-    join(gpu, job, recipe, nodes.array(), &pieces.joining, mode, outputs)
-}
-
-/// The root of each group of a streamed job, none of which is longer than a piece. Its accumulator is `Acc`.
-pub fn roots<Acc: Value>(gpu: &Gpu, job: &Job<'_>, recipe: &dyn reduce::Recipe) -> Result<Buffer<Option<Acc>>> {
-    nodes_of(gpu, job, recipe, &Pieces::new(&job.groups, piece_items(&job.bindings))?.list)
-}
-
-fn nodes_of<Acc: Value>(
-    gpu: &Gpu,
-    job: &Job<'_>,
-    recipe: &dyn reduce::Recipe,
-    pieces: &[Piece],
-) -> Result<Buffer<Option<Acc>>> {
-    Buffer::written_by(job.device(), pieces.iter().map(Piece::nodes).sum(), |nodes| {
-        write_nodes(gpu, job, recipe, pieces, nodes)
-    })
+    let nodes = Buffer::<Option<Acc>>::written_by(job.device(), pieces.list.iter().map(Piece::nodes).sum(), |nodes| {
+        write_nodes(gpu, job, recipe, &pieces.list, nodes)
+    })?;
+    match phase {
+        Phase::Whole(mode) | Phase::Join(mode) => join(gpu, job, recipe, nodes.array(), &pieces.joining, mode, outputs),
+        Phase::Roots => nodes.array().download(&mut outputs[0]),
+    }
 }
 
 fn write_nodes(
@@ -86,9 +72,9 @@ fn join(
     reduce::launch(gpu, &job, recipe, Phase::Join(mode), outputs)
 }
 
-/// The items of a streamed job, which are `T`s.
-pub fn collect<T: Value>(gpu: &Gpu, job: &Job<'_>, recipe: &dyn map::Recipe) -> Result<Buffer<T>> {
-    Buffer::written_by(job.device(), job.bindings.items(), |items| write_items(gpu, job, recipe, items))
+/// As [`map::launch`], for a streamed job and one output on its GPU.
+pub fn collect(gpu: &Gpu, job: &Job<'_>, recipe: &dyn map::Recipe, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
+    outputs[0].write_in_parts(|items| write_items(gpu, job, recipe, items))
 }
 
 fn write_items(gpu: &Gpu, job: &Job<'_>, recipe: &dyn map::Recipe, mut items: ArrayMut<'_>) -> Result<()> {

@@ -1,9 +1,11 @@
-use gpured_lang::Value;
+use gpured_lang::{DeviceType, Type, Value};
 use std::any::TypeId;
 
 /// What untyped code needs to know of an item type.
 pub struct Element {
+    pub ty: &'static Type,
     pub host_size: usize,
+    pub host_align: usize,
     /// On the GPU, as is `align`.
     pub size: usize,
     pub align: usize,
@@ -20,7 +22,9 @@ impl Element {
     pub fn of<T: Value>() -> &'static Self {
         &const {
             Self {
+                ty: <T as DeviceType>::TYPE,
                 host_size: size_of::<T>(),
+                host_align: align_of::<T>(),
                 size: T::DEVICE_SIZE,
                 align: T::DEVICE_ALIGN,
                 mirrored: T::MIRRORED,

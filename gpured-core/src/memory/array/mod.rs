@@ -3,15 +3,18 @@
 //! An [`Array`] is to `&[T]` what an [`ArrayMut`] is to `&mut [T]`. Their fields are private to this folder.
 
 mod element;
+mod host_copy;
 mod transfer;
 mod writable;
 
 pub use element::Element;
+pub use host_copy::HostCopy;
 pub use writable::ArrayMut;
 
 use super::allocation::Allocation;
 use super::device::Device;
 use super::layout::ViewError;
+use crate::error::Error;
 use bytemuck::Pod;
 use gpured_driver::DeviceSlice;
 use gpured_lang::{Table, Value};
@@ -22,6 +25,21 @@ pub struct Backing {
     pub device: Device,
     /// `None` on the CPU.
     pub allocation: Option<Allocation>,
+    pub(super) element: &'static Element,
+}
+
+impl Backing {
+    /// All the items, if they are on a GPU.
+    #[inline]
+    pub fn gpu_array(&self) -> Option<Array<'_>> {
+        Some(Array::on_gpu(self.allocation.as_ref()?.items(), self.element, Owner::Buffer(self)))
+    }
+}
+
+/// Another library's record of the work that uses its memory, by which it orders its other streams.
+pub trait UseRecord: Sync {
+    /// Notes that what `device` has queued so far may use the memory.
+    fn update(&self, device: &Device) -> Result<(), Error>;
 }
 
 /// Takes the number of items read, and the number of all.
@@ -38,7 +56,7 @@ pub enum Owner<'a> {
     /// A piece of streamed data that has reached this GPU.
     Piece(&'a Device),
     /// Another library's memory, on this GPU.
-    Borrowed(&'a Device),
+    Borrowed(&'a Device, Option<&'a dyn UseRecord>),
 }
 
 /// Neighbouring items, on the host or on a GPU, that may be read during `'a`.
@@ -73,7 +91,14 @@ impl<'a> Array<'a> {
     /// # Safety
     /// There is room for `len` aligned `T`s at `items`. Those that a call reads are valid, and nothing writes them.
     pub unsafe fn foreign<T: Value>(items: *const T, len: usize, gpu: Option<&'a Device>) -> Self {
-        Self::at(items, len, gpu.map_or(Owner::Host, Owner::Borrowed))
+        Self::at(items, len, gpu.map_or(Owner::Host, |gpu| Owner::Borrowed(gpu, None)))
+    }
+
+    /// The same foreign memory, whose every use goes into `record`.
+    #[cfg(feature = "cudarc-0_19")]
+    pub fn recorded_in(self, record: Option<&'a dyn UseRecord>) -> Self {
+        let Owner::Borrowed(device, _) = self.owner else { return self };
+        Self { owner: Owner::Borrowed(device, record), ..self }
     }
 
     fn at<T: Value>(items: *const T, len: usize, owner: Owner<'a>) -> Self {
@@ -114,7 +139,7 @@ impl<'a> Array<'a> {
     pub fn device(&self) -> Option<&'a Device> {
         match self.owner {
             Owner::Host => None,
-            Owner::Streamed(device, _) | Owner::Piece(device) | Owner::Borrowed(device) => Some(device),
+            Owner::Streamed(device, _) | Owner::Piece(device) | Owner::Borrowed(device, _) => Some(device),
             Owner::Buffer(backing) => Some(&backing.device),
         }
     }
@@ -127,7 +152,7 @@ impl<'a> Array<'a> {
 
     #[inline]
     pub fn is_on_gpu(&self) -> bool {
-        self.allocation().is_some() || matches!(self.owner, Owner::Piece(_) | Owner::Borrowed(_))
+        self.allocation().is_some() || matches!(self.owner, Owner::Piece(_) | Owner::Borrowed(..))
     }
 
     /// # Panics

@@ -23,12 +23,14 @@ impl<'a> Array<'a> {
         ArrayMut::written_vec(self.len, |mut items| self.download(&mut items)).map(Cow::Owned)
     }
 
-    fn download(&self, to: &mut ArrayMut<'_>) -> Result<()> {
+    /// Copies an array on a GPU to one of its type and length on the host.
+    pub fn download(&self, to: &mut ArrayMut<'_>) -> Result<()> {
+        assert!(self.element.is_same_as(to.element()) && self.len == to.len());
         let gpu = self.device().and_then(Device::gpu);
         let (gpu, items) = gpu.zip(self.gpu_slice()).expect("an array that is not on the host is on its GPU");
         let queue = gpu.stream.enter()?;
         self.check(&queue)?;
-        // SAFETY: the items have not failed, so they are valid, and `read` gives them a target of their own type.
+        // SAFETY: the items have not failed, so they are valid.
         unsafe { to.download_from(&queue, items) }
     }
 

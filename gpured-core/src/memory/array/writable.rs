@@ -21,6 +21,11 @@ impl<'a> ArrayMut<'a> {
         Self { array: Array::at(items.as_mut_ptr(), items.len(), Owner::Host), written_count: None }
     }
 
+    /// The caller holds the items of `array` exclusively.
+    pub(super) fn over(array: Array<'a>) -> Self {
+        Self { array, written_count: None }
+    }
+
     /// The items of a buffer: those of its allocation, or on the CPU `host_items`.
     #[inline]
     pub(in crate::memory) fn of_buffer<T: Value>(backing: &'a mut Backing, host_items: &'a mut [T]) -> Self {
@@ -36,6 +41,17 @@ impl<'a> ArrayMut<'a> {
     pub unsafe fn foreign<T: Value>(items: *mut T, len: usize, gpu: Option<&'a Device>) -> Self {
         // SAFETY: the caller's promise.
         Self { array: unsafe { Array::foreign(items, len, gpu) }, written_count: None }
+    }
+
+    /// See [`Array::recorded_in`].
+    #[cfg(feature = "cudarc-0_19")]
+    pub fn recorded_in(self, record: Option<&'a dyn super::UseRecord>) -> Self {
+        Self { array: self.array.recorded_in(record), ..self }
+    }
+
+    #[inline]
+    pub fn owner(&self) -> Owner<'a> {
+        self.array.owner
     }
 
     #[inline]
@@ -95,11 +111,27 @@ impl<'a> ArrayMut<'a> {
         ArrayMut { array: self.as_array(), written_count: None }
     }
 
+    /// The items of an array of `T`s on the host.
+    ///
+    /// # Panics
+    /// If it is anything else, or new memory.
+    pub fn host_slice<T: Value>(&mut self) -> &mut [T] {
+        assert!(self.element().is::<T>() && !self.is_on_gpu() && !self.is_new());
+        // SAFETY: it holds that many valid items exclusively.
+        unsafe { std::slice::from_raw_parts_mut(self.pointer(), self.len()) }
+    }
+
     /// Takes off the first `count` items.
     pub fn split_off_front(&mut self, count: usize) -> Self {
         let front = self.array.part(0..count);
         self.array = self.array.part(count..self.array.len);
         Self { array: front, written_count: self.written_count }
+    }
+
+    /// Has `write` fill all the items, which it may split into parts.
+    pub fn write_in_parts(&mut self, write: impl FnOnce(ArrayMut<'_>) -> Result<()>) -> Result<()> {
+        // SAFETY: `write_all` has seen them written.
+        write_all(self.array, write).map(|()| unsafe { self.assume_written() })
     }
 
     /// # Safety
