@@ -2,7 +2,7 @@
 
 use super::alignment;
 use crate::job::{Dimension, IterationSpace, Operand, Origin, PerOperand};
-use crate::memory::{Array, Owner};
+use crate::memory::Owner;
 use crate::schedule::{Access, Spacing, base_of};
 
 /// The widest load.
@@ -39,17 +39,18 @@ impl Storage {
 
     fn new(operand: &Operand<'_>, start: usize) -> Self {
         let (size, item_align) = operand.origin.element().map_or((0, 1), |element| (element.size, element.align));
-        // Host data is uploaded to memory that is aligned and padded.
-        let on_gpu = || operand.origin.arrays().iter().filter(|array| array.is_on_gpu());
+        let (mut list_bits, mut padded) = (0, true);
+        // One pass, as a list may be very long. Host data is uploaded to memory that is aligned and padded.
+        for array in operand.origin.arrays().iter().filter(|array| array.is_on_gpu()) {
+            list_bits |= array.address();
+            padded &= !matches!(array.owner(), Owner::Borrowed(..))
+                || (array.address() as usize | (array.len() * size)).is_multiple_of(VECTOR_BYTES);
+        }
         let address = match operand.origin {
-            Origin::List(..) => on_gpu().fold(0, |bits, vector| bits | vector.address()),
+            Origin::List(..) => list_bits,
             _ => base_of(operand, 0).wrapping_add(start.wrapping_mul(size) as u64),
         };
-        let is_padded = |array: &Array<'_>| {
-            !matches!(array.owner(), Owner::Borrowed(..))
-                || (array.address() as usize | (array.len() * size)).is_multiple_of(VECTOR_BYTES)
-        };
-        Self { size, item_align, address: address as usize, padded: operand.origin.arrays().iter().all(is_padded) }
+        Self { size, item_align, address: address as usize, padded }
     }
 }
 

@@ -40,7 +40,7 @@ impl<'a> Subtrees<'a> {
 }
 
 /// The offsets at which `vectors` would lie, one after another.
-pub fn offsets_of(vectors: &[Array<'_>]) -> impl Iterator<Item = u64> + Clone {
+pub fn offsets_of(vectors: &[Array<'_>]) -> impl Iterator<Item = u64> {
     let ends = vectors.iter().scan(0, |end, vector| {
         *end += vector.len() as u64;
         Some(*end)

@@ -85,6 +85,17 @@ impl<'a> Schedule<'a> {
         address
     }
 
+    /// The same for the words, at most `capacity`, that `append` adds to those before them.
+    pub fn table_of(&mut self, capacity: usize, append: impl FnOnce(&mut Vec<u64>)) -> Address {
+        // The executor adds the address of each vector of a list, and growing a large table costs more than filling it.
+        let vectors =
+            self.pipeline.and_then(|pipeline| pipeline.bindings.operands[0].origin.list()).map_or(0, <[_]>::len);
+        self.table.reserve(capacity + vectors);
+        let address = self.table([]);
+        append(&mut self.table);
+        address
+    }
+
     /// Where `array` is on the GPU. One on the host is uploaded, and a failure of one on the GPU becomes the call's.
     pub fn input(&mut self, array: Array<'a>) -> Address {
         self.side_input(SideInput { array, can_have_failed: true })

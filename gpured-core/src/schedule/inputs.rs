@@ -59,8 +59,6 @@ pub struct Inputs<'a> {
     pub foreign: ForeignUses<'a>,
     /// Host data, uploaded for this call.
     copies: Vec<Allocation>,
-    /// The memory that was made ready last. Neighbouring vectors of a list are often parts of one buffer.
-    last_readied: u64,
 }
 
 impl<'a> Inputs<'a> {
@@ -79,8 +77,17 @@ impl<'a> Inputs<'a> {
                     Origin::List(vectors, _) => {
                         inputs.list = schedule.table([]);
                         schedule.table.reserve(vectors.len());
+                        let (mut last, is_idle) = (None, !reads_padding && !queue.is_capturing());
                         for vector in vectors {
-                            schedule.table.push(inputs.locate(queue, vector, reads_padding)?);
+                            // Neighbouring vectors are often parts of one buffer, which is made ready once.
+                            let buffer = vector.allocation().map(std::ptr::from_ref);
+                            let is_ready = buffer.is_some() && (is_idle || buffer == last);
+                            schedule.table.push(if is_ready {
+                                vector.address()
+                            } else {
+                                inputs.locate(queue, vector, reads_padding)?
+                            });
+                            last = buffer;
                         }
                         0
                     }
@@ -111,8 +118,7 @@ impl<'a> Inputs<'a> {
             self.copies.push(array.upload(queue)?);
             (self.copies.last(), self.copies[self.copies.len() - 1].items().address())
         };
-        if let Some(allocation) = allocation.filter(|allocation| allocation.items().address() != self.last_readied) {
-            self.last_readied = allocation.items().address();
+        if let Some(allocation) = allocation {
             allocation.share_with_graph(queue)?;
             if reads_padding {
                 allocation.clear_padding(queue)?;

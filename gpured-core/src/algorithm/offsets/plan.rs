@@ -80,7 +80,7 @@ pub fn tasks_for<'a>(
             validated(schedule, OffsetArray::host(offsets), chunking, target)
         }
         Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => Ok(kept(schedule, copy, segments, target)),
-        Boundaries::Vectors => Ok(listed_on_host(schedule, offsets_of(vectors), chunking, 0)),
+        Boundaries::Vectors => Ok(listed_on_host(schedule, offsets_of(vectors), segments, chunking, 0)),
         Boundaries::Subtrees(Subtrees { offsets, first_position }) => {
             // The host lists these for each call, so they get no more tasks than fill the GPU.
             let tasks = (target.resident_blocks() * WARPS).max(1 << 10);
@@ -90,6 +90,7 @@ pub fn tasks_for<'a>(
             Ok(listed_on_host(
                 schedule,
                 offsets.iter().copied(),
+                segments,
                 Chunking { chunk_log2, ..chunking },
                 first_position as usize,
             ))
@@ -131,22 +132,30 @@ fn found_at(
     Tasks { offsets, offset_bytes: integer.bytes, list, count, chunking, most, is_estimate: false, listed_starts }
 }
 
-/// Makes every segment a task, however short.
+/// Makes each of the `segments` that `offsets` cut a task, however short.
 fn listed_on_host(
     schedule: &mut Schedule<'_>,
-    offsets: impl Iterator<Item = u64> + Clone,
+    offsets: impl Iterator<Item = u64>,
+    segments: usize,
     chunking: Chunking,
     listed_starts: usize,
 ) -> Tasks {
-    let (chunking, mut segments, mut tasks) = (Chunking { shortest_listed: 0, ..chunking }, 0, 0);
-    let (ends, offsets, list) =
-        (offsets.clone().zip(offsets.clone().skip(1)), schedule.table(offsets), schedule.table([]));
-    for (start, end) in ends {
-        let chunks = (end - start).div_ceil(1 << chunking.chunk_log2).max(1);
-        schedule.table((0..chunks).map(|chunk| (segments << CHUNK_BITS) as u64 | chunk));
-        (segments, tasks) = (segments + 1, tasks + chunks);
-    }
-    let (most, count) = (chunking.capacity(segments), schedule.table([tasks]));
+    let chunking = Chunking { shortest_listed: 0, ..chunking };
+    let most = chunking.capacity(segments);
+    let count = schedule.table_of(2 + segments + most, |words| {
+        let first = words.len();
+        words.push(0);
+        words.extend(offsets);
+        for segment in 0..segments {
+            let length = words[first + segment + 2] - words[first + segment + 1];
+            words.push((segment << CHUNK_BITS) as u64);
+            for chunk in 1..length.div_ceil(1 << chunking.chunk_log2) {
+                words.push((segment << CHUNK_BITS) as u64 | chunk);
+            }
+        }
+        words[first] = (words.len() - first - segments - 2) as u64;
+    });
+    let (offsets, list) = (past(count, size_of::<u64>()), past(count, (segments + 2) * size_of::<u64>()));
     Tasks { offsets, offset_bytes: size_of::<u64>(), list, count, chunking, most, is_estimate: false, listed_starts }
 }
 
