@@ -6,6 +6,7 @@ mod common;
 #[path = "../shapes/probe.rs"]
 mod probe;
 
+mod many_parts;
 mod partials;
 mod shards;
 mod stored;

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::memory::MAX_ITEMS;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// Cuts `positions` into the fewest aligned runs of 2^k <= `longest` items, which is a power of two.
@@ -32,8 +33,8 @@ pub struct Subtree<A> {
 
 #[derive(Clone)]
 pub struct Forest<A> {
-    /// In order, apart, and no two of them siblings.
-    subtrees: Vec<Subtree<A>>,
+    /// By their first positions. They lie apart, and no two of them are siblings.
+    subtrees: BTreeMap<u64, Subtree<A>>,
     /// Where the last part ends. A part without items can put it past the last subtree.
     end: u64,
 }
@@ -42,60 +43,110 @@ pub type Combine<'a, A> = &'a dyn Fn(A, A) -> A;
 
 impl<A: Copy> Forest<A> {
     pub fn empty(end: u64) -> Self {
-        Self { subtrees: Vec::new(), end }
+        Self { subtrees: BTreeMap::new(), end }
     }
 
     /// `subtrees` are in order and apart, and lie before `end`. It joins those that are siblings.
     pub fn new(subtrees: impl IntoIterator<Item = Subtree<A>>, end: u64, combine: Combine<'_, A>) -> Self {
-        let mut joined: Vec<Subtree<A>> = Vec::new();
-        for mut right in subtrees {
-            while let Some(left) = joined.pop_if(|left| are_siblings(&left.positions, &right.positions)) {
-                let root = parent(left.root, right.root, combine);
-                right = Subtree { positions: left.positions.start..right.positions.end, root };
-            }
-            joined.push(right);
-        }
-        Self { subtrees: joined, end }
+        let mut forest = Self::empty(end);
+        forest.insert(subtrees, combine);
+        forest
     }
 
     pub fn end(&self) -> u64 {
         self.end
     }
 
-    /// Each unbroken range of positions, with its subtrees.
-    pub fn ranges(&self) -> impl Iterator<Item = (Range<u64>, &[Subtree<A>])> {
-        let runs = self.subtrees.chunk_by(|left, right| left.positions.end == right.positions.start);
-        runs.map(|run| (run[0].positions.start..run[run.len() - 1].positions.end, run))
+    pub fn subtree_count(&self) -> usize {
+        self.subtrees.len()
     }
 
-    pub fn merge(&self, other: &Self, combine: Combine<'_, A>) -> Result<Self> {
-        let mut ranges: Vec<_> = self.ranges().chain(other.ranges()).collect();
-        ranges.sort_by_key(|(range, _)| range.start);
-        for ((left, _), (right, _)) in ranges.iter().zip(ranges.iter().skip(1)) {
-            if right.start < left.end {
-                return Err(Error::Overlap { start: right.start, end: left.end.min(right.end) });
+    /// Each unbroken range of positions, in order.
+    pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
+        let mut pieces = self.subtrees.values().map(|subtree| &subtree.positions).peekable();
+        std::iter::from_fn(move || {
+            let mut range = pieces.next()?.clone();
+            while let Some(next) = pieces.next_if(|next| next.start == range.end) {
+                range.end = next.end;
             }
+            Some(range)
+        })
+    }
+
+    /// The subtrees that start at these positions, in order.
+    pub fn subtrees_in(&self, positions: Range<u64>) -> impl DoubleEndedIterator<Item = &Subtree<A>> {
+        self.subtrees.range(positions).map(|(_, subtree)| subtree)
+    }
+
+    pub fn merge(mut self, other: &Self, combine: Combine<'_, A>) -> Result<Self> {
+        self.add(other, combine).map(|()| self)
+    }
+
+    /// Adds the subtrees of `other`, each in logarithmic time. After an error or a panic `self` is as it was.
+    pub fn add(&mut self, other: &Self, combine: Combine<'_, A>) -> Result<()> {
+        if let Some(Range { start, end }) = other.ranges().find_map(|range| self.first_overlap(range)) {
+            return Err(Error::Overlap { start, end });
         }
-        Ok(Self::new(ranges.iter().flat_map(|(_, run)| *run).cloned(), self.end.max(other.end), combine))
+        self.insert(other.subtrees.values().cloned(), combine);
+        self.end = self.end.max(other.end);
+        Ok(())
+    }
+
+    /// The first unbroken range of `positions` that is here already.
+    fn first_overlap(&self, positions: Range<u64>) -> Option<Range<u64>> {
+        let from_before = self.subtrees_in(0..positions.start).next_back();
+        let from_before = from_before.filter(|subtree| subtree.positions.end > positions.start);
+        let mut overlap = from_before.or_else(|| self.subtrees_in(positions.clone()).next())?.positions.clone();
+        while let Some(next) = self.subtrees.get(&overlap.end).filter(|_| overlap.end < positions.end) {
+            overlap.end = next.positions.end;
+        }
+        Some(overlap.start.max(positions.start)..overlap.end.min(positions.end))
+    }
+
+    /// `subtrees` are in order, and apart from each other and from those that are here.
+    fn insert(&mut self, subtrees: impl IntoIterator<Item = Subtree<A>>, combine: Combine<'_, A>) {
+        // The operator may panic, so the map changes only after the last join.
+        let (mut joined, mut replaced) = (Vec::<Subtree<A>>::new(), Vec::new());
+        for mut subtree in subtrees {
+            loop {
+                let wanted = sibling_of(&subtree.positions);
+                let sibling = joined.pop_if(|last| last.positions == wanted).or_else(|| {
+                    let held = self.subtrees.get(&wanted.start).filter(|held| held.positions == wanted)?;
+                    replaced.push(wanted.start);
+                    Some(held.clone())
+                });
+                let Some(sibling) = sibling else { break };
+                let is_left = wanted.start < subtree.positions.start;
+                let (left, right) = if is_left { (sibling, subtree) } else { (subtree, sibling) };
+                let root = parent(left.root, right.root, combine);
+                subtree = Subtree { positions: left.positions.start..right.positions.end, root };
+            }
+            joined.push(subtree);
+        }
+        for start in replaced {
+            self.subtrees.remove(&start);
+        }
+        self.subtrees.extend(joined.into_iter().map(|subtree| (subtree.positions.start, subtree)));
     }
 
     /// The root of the whole tree, or `None` if it has no items.
     pub fn root(&self, combine: Combine<'_, A>) -> Result<Option<A>> {
         let mut reached = 0;
-        let ranges = self.ranges().map(|(range, _)| range);
-        for Range { start, end } in ranges.chain(std::iter::once(self.end..self.end)) {
+        for Range { start, end } in self.ranges().chain(std::iter::once(self.end..self.end)) {
             if start > reached {
                 return Err(Error::Gap { start: reached, end: start });
             }
             reached = end;
         }
-        Ok(self.subtrees.iter().rfold(None, |right, left| parent(left.root, right, combine)))
+        Ok(self.subtrees.values().rfold(None, |right, left| parent(left.root, right, combine)))
     }
 }
 
-fn are_siblings(left: &Range<u64>, right: &Range<u64>) -> bool {
-    let len = left.end - left.start;
-    left.end == right.start && right.end - right.start == len && left.start & len == 0
+/// The positions of the other child of a subtree's parent: 8..12 for 12..16, and the reverse.
+fn sibling_of(positions: &Range<u64>) -> Range<u64> {
+    let len = positions.end - positions.start;
+    let start = positions.start ^ len;
+    start..start + len
 }
 
 fn parent<A>(left: Option<A>, right: Option<A>, combine: Combine<'_, A>) -> Option<A> {

@@ -67,17 +67,22 @@ impl<Op: Reduction<T>, T> Partial<Op, T> {
     /// # Errors
     /// As for [`Operator::partial`](crate::Operator::partial). The partial result is then as it was.
     pub fn push(&mut self, batch: impl Ungrouped<Item = T>) -> Result<()> {
-        self.merge_forest(&batch.into_part().forest(&self.op, self.end())?)
+        let batch = batch.into_part().forest(&self.op, self.end())?;
+        self.add(&batch)
     }
 
     /// The partial result for the items of both, which need not be neighbours nor in order.
     ///
-    /// An operator's parameters must be the same in both.
+    /// An operator's parameters must be the same in both. Merging n parts one by one takes n log n steps, in any order.
     ///
     /// # Errors
     /// [`Error::Overlap`] if a position is in both.
-    pub fn merge(mut self, other: Self) -> Result<Self> {
-        self.merge_forest(&other.forest).map(|()| self)
+    pub fn merge(mut self, mut other: Self) -> Result<Self> {
+        // The work grows with the forest that is added.
+        if self.forest.subtree_count() < other.forest.subtree_count() {
+            std::mem::swap(&mut self.forest, &mut other.forest);
+        }
+        self.add(&other.forest).map(|()| self)
     }
 
     /// The result for the items from position 0 up to [`end`](Self::end).
@@ -88,9 +93,8 @@ impl<Op: Reduction<T>, T> Partial<Op, T> {
         conclude(&self.op, &self.forest)
     }
 
-    fn merge_forest(&mut self, other: &Forest<Op::Acc>) -> Result<()> {
-        self.forest = self.forest.merge(other, &|a, b| self.op.combine(a, b))?;
-        Ok(())
+    fn add(&mut self, other: &Forest<Op::Acc>) -> Result<()> {
+        self.forest.add(other, &|a, b| self.op.combine(a, b))
     }
 
     /// The stored form, so that a long job can resume. Every later release will read it, on any machine.
@@ -138,7 +142,7 @@ impl<Op: Reduction<T> + Clone, T> Clone for Partial<Op, T> {
 
 impl<Op: Reduction<T>, T> fmt::Debug for Partial<Op, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ranges: Vec<_> = self.forest.ranges().map(|(range, _)| range).collect();
+        let ranges: Vec<_> = self.forest.ranges().collect();
         f.debug_struct("Partial").field("ranges", &ranges).field("end", &self.end()).finish_non_exhaustive()
     }
 }

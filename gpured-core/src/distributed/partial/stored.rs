@@ -17,9 +17,9 @@ pub fn encode<A: Value>(forest: &Forest<A>) -> Vec<u8> {
     (signature.len() as u64).pack_portable(&mut body);
     body.extend(signature.bytes());
     body.extend(forest.end().to_le_bytes());
-    for (range, subtrees) in forest.ranges() {
+    for range in forest.ranges() {
         body.extend([range.start, range.end].into_iter().flat_map(u64::to_le_bytes));
-        for subtree in subtrees {
+        for subtree in forest.subtrees_in(range) {
             body.push(subtree.root.is_some().into());
             subtree.root.iter().for_each(|root| root.pack_portable(&mut body));
         }
