@@ -1,12 +1,9 @@
 //! Reading and making safetensors files.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::path::Path;
 
 use bytemuck::Pod;
 use half::{bf16, f16};
-use memmap2::Mmap;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
 
@@ -24,17 +21,6 @@ impl Tensor<'_> {
     pub fn items<T: Pod>(&self) -> Cow<'_, [T]> {
         bytemuck::try_cast_slice(self.bytes).map_or_else(|_| bytemuck::pod_collect_to_vec(self.bytes).into(), Cow::from)
     }
-}
-
-pub fn open(path: &Path) -> Result<Mmap> {
-    let map = |file: File| {
-        if !file.metadata()?.is_file() {
-            return Err(std::io::Error::other("it is not a plain file"));
-        }
-        // SAFETY: this holds unless another program changes the file meanwhile, which no map can rule out.
-        unsafe { Mmap::map(&file) }
-    };
-    Ok(File::open(path).and_then(map).map_err(|error| format!("cannot read {}: {error}", path.display()))?)
 }
 
 /// The file's tensors, by name.

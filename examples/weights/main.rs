@@ -1,14 +1,16 @@
 //! Summarises each tensor of a checkpoint, on the GPU if there is one, and shows that the CPU gives the same bits.
 //!
 //! ```sh
-//! cargo run --release --example weights [FILE.safetensors]
+//! cargo run --release --example weights [FILE.safetensors | FILE.safetensors.index.json]
 //! ```
 //!
-//! With no file it makes a small checkpoint of its own. A large file is streamed, so it need not fit in memory.
+//! With no file it makes a small checkpoint of its own. A large one is streamed, so it need not fit in memory.
 
 mod checkpoint;
+mod files;
 mod progress;
 
+use std::ffi::OsString;
 use std::fmt::Debug;
 use std::io::Write;
 use std::process::ExitCode;
@@ -25,8 +27,14 @@ use progress::Bar;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Files of this size and more are streamed.
-const LARGE_FILE_BYTES: usize = 256 << 20;
+const USAGE: &str = "\
+usage: weights [FILE]
+
+Summarises each tensor of a checkpoint. FILE is a safetensors file, or the index of a sharded checkpoint, such as
+model.safetensors.index.json. With no FILE it makes a small checkpoint of its own.";
+
+/// Checkpoints of this size and more are streamed.
+const LARGE_CHECKPOINT_BYTES: usize = 256 << 20;
 
 /// A stretch of neighbouring items: its ends, and how many of its items are above the one before.
 #[derive(Clone, Copy, Value)]
@@ -96,8 +104,7 @@ const TYPES: [(Dtype, Summariser); 8] = [
     (Dtype::U8, summarise::<u8, u64>),
 ];
 
-fn report(device: &Device, file: &[u8], streamed: bool, out: &mut impl Write) -> Result<()> {
-    let tensors = checkpoint::tensors(file)?;
+fn report(device: &Device, tensors: &[Tensor], streamed: bool, out: &mut impl Write) -> Result<()> {
     let width = tensors.iter().map(|tensor| tensor.name.len()).fold("tensor".len(), usize::max).min(100);
     writeln!(out, "Device: {device}\n")?;
     writeln!(
@@ -120,7 +127,7 @@ fn report(device: &Device, file: &[u8], streamed: bool, out: &mut impl Write) ->
             count += 1;
         }
     }
-    for Tensor { name, dtype, len, .. } in &tensors {
+    for Tensor { name, dtype, len, .. } in tensors {
         if *len == 0 {
             writeln!(out, "{name:width$} is left out: it is empty")?;
         } else if TYPES.iter().all(|(known, _)| known != dtype) {
@@ -136,17 +143,30 @@ fn report(device: &Device, file: &[u8], streamed: bool, out: &mut impl Write) ->
     Ok(())
 }
 
-fn run() -> Result<()> {
-    let print = |file: &[u8]| report(&Device::auto()?, file, file.len() >= LARGE_FILE_BYTES, &mut std::io::stdout());
-    match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
-        [] => print(&checkpoint::sample()?),
-        [path] => print(&checkpoint::open(path.as_ref())?),
-        _ => Err("usage: weights [FILE.safetensors]".into()),
+fn run(arguments: &[OsString], out: &mut impl Write) -> Result<()> {
+    if arguments.iter().any(|argument| argument == "--help" || argument == "-h") {
+        return Ok(writeln!(out, "{USAGE}")?);
+    }
+    if let Some(option) = arguments.iter().find(|argument| argument.as_encoded_bytes().starts_with(b"-")) {
+        return Err(format!("there is no option {}\n{USAGE}", option.display()).into());
+    }
+    match arguments {
+        [] => report(&Device::auto()?, &checkpoint::tensors(&checkpoint::sample()?)?, false, out),
+        [path] => {
+            let (shards, mut tensors) = (files::open(path.as_ref())?, Vec::new());
+            for shard in &shards {
+                tensors.extend(shard.tensors()?);
+            }
+            tensors.sort_by(|a, b| a.name.cmp(&b.name));
+            let bytes: usize = shards.iter().map(|shard| shard.bytes.len()).sum();
+            report(&Device::auto()?, &tensors, bytes >= LARGE_CHECKPOINT_BYTES, out)
+        }
+        _ => Err(format!("it takes one file, and got {}\n{USAGE}", arguments.len()).into()),
     }
 }
 
 fn main() -> ExitCode {
-    match run() {
+    match run(&std::env::args_os().skip(1).collect::<Vec<_>>(), &mut std::io::stdout()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
