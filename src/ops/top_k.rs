@@ -33,14 +33,24 @@ impl<T: Extremum, const K: usize> Ranking<T, K> {
 /// The `K` largest items as `(index, value)`, from the largest down. With fewer items the last entries are `None`.
 ///
 /// It ranks as [`ArgMax`](super::ArgMax) does: NaN above every number, and of equal items the first. The work grows
-/// with the square of `K`, so it suits a `K` of up to about 16. For the smallest items, negate them with
-/// [`of`](crate::Operator::of).
+/// with the square of `K`, so it suits a `K` of up to about 16.
 ///
 /// ```
 /// use gpured::{ops::TopK, prelude::*};
 ///
 /// assert_eq!(TopK::<2>.reduce(&[5i32, 9, 1, 7])?, [Some((1, 9)), Some((3, 7))]);
 /// assert_eq!(TopK::<2>.reduce(&[5i32])?, [Some((0, 5)), None]);
+/// # Ok::<(), gpured::Error>(())
+/// ```
+///
+/// For the smallest items, reverse their order with [`of`](crate::Operator::of): by `-x` for floats, and by `!x` for
+/// integers, where `-x` would overflow. The same step brings the values back.
+///
+/// ```
+/// use gpured::{ops::TopK, prelude::*};
+///
+/// let smallest = TopK::<2>.of(lambda!(|x: i32| !x)).reduce(&[4, i32::MIN, -7])?;
+/// assert_eq!(smallest.map(|entry| entry.map(|(_, x)| !x)), [Some(i32::MIN), Some(-7)]);
 /// # Ok::<(), gpured::Error>(())
 /// ```
 #[reduction(

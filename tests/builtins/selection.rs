@@ -84,6 +84,12 @@ fn top_k_has_as_many_entries_as_there_are_items() {
 }
 
 #[test]
+fn top_k_of_the_complements_gives_the_smallest() {
+    let smallest = reduced(&TopK::<2>.of(lambda!(|x: i32| !x)), &[4, i32::MIN, -7]);
+    assert_eq!(smallest.map(|entry| entry.map(|(at, x)| (at, !x))), [Some((1, i32::MIN)), Some((2, -7))]);
+}
+
+#[test]
 fn picks_pass_over_holes() {
     let items = upload(&[2u8, 9, 4, 7, 1, 8]);
     let odd = (First, Last, TopK::<2>).reduce(items.filter(lambda!(|x: u8| x % 2 == 1)));
