@@ -14,9 +14,13 @@ pub struct Options {
     pub lift: Option<Stage>,
     pub finish: Option<Stage>,
     pub name: Option<Ident>,
+    /// For the built-in operators only: converts an accumulator that gpured 0.1 stored.
+    pub upgrade: Option<Stage>,
+    /// For the built-in operators only: replaces the translator's estimate of the instructions of a lift and a join.
+    pub cost: Option<Expr>,
 }
 
-/// The closure of `lift` or `finish`.
+/// The closure of an option such as `lift`.
 pub struct Stage {
     pub keyword: Ident,
     /// At least one.
@@ -48,6 +52,8 @@ impl Options {
                     options.lift = Stage::parse(&key, &value, 2, "`|x: Item| ..` or `|x: Item, at: u64| ..`", errors)
                 }
                 "finish" => options.finish = Stage::parse(&key, &value, 1, "`|acc: Acc| -> Out { .. }`", errors),
+                "__upgrade" => options.upgrade = Stage::parse(&key, &value, 1, "`|old: Old| -> Acc { .. }`", errors),
+                "__cost" => options.cost = Some(value),
                 "name" => match bare(&value) {
                     Expr::Path(path) if path.path.get_ident().is_some() => {
                         options.name = path.path.get_ident().cloned()

@@ -275,7 +275,7 @@ impl<'a> Operator<'a> {
 
     fn expand(&self, errors: &mut Errors) -> TokenStream {
         let (private, cx, name, twin) = (private(), cx(), &self.name, &self.function.sig.ident);
-        let (item, acc, out, Options { identity, lift, finish, .. }) =
+        let (item, acc, out, Options { identity, lift, finish, upgrade, cost, .. }) =
             (self.item(), &self.acc, self.out(), &self.options);
         let types = [item, acc, out].into_iter().chain(self.parameters.iter().map(|(_, ty)| ty));
         let generics = bounds::assuming(&bounds::for_device(&self.generics(), types), [acc, item, out], "Value");
@@ -289,6 +289,8 @@ impl<'a> Operator<'a> {
         let host_lift = self.on_host(lift.as_ref(), &[input.clone(), at.clone()]);
         let (host_combine, host_finish) =
             (self.combine(&turbofish), self.on_host(finish.as_ref(), std::slice::from_ref(&input)));
+        let original_acc = upgrade.as_ref().map_or(quote!(Self::Acc), |it| it.parameters[0].1.to_token_stream());
+        let host_upgrade = self.on_host(upgrade.as_ref(), std::slice::from_ref(&input));
         let host_identity = identity.as_ref().map_or(quote!(::core::option::Option::None), |identity: &Expr| {
             let unpack = self.unpack();
             quote_spanned!(generated(identity.span())=> #unpack let #value: #acc = #identity; ::core::option::Option::Some(#value))
@@ -318,6 +320,12 @@ impl<'a> Operator<'a> {
             })
         });
         let [lifted, combined, finished] = ["__lift", "__combine", "__finish"].map(hidden);
+        let set_cost = cost.as_ref().map(|cost| {
+            quote! {
+                let (mut #lifted, mut #combined) = (#lifted, #combined);
+                (#lifted.cost, #combined.cost) = (0, #cost);
+            }
+        });
         quote! {
             #declaration
 
@@ -325,6 +333,11 @@ impl<'a> Operator<'a> {
             impl #declared #private::Reduction<#item> for #name #arguments #predicates {
                 type Acc = #acc;
                 type Out = #out;
+                type OriginalAcc = #original_acc;
+
+                #[inline]
+                #[allow(clippy::redundant_closure_call)]
+                fn upgrade(&self, #input: Self::OriginalAcc) -> Self::Acc { #host_upgrade }
 
                 #[inline]
                 #[allow(clippy::redundant_closure_call)]
@@ -346,6 +359,7 @@ impl<'a> Operator<'a> {
                     let #list = #declare;
                     let #lifted = #device_lift;
                     let #combined = (#twin {}).device #turbofish().define(#cx).with(&#list);
+                    #set_cost
                     let #finished = #device_finish;
                     #private::OperatorCode {
                         name: ::std::string::String::from(#text),

@@ -274,6 +274,13 @@ pub trait Reduction<T>: Operator + Sync {
     /// The type of the result.
     type Out: Value;
 
+    /// What `Acc` was in gpured 0.1, and so may still be in a stored partial result.
+    #[doc(hidden)]
+    type OriginalAcc: Value;
+
+    #[doc(hidden)]
+    fn upgrade(&self, acc: Self::OriginalAcc) -> Self::Acc;
+
     #[doc(hidden)]
     fn lift(&self, item: T, at: u64) -> Self::Acc;
 

@@ -10,7 +10,7 @@ impl<T: Value, F: Func<T>, Op: Reduction<F::Out>> Reduction<T> for Of<Op, F> {
     type Acc = Op::Acc;
     type Out = Op::Out;
 
-    forward!(combine, finish, identity, empty);
+    forward!(upgrade, combine, finish, identity, empty);
 
     #[inline]
     fn lift(&self, item: T, at: u64) -> Op::Acc {

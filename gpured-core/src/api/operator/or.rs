@@ -10,7 +10,7 @@ impl<T, V: Value, Op: Reduction<T, Out = V>> Reduction<T> for Or<Op, V> {
     type Acc = Op::Acc;
     type Out = V;
 
-    forward!(lift, combine, finish, identity);
+    forward!(upgrade, lift, combine, finish, identity);
 
     fn empty(&self) -> Option<V> {
         Some(self.value)

@@ -10,7 +10,7 @@ impl<T, Op: Reduction<T>, F: Func<Op::Out>> Reduction<T> for Then<Op, F> {
     type Acc = Op::Acc;
     type Out = F::Out;
 
-    forward!(lift, combine, identity);
+    forward!(upgrade, lift, combine, identity);
 
     #[inline]
     fn finish(&self, acc: Op::Acc) -> F::Out {

@@ -10,6 +10,11 @@ macro_rules! tuple {
         impl<T: Value, $($Op: Reduction<T>),*> Reduction<T> for ($($Op,)*) {
             type Acc = ($($Op::Acc,)*);
             type Out = ($($Op::Out,)*);
+            type OriginalAcc = ($($Op::OriginalAcc,)*);
+
+            fn upgrade(&self, acc: Self::OriginalAcc) -> Self::Acc {
+                ($(self.$index.upgrade(acc.$index),)*)
+            }
 
             #[inline]
             fn lift(&self, item: T, at: u64) -> Self::Acc {

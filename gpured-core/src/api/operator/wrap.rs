@@ -31,6 +31,10 @@ macro_rules! forward {
             self.op.$method($($param),*)
         }
     };
+    (upgrade) => {
+        type OriginalAcc = Op::OriginalAcc;
+        forward!(@ upgrade(acc: Self::OriginalAcc) -> Self::Acc);
+    };
     (lift) => { forward!(@ lift(item: T, at: u64) -> Self::Acc); };
     (combine) => { forward!(@ combine(a: Self::Acc, b: Self::Acc) -> Self::Acc); };
     (finish) => { forward!(@ finish(acc: Self::Acc) -> Self::Out); };

@@ -114,14 +114,14 @@ impl<Op: Reduction<T>, T> Partial<Op, T> {
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) gave. The bytes name the accumulator's type but not the operator, so
-    /// `op` must be the one that made them.
+    /// `op` must be the one that made them. A built-in operator also reads the accumulators that it had in gpured 0.1.
     ///
     /// # Errors
     /// [`Error::Truncated`], [`Error::Damaged`], [`Error::AccumulatorMismatch`], [`Error::Unsupported`] for the format
     /// of a later release, and as for [`Operator::partial`](crate::Operator::partial) if `op` captures a GPU's table.
     pub fn from_bytes(op: Op, bytes: &[u8]) -> Result<Self> {
         part::expect_to_run_on_host(&op)?;
-        Ok(Self { forest: stored::decode(bytes, &|a, b| op.combine(a, b))?, op })
+        Ok(Self { forest: stored::decode(bytes, |acc| op.upgrade(acc), &|a, b| op.combine(a, b))?, op })
     }
 }
 

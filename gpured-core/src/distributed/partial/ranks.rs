@@ -70,7 +70,7 @@ impl<P: Ungrouped> Source for Across<'_, P> {
             let Some(incoming) = exchange(ranks, peer, outgoing.as_deref(), takes) else { continue };
             forest = forest.filter(|_| !incoming.is_empty()).and_then(|own| {
                 fault.guard(Some(peer), || {
-                    let theirs: Forest<Op::Acc> = stored::decode(&incoming, &combine)?;
+                    let theirs: Forest<Op::Acc> = stored::decode(&incoming, |acc| op.upgrade(acc), &combine)?;
                     if takes == Takes::Whole { Ok(theirs) } else { own.merge(&theirs, &combine) }
                 })
             });

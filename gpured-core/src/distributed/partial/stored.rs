@@ -29,15 +29,24 @@ pub fn encode<A: Value>(forest: &Forest<A>) -> Vec<u8> {
     [&header[..], &checksum(&header), &body, &checksum(&body)].concat()
 }
 
-pub fn decode<A: Value>(bytes: &[u8], combine: Combine<'_, A>) -> Result<Forest<A>> {
+/// Reads accumulators of type `A`, or of the `Original` type that `upgrade` converts.
+pub fn decode<A: Value, Original: Value>(
+    bytes: &[u8],
+    upgrade: impl Fn(Original) -> A,
+    combine: Combine<'_, A>,
+) -> Result<Forest<A>> {
     let invalid = || damaged("its checksums are right, but its contents are not valid");
     let mut body = open(bytes)?;
     let found = u64::unpack_portable(&mut body).and_then(|len| body.split_off(..len as usize)).ok_or_else(invalid)?;
     let expected = signature::<A>();
-    if found != expected.as_bytes() {
+    let read = if found == expected.as_bytes() {
+        read_subtrees(body, &A::unpack_portable)
+    } else if found == signature::<Original>().as_bytes() {
+        read_subtrees(body, &|bytes| Original::unpack_portable(bytes).map(&upgrade))
+    } else {
         return Err(Error::AccumulatorMismatch { expected, found: String::from_utf8_lossy(found).into() });
-    }
-    let (subtrees, end) = read_subtrees(body).ok_or_else(invalid)?;
+    };
+    let (subtrees, end) = read.ok_or_else(invalid)?;
     Ok(Forest::new(subtrees, end, combine))
 }
 
@@ -65,14 +74,14 @@ fn open(bytes: &[u8]) -> Result<&[u8]> {
     verified(rest).ok_or_else(|| damaged("its contents have the wrong checksum"))
 }
 
-fn read_subtrees<A: Value>(mut bytes: &[u8]) -> Option<(Vec<Subtree<A>>, u64)> {
+fn read_subtrees<A>(mut bytes: &[u8], unpack: &dyn Fn(&mut &[u8]) -> Option<A>) -> Option<(Vec<Subtree<A>>, u64)> {
     let whole_end = u64::unpack_portable(&mut bytes).filter(|&end| end <= MAX_ITEMS as u64)?;
     let (mut read, mut reached) = (Vec::new(), 0);
     while !bytes.is_empty() {
         let start = u64::unpack_portable(&mut bytes).filter(|&start| start >= reached)?;
         reached = u64::unpack_portable(&mut bytes).filter(|&end| start < end && end <= whole_end)?;
         for positions in subtrees(start..reached, 1 << 63) {
-            let root = if bool::unpack_portable(&mut bytes)? { Some(A::unpack_portable(&mut bytes)?) } else { None };
+            let root = if bool::unpack_portable(&mut bytes)? { Some(unpack(&mut bytes)?) } else { None };
             read.push(Subtree { positions, root });
         }
     }
