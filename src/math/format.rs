@@ -15,8 +15,12 @@ pub trait Format: Value + Float + FloatConst + Extremum {
     const LN_2_REST: Self;
     /// From here on `exp` is infinite, and that of the opposite is zero.
     const EXP_LIMIT: Self;
-    /// Its `exp` is a normal number, but 2^64 of those add nothing to 1.
-    const EXP_NEGLIGIBLE: Self;
+    /// What the exponent field of a number adds to its exponent.
+    const EXPONENT_BIAS: Self;
+    /// A `ROUNDER` that turns `k` into the exponent field of `2^k * BOOST`.
+    const BOOSTED_ROUNDER: Self;
+    /// The logarithm of the `2^k` for which that field is 0.
+    const EXP_VANISHES: Self;
     /// A power of two that makes every subnormal number normal.
     const BOOST: Self;
     const BOOST_INVERSE: Self;
@@ -40,6 +44,9 @@ pub trait Format: Value + Float + FloatConst + Extremum {
     /// `self * 2^k`, if that is a normal number, where `exponent` is `k + ROUNDER`.
     fn scaled(self, exponent: Self) -> Self;
 
+    /// `2^k`, where `self` is `k + EXPONENT_BIAS + ROUNDER`. For `k = -EXPONENT_BIAS` it is 0.
+    fn power_of_two(self) -> Self;
+
     /// `(m, k)` with `m * 2^k = self` and `m` from √½ to √2, for a positive normal number.
     fn split(self) -> (Self, Self);
 }
@@ -47,7 +54,7 @@ pub trait Format: Value + Float + FloatConst + Extremum {
 macro_rules! float_format {
     (
         $float:ident, $bits:ident, $signed:ident, ln_2_rest = $ln_2_rest:literal, exp_limit = $exp_limit:literal,
-        factorials = [$($factorial:literal),*], odd_numbers = [$($odd:literal),*]
+        factorials = [$highest:literal, $($factorial:literal),*], odd_numbers = [$($odd:literal),*]
     ) => {
         #[device]
         impl Format for $float {
@@ -55,7 +62,9 @@ macro_rules! float_format {
             const ROUNDER: Self = 1.5 / Self::EPSILON;
             const LN_2_REST: Self = $ln_2_rest;
             const EXP_LIMIT: Self = $exp_limit;
-            const EXP_NEGLIGIBLE: Self = -86.0;
+            const EXPONENT_BIAS: Self = ($float::MAX_EXP - 1) as Self;
+            const BOOSTED_ROUNDER: Self = Self::ROUNDER + Self::EXPONENT_BIAS + Self::BOOST_EXPONENT;
+            const EXP_VANISHES: Self = (Self::ROUNDER - Self::BOOSTED_ROUNDER) * std::$float::consts::LN_2;
             const BOOST: Self = (1u128 << 64) as Self;
             const BOOST_INVERSE: Self = 1.0 / Self::BOOST;
             const BOOST_EXPONENT: Self = 64.0;
@@ -77,7 +86,7 @@ macro_rules! float_format {
 
             #[inline]
             fn exp_series(self) -> Self {
-                let mut sum: $float = 0.0;
+                let mut sum: $float = const { 1.0 / $highest };
                 $(sum = sum.mul_add(self, const { 1.0 / $factorial });)*
                 sum
             }
@@ -93,6 +102,12 @@ macro_rules! float_format {
             fn scaled(self, exponent: Self) -> Self {
                 const FRACTION_BITS: u32 = $float::MANTISSA_DIGITS - 1;
                 $float::from_bits(self.to_bits().wrapping_add(exponent.to_bits().wrapping_shl(FRACTION_BITS)))
+            }
+
+            #[inline]
+            fn power_of_two(self) -> Self {
+                const FRACTION_BITS: u32 = $float::MANTISSA_DIGITS - 1;
+                $float::from_bits(self.to_bits().wrapping_shl(FRACTION_BITS))
             }
 
             #[inline]

@@ -35,8 +35,10 @@
 //! # Statistics
 //!
 //! The operators of the last two rows give an `f32` for `f16`, `bf16` and `f32` items, and an `f64` for `f64` and
-//! integers, which they round to that type first. Their counts are 64-bit integers. They do not skip NaN:
-//! [`filter`](crate::Input::filter) does.
+//! integers, which they round to that type first. They do not skip NaN: [`filter`](crate::Input::filter) does.
+//!
+//! [`Mean`], [`Variance`], [`Std`], [`Norm2`] and [`LogSumExp`] lose no result that fits its type to overflow or
+//! underflow on the way.
 
 mod compensated;
 #[cfg(feature = "num-complex-0_4")]
@@ -49,7 +51,9 @@ mod logic;
 mod mean;
 mod norm;
 mod numeric;
+mod spread;
 mod squares;
+mod sums;
 mod top_k;
 mod totals;
 mod variance;

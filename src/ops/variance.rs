@@ -1,45 +1,8 @@
 //! The variance and the standard deviation.
 
 use super::numeric::Numeric;
-use crate::math::Format;
-use crate::{Value, device, reduction};
-use num_traits::Float;
-
-#[derive(Clone, Copy, Value)]
-pub struct Moments<F> {
-    count: u64,
-    mean: F,
-    /// The sum of the squared distances from the mean.
-    spread: F,
-}
-
-#[device]
-impl<F: Format> Moments<F> {
-    #[inline]
-    fn of(item: F) -> Self {
-        Self { count: 1, mean: item, spread: F::zero() }
-    }
-
-    /// The update of Chan, Golub and LeVeque.
-    #[inline]
-    fn merged(self, other: Self) -> Self {
-        let (count, gap) = (self.count.wrapping_add(other.count), other.mean - self.mean);
-        // Nearly every node of the tree has equal halves, which need no division.
-        let share = if self.count == other.count { F::HALF } else { F::of_count(other.count) / F::of_count(count) };
-        let shift = gap * share;
-        let spread = self.spread + other.spread + gap * shift * F::of_count(self.count);
-        Self { count, mean: self.mean + shift, spread }
-    }
-
-    #[inline]
-    fn variance(self, correction: u64) -> F {
-        if self.mean.is_finite() && self.count > correction {
-            self.spread / F::of_count(self.count.wrapping_sub(correction))
-        } else {
-            F::nan()
-        }
-    }
-}
+use super::spread::{Moments, Spread};
+use crate::reduction;
 
 /// The variance: the sum of the squared distances from the mean, over the count less a correction.
 ///
@@ -47,8 +10,10 @@ impl<F: Format> Moments<F> {
 /// `ddof` does. It reads the items once, and a large common offset does not cancel their spread.
 ///
 /// It gives an [`f32` or an `f64`](crate::ops#statistics). That is NaN if an item is NaN or infinite, or if the count
-/// is not above the correction, and is not finite if the sum overflows. An empty group is
+/// is not above the correction. Nothing overflows or underflows on the way to a result that fits. An empty group is
 /// [`Error::Empty`](crate::Error::Empty).
+///
+/// All items but `f16` are reduced in `f64`, for which GPUs made for graphics have few units.
 ///
 /// ```
 /// use gpured::{ops::Variance, prelude::*};
@@ -57,19 +22,19 @@ impl<F: Format> Moments<F> {
 /// # Ok::<(), gpured::Error>(())
 /// ```
 #[reduction(
-    lift = |x: T| Moments::of(x.real()),
-    finish = |moments: Moments<T::Statistic>| -> T::Statistic { moments.variance(correction) },
+    lift = |x: T| T::Spread::of(x.real()),
+    finish = |all: T::Spread| -> T::Statistic { all.variance(correction) },
+    __upgrade = |old: Moments<T::Statistic>| -> T::Spread { T::Spread::of_moments(old) },
+    __cost = T::Spread::COST,
 )]
 #[inline]
-pub fn variance<T: Numeric>(
-    a: Moments<T::Statistic>,
-    b: Moments<T::Statistic>,
-    correction: u64,
-) -> Moments<T::Statistic> {
+pub fn variance<T: Numeric>(a: T::Spread, b: T::Spread, correction: u64) -> T::Spread {
     a.merged(b)
 }
 
 /// The standard deviation: the square root of the [`Variance`], with the same constructors and rules.
+///
+/// It is also right where the variance itself is too large or too small for the type.
 ///
 /// ```
 /// use gpured::{ops::Std, prelude::*};
@@ -79,15 +44,13 @@ pub fn variance<T: Numeric>(
 /// ```
 #[reduction(
     name = Std,
-    lift = |x: T| Moments::of(x.real()),
-    finish = |moments: Moments<T::Statistic>| -> T::Statistic { moments.variance(correction).sqrt() },
+    lift = |x: T| T::Spread::of(x.real()),
+    finish = |all: T::Spread| -> T::Statistic { all.standard_deviation(correction) },
+    __upgrade = |old: Moments<T::Statistic>| -> T::Spread { T::Spread::of_moments(old) },
+    __cost = T::Spread::COST,
 )]
 #[inline]
-pub fn deviation<T: Numeric>(
-    a: Moments<T::Statistic>,
-    b: Moments<T::Statistic>,
-    correction: u64,
-) -> Moments<T::Statistic> {
+pub fn deviation<T: Numeric>(a: T::Spread, b: T::Spread, correction: u64) -> T::Spread {
     a.merged(b)
 }
 

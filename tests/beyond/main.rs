@@ -11,6 +11,7 @@ mod partials;
 mod shards;
 mod stored;
 mod streamed;
+mod upgraded;
 mod version_1;
 
 use gpured::prelude::*;

@@ -73,7 +73,7 @@ fn the_size_grows_with_the_logarithm() -> Outcome {
     Ok(())
 }
 
-/// A stored partial result loads only while its operator's accumulator keeps its name and fields.
+/// A stored partial result loads only while its operator's accumulator keeps its name and fields, or has an upgrade.
 #[test]
 fn the_accumulators_of_the_built_in_operators_never_change() {
     use gpured::{Reduction, ops::*};
@@ -87,10 +87,16 @@ fn the_accumulators_of_the_built_in_operators_never_change() {
     assert_eq!(
         stored::<f32>(totals),
         concat!(
-            "(f32,f32,u64,(f32,u64),Compensated{sum:f32,lost:f32},Moments{count:u64,mean:f32,spread:f32},",
-            "Moments{count:u64,mean:f32,spread:f32},Exponentials{max:f32,sum:f32})"
+            "(f32,f32,u64,(WideSum{plain:f32,scaled:f32},u64),Compensated{sum:f32,lost:f32},",
+            "WideMoments{count:f64,mean:f64,spread:f64},WideMoments{count:f64,mean:f64,spread:f64},",
+            "ExponentialsBesideMax{max:f32,others:f32})"
         )
     );
+    let compensated = "CompensatedMoments{count:f64,centre:f64,offset:f64,spread:f64}";
+    assert_eq!(stored::<i32>(Std::sample()), compensated);
+    assert_eq!(stored::<f64>(Std::sample()), format!("ScaledMoments{{moments:{compensated},exponent:i32}}"));
+    assert_eq!(stored::<u8>(Std::sample()), "Moments{count:u64,mean:f64,spread:f64}");
+    assert_eq!(stored::<half::f16>((Mean, Std::sample())), "((f32,u64),Moments{count:u64,mean:f32,spread:f32})");
     assert_eq!(
         stored::<i8>((Min, Max, MinMax, ArgMin, ArgMax, TopK::<2>, First, Last)),
         "(i8,i8,(i8,i8),(u64,i8),(u64,i8),Ranking{places:[u64;2],values:[i8;2],len:u32},i8,i8)"

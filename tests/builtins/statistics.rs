@@ -89,7 +89,7 @@ fn the_edges_are_nan_or_an_error() {
         assert_same(reduced(&statistics(), items), (INF, NAN, NAN, NAN, NAN));
     }
     assert_same(reduced(&statistics(), &[1.0, NAN, 2.0]), (NAN, NAN, NAN, NAN, NAN));
-    assert_same(reduced(&statistics(), &[1e30f32, -1e30]), (0.0, INF, INF, INF, INF));
+    assert_same(reduced(&statistics(), &[1e30f32, -1e30]), (0.0, INF, INF, 1e30, 1e30 * 2f32.sqrt()));
 
     let nothing = upload(&[0f32; 0]);
     assert!(matches!(Mean.reduce(&nothing), Err(Error::Empty { .. })));

@@ -202,6 +202,8 @@ const HOPPER: Tuning = Tuning {
         classes: &[
             TileClass { node_bytes: 1..=8, only_cheap_joins: true, vectors: 1, least_pack: 1, items: 1..=64 },
             TileClass { node_bytes: 1..=16, only_cheap_joins: false, vectors: 2, least_pack: 1, items: 1..=64 },
+            // The variance of f32 or bf16. By its instructions, not timed: 16 items would leave it mostly exchanges.
+            TileClass { node_bytes: 17..=24, only_cheap_joins: false, vectors: 4, least_pack: 1, items: 1..=32 },
             // Exchanging these costs more than loading them, and a thread can still hold two.
             TileClass { node_bytes: 65..=128, only_cheap_joins: false, vectors: 4, least_pack: 2, items: 4..=16 },
             TileClass { node_bytes: 1..=usize::MAX, only_cheap_joins: false, vectors: 4, least_pack: 1, items: 1..=16 },
