@@ -82,6 +82,7 @@ fn schedules_of_rows() -> Outcome {
         Sum.explain(x.chunks(1000)),
         Sum.explain(x.chunks(4)),
         LogSumExp.explain(x.chunks(128)),
+        ArgMin.explain(x.slice(..3 << 24).shape([1 << 24, 3]).axis(0)),
         Variance::sample().explain(x.slice(..3 << 24).shape([1 << 24, 3]).axis(0)),
         Sum.explain(x.strided(0, [8192, 8192], [1, 8192])),
         Sum.explain(x.slice(..1 << 20).broadcast([1 << 13, 1 << 20])),
