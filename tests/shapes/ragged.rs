@@ -109,6 +109,15 @@ fn runs_of_any_lengths() -> Outcome {
 }
 
 #[test]
+fn keys_of_128_bits_may_differ_in_either_half() -> Outcome {
+    let (device, host, keys) = (Device::auto()?, words(5), [1u128, 1, 1 | 1 << 64, 1 << 64, 1 << 64]);
+    let (got_keys, got) = Probe.reduce(device.upload(&host)?.runs(&device.upload(&keys)?))?;
+    assert_same(&got_keys.to_vec()?, &keys[1..4], "keys");
+    assert_same(&got.to_vec()?, &expected(&host, &[0, 2, 3, 5]), "runs");
+    Ok(())
+}
+
+#[test]
 fn float_sums_by_runs_repeat_their_bits() -> Outcome {
     let (device, host) = (Device::auto()?, noise(if is_emulated() { 9001 } else { 300_007 }));
     let keys: Vec<u16> = (0..host.len()).map(|index| (index / 8500) as u16).collect();

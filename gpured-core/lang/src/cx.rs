@@ -164,6 +164,6 @@ impl Cx {
 
     /// The types, `struct Env` and the functions, to follow `gpured_kernels::LANGUAGE`.
     pub fn source(&self) -> String {
-        format!("{}struct Env {{{} }};\n{}", self.types.definitions.text, self.arguments.concat(), self.functions.text)
+        format!("{}struct Env {{{} }};\n{}", self.types.source(), self.arguments.concat(), self.functions.text)
     }
 }

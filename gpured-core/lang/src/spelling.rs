@@ -80,12 +80,30 @@ fn members(ty: &Type) -> Vec<Member> {
 /// The types of one translation unit.
 #[derive(Default)]
 pub(super) struct Types {
-    pub definitions: Definitions,
+    definitions: Definitions,
     named: Vec<(&'static Type, String)>,
+    has_128_bits: bool,
 }
 
+/// Only the units that need these have them, since NVRTC on Windows has no `__int128`.
+const INTEGERS_OF_128_BITS: &str = "using u128 = unsigned __int128;
+using i128 = __int128;
+namespace rs { template <> struct Integers<16> { using Unsigned = u128; using Signed = i128; using Wide = u128; }; }
+";
+
 impl Types {
+    /// The C++ of all types so far.
+    pub fn source(&self) -> String {
+        [if self.has_128_bits { INTEGERS_OF_128_BITS } else { "" }, &self.definitions.text].concat()
+    }
+
+    /// Records that the unit spells this type, or a value of it.
+    pub fn note(&mut self, ty: &Type) {
+        self.has_128_bits |= ty.as_scalar().is_some_and(|scalar| scalar.bits == 128);
+    }
+
     pub fn name(&mut self, ty: &'static Type) -> String {
+        self.note(ty);
         if let Some((_, name)) = self.named.iter().find(|(known, _)| std::ptr::eq(*known, ty)) {
             return name.clone();
         }
@@ -140,6 +158,7 @@ impl Types {
 
     /// The value with this device representation, to the bit.
     pub fn literal(&mut self, ty: &'static Type, bytes: &[u8]) -> String {
+        self.note(ty);
         match ty.kind {
             Kind::Scalar(scalar) => scalar_literal(scalar, scalar.read(bytes)),
             _ if bytes[..ty.size].iter().all(|&byte| byte == 0) => format!("{}{{}}", self.name(ty)),

@@ -21,9 +21,18 @@ GPURED_SHARED struct FindRunsArguments {
   void* run_keys;          // for the second
 };
 
+// Keys are only compared and copied, so those of 128 bits need no such integer.
+template <int BYTES> struct KeyOfSize { using Type = typename rs::Integers<BYTES>::Unsigned; };
+template <> struct KeyOfSize<16> {
+  struct alignas(16) Type {
+    u64 low, high;
+    GPURED_INLINE bool operator!=(const Type& other) const { return low != other.low || high != other.high; }
+  };
+};
+
 template <class Policy> struct FindRuns {
   using Arguments = FindRunsArguments;
-  using Key = typename rs::Integers<Policy::KEY_BYTES>::Unsigned;
+  using Key = typename KeyOfSize<Policy::KEY_BYTES>::Type;
 
   static constexpr u32 DEPTH = Policy::DEPTH;
 

@@ -23,12 +23,10 @@ using u8 = unsigned char;
 using u16 = unsigned short;
 using u32 = unsigned int;
 using u64 = unsigned long long;
-using u128 = unsigned __int128;
 using i8 = signed char;
 using i16 = short;
 using i32 = int;
 using i64 = long long;
-using i128 = __int128;
 using f32 = float;
 using f64 = double;
 struct f16 { u16 bits; };
@@ -80,12 +78,12 @@ template <class To, class From> RS_FN To from_reversed_bytes(From from) {
 template <class A, class B> constexpr bool SAME = false;
 template <class A> constexpr bool SAME<A, A> = true;
 
+// Translated code that has 128-bit integers declares them, and adds their entry.
 template <u64 BYTES> struct Integers;
 template <> struct Integers<1> { using Unsigned = u8; using Signed = i8; using Wide = u32; };
 template <> struct Integers<2> { using Unsigned = u16; using Signed = i16; using Wide = u32; };
 template <> struct Integers<4> { using Unsigned = u32; using Signed = i32; using Wide = u32; };
 template <> struct Integers<8> { using Unsigned = u64; using Signed = i64; using Wide = u64; };
-template <> struct Integers<16> { using Unsigned = u128; using Signed = i128; using Wide = u128; };
 
 // The integer types as large as T.
 template <class T> using Unsigned = typename Integers<sizeof(T)>::Unsigned;

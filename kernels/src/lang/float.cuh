@@ -60,7 +60,7 @@ template <class T> RS_FN T narrow(f32 value) {
 }
 
 // Rounds once, by keeping a sticky bit for all that lies below the top 64.
-template <class To> RS_FN To float_of_u128(u128 value) {
+template <class To, class U128> RS_FN To float_of_u128(U128 value) {
   if (!(value >> 64)) return To(u64(value));
   const u32 dropped = 64 - leading_zeros(u64(value >> 64));
   const u64 top = u64(value >> dropped) | u64(value << (128 - dropped) != 0);
@@ -68,9 +68,9 @@ template <class To> RS_FN To float_of_u128(u128 value) {
 }
 
 // Truncates a value in [0, 2^128).
-RS_FN u128 u128_of_float(f64 value) {
+template <class U128> RS_FN U128 u128_of_float(f64 value) {
   const u64 high = u64(value * 0x1p-64);
-  return u128(high) << 64 | u64(value - f64(high) * 0x1p64);
+  return U128(high) << 64 | u64(value - f64(high) * 0x1p64);
 }
 
 // 2^BITS for an unsigned integer type, and half of that for a signed one.
@@ -82,16 +82,14 @@ template <class To, class From> RS_FN To cast(From from) {
     return cast<To>(widen(from));
   } else if constexpr (IS_HALF<To>) {
     return narrow<To>(cast<f32>(from));
-  } else if constexpr (SAME<From, u128>) {
-    return float_of_u128<To>(from);
-  } else if constexpr (SAME<From, i128>) {
-    return from < 0 ? -float_of_u128<To>(u128(neg(from))) : float_of_u128<To>(u128(from));
+  } else if constexpr (sizeof(From) == 16) {
+    return from < 0 ? -float_of_u128<To>(Unsigned<From>(neg(from))) : float_of_u128<To>(Unsigned<From>(from));
   } else if constexpr (IS_FLOAT<To>) {
     return To(from);
   } else if constexpr (sizeof(To) == 16) {
     const f64 wide = from, low = IS_SIGNED<To> ? -LIMIT<To> : 0;
     if (!(wide > low && wide < LIMIT<To>)) return wide != wide ? To(0) : wide > 0 ? MAX<To> : MIN<To>;
-    return wide < 0 ? neg(To(u128_of_float(-wide))) : To(u128_of_float(wide));
+    return wide < 0 ? neg(To(u128_of_float<Unsigned<To>>(-wide))) : To(u128_of_float<Unsigned<To>>(wide));
   } else {
     const From limit = From(LIMIT<To>), low = IS_SIGNED<To> ? -limit : From(0);
     return from != from ? To(0) : from <= low ? MIN<To> : from >= limit ? MAX<To> : To(from);

@@ -30,7 +30,7 @@ template <class T> RS_FN u32 trailing_zeros(T value) { return count_ones(T(~Wide
 template <class T> RS_FN T reverse_bits(T value) {
   const Unsigned<T> bits = value;
   if constexpr (sizeof(T) == 16) {
-    return T(u128(reverse_bits(u64(bits))) << 64 | reverse_bits(u64(bits >> 64)));
+    return T(Unsigned<T>(reverse_bits(u64(bits))) << 64 | reverse_bits(u64(bits >> 64)));
   } else {
 #ifdef __CUDA_ARCH__
     return T(__brevll(bits) >> (64 - BITS<T>));
@@ -78,16 +78,28 @@ template <class T> RS_FN bool sub_overflows(T a, T b) { return (sub(a, b) > a) !
 template <class T> RS_FN bool neg_overflows(T a) { return IS_SIGNED<T> ? a == MIN<T> : a != T(0); }
 template <class T> RS_FN bool abs_overflows(T a) { return a == MIN<T>; }
 
+// The upper half of the product.
+RS_FN u64 mul_high(u64 a, u64 b) {
+#ifdef __CUDA_ARCH__
+  return __umul64hi(a, b);
+#else
+  const u64 a_low = u32(a), b_low = u32(b), middle = (a >> 32) * b_low + (a_low * b_low >> 32);
+  return (a >> 32) * (b >> 32) + (middle >> 32) + ((a_low * (b >> 32) + u32(middle)) >> 32);
+#endif
+}
+
 template <class T> RS_FN bool mul_overflows(T a, T b) {
-  if constexpr (sizeof(T) < 16) {
+  if constexpr (sizeof(T) < 8) {
     using Double = Integers<sizeof(T) * 2>;
     if constexpr (IS_SIGNED<T>) return typename Double::Signed(a) * b != mul(a, b);
     else return typename Double::Wide(a) * b != mul(a, b);
   } else if constexpr (IS_SIGNED<T>) {
-    const u128 x = abs(a), y = abs(b);
-    return mul_overflows(x, y) || x * y > u128(MAX<T>) + ((a < 0) != (b < 0));
+    const Unsigned<T> x = abs(a), y = abs(b);
+    return mul_overflows(x, y) || x * y > Unsigned<T>(MAX<T>) + ((a < 0) != (b < 0));
+  } else if constexpr (sizeof(T) == 8) {
+    return mul_high(a, b) != 0;
   } else {
-    const u128 a_high = a >> 64, b_high = b >> 64, a_low = u64(a), b_low = u64(b);
+    const T a_high = a >> 64, b_high = b >> 64, a_low = u64(a), b_low = u64(b);
     return (a_high && b_high) || (a_high * b_low + b_high * a_low + (a_low * b_low >> 64)) >> 64;
   }
 }

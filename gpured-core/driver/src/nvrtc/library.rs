@@ -8,7 +8,18 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
 
 /// Together with NVRTC's defaults (IEEE division and square root, subnormals kept), these give the CPU's bits.
-pub const OPTIONS: [&CStr; 5] = [c"-std=c++17", c"--fmad=false", c"-default-device", c"--device-int128", c"-w"];
+pub const OPTIONS: [&CStr; 4] = [c"-std=c++17", c"--fmad=false", c"-default-device", c"-w"];
+
+/// The option that a source with 128-bit integers needs besides.
+fn option_for_128_bits(source: &str, on_windows: bool) -> Result<Option<&'static CStr>> {
+    match source.contains("__int128") {
+        true if on_windows => Err(Error::Unsupported {
+            reason: "this call uses `u128` or `i128`, which NVRTC lacks on Windows; use pairs of `u64`, or the CPU"
+                .into(),
+        }),
+        needed => Ok(needed.then_some(c"--device-int128")),
+    }
+}
 
 type Handle = *mut c_void;
 
@@ -91,9 +102,14 @@ impl Nvrtc {
             Target::Cubin(architecture) => (format!("-arch=sm_{architecture}\0"), self.cubin),
             Target::Ptx(architecture) => (format!("-arch=compute_{architecture}\0"), self.ptx),
         };
+        let wide = option_for_128_bits(source, cfg!(windows))?;
         let source = CString::new(source).map_err(|nul| failure(nul.to_string()))?;
-        let options: Vec<_> =
-            OPTIONS.iter().map(|option| option.as_ptr()).chain([architecture.as_ptr().cast()]).collect();
+        let options: Vec<_> = OPTIONS
+            .into_iter()
+            .chain(wide)
+            .map(|option| option.as_ptr())
+            .chain([architecture.as_ptr().cast()])
+            .collect();
         // SAFETY: these are NVRTC's signatures, the strings end in NUL and outlive the program, and each output gets the
         // room that NVRTC asks for.
         unsafe {
@@ -115,5 +131,20 @@ impl Nvrtc {
             (self.destroy)(&mut program);
             result
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Error, option_for_128_bits};
+
+    #[test]
+    fn only_a_source_with_128_bit_integers_needs_them() {
+        let (narrow, wide) = ("using u64 = unsigned long long;", "using i128 = __int128;");
+        assert_eq!(option_for_128_bits(narrow, true), Ok(None));
+        assert_eq!(option_for_128_bits(wide, false), Ok(Some(c"--device-int128")));
+        assert!(
+            matches!(option_for_128_bits(wide, true), Err(Error::Unsupported { reason }) if reason.contains("u128"))
+        );
     }
 }

@@ -98,7 +98,10 @@ impl Writer<'_> {
     /// The C++ expression of a value, or of the target of a `&mut`.
     pub(super) fn spell(&mut self, local: &Local) -> Flow<String> {
         match &local.form {
-            Form::Text(text) => Ok(text.clone()),
+            Form::Text(text) => {
+                self.cx.types.note(local.ty);
+                Ok(text.clone())
+            }
             Form::Tuple(parts) => {
                 let parts = parts.iter().map(|part| self.spell_stored(part)).collect::<Flow<Vec<_>>>()?;
                 Ok(self.cx.types.build(local.ty, 0, &parts))
