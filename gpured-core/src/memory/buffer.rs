@@ -42,7 +42,8 @@ impl Device {
     /// [`Error::OutOfMemory`](crate::Error::OutOfMemory).
     pub fn upload<T: Value>(&self, items: &[T]) -> Result<Buffer<T>> {
         let on_gpu = |queue: &Queue<'_>, allocation: &Allocation| Array::host(items).upload_to(queue, allocation);
-        Buffer::new(self, items.len(), on_gpu, |copy| copy.extend_from_slice(items))
+        // A GPU copies the bytes, so no `Clone` may run here either.
+        Buffer::new(self, items.len(), on_gpu, |copy| copy.extend(items.iter().copied()))
     }
 
     /// A buffer of `len` copies of `value`.
@@ -55,7 +56,7 @@ impl Device {
             value.encode_for_device(&mut pattern);
             allocation.fill(queue, &pattern)
         };
-        Buffer::new(self, len, on_gpu, |items| items.resize(len, value))
+        Buffer::new(self, len, on_gpu, |items| items.resize_with(len, || value))
     }
 }
 
@@ -132,7 +133,7 @@ impl<T: Value> Buffer<T> {
         match self.array().read()? {
             Cow::Owned(items) => Ok(items),
             Cow::Borrowed(items) => reserve(self.len).map(|mut copy| {
-                copy.extend_from_slice(items);
+                copy.extend(items.iter().copied());
                 copy
             }),
         }

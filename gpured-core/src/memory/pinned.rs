@@ -37,7 +37,7 @@ impl Device {
             return Ok(Pinned(Storage::Locked(items)));
         }
         let mut items = reserve(len)?;
-        items.resize(len, value);
+        items.resize_with(len, || value);
         Ok(Pinned(Storage::Plain(items)))
     }
 }
