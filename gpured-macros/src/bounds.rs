@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit::{self, Visit};
+use syn::visit_mut::VisitMut;
 use syn::{
     GenericArgument, GenericParam, Generics, PathArguments, Type, TypeParamBound, WherePredicate, spanned::Spanned,
 };
@@ -12,7 +13,7 @@ use syn::{
 use crate::errors::Errors;
 use crate::operators::is_binary_trait;
 use crate::tokens::{generated, last_name, mentions, private_at};
-use crate::types::plain_type;
+use crate::types::{ReplaceSelf, plain_type, references};
 
 /// For the traits of `std` and num-traits: the groups of `gpured_core::lang::traits` that each grants, and the traits
 /// that it implies. The traits of binary operators also grant the group of their own name.
@@ -69,8 +70,32 @@ fn groups<'a>(name: &'a str, takes_argument: bool, found: &mut Vec<(&'a str, boo
     }
 }
 
-/// The device bounds that go with these.
-pub fn device_bounds<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Vec<TokenStream> {
+/// The marker of a group, for `owner` and the trait's type argument with the references that they are written with.
+pub fn marker(group: &Ident, owner: Option<&Type>, argument: Option<&Type>) -> TokenStream {
+    let (at, name, mut argument) = (group.span(), group.to_string(), argument.cloned());
+    if let Some((owner, argument)) = owner.zip(argument.as_mut()) {
+        ReplaceSelf(owner).visit_type_mut(argument);
+    }
+    let (private, mut left) = (private_at(at), owner.map(references).unwrap_or_default());
+    let mut right = argument.as_ref().map_or(left.clone(), references);
+    // Two references compare as their targets do. `Form` says the same, but coherence cannot look through it.
+    if name.starts_with("Partial") {
+        let common = left.len().min(right.len());
+        (left, right) = (left.split_off(common), right.split_off(common));
+    }
+    let has_forms = is_binary_trait(&name) || matches!(name.as_str(), "Neg" | "Not" | "From");
+    if has_forms && left.len() + right.len() > 0 {
+        quote_spanned!(at=> #private::Borrowing<#private::traits::#group, #(#left)* (), #(#right)* ()>)
+    } else {
+        quote_spanned!(at=> #private::traits::#group)
+    }
+}
+
+/// The device bounds that go with these bounds on `owner`, which is a value if it is not given.
+pub fn device_bounds<'a>(
+    owner: Option<&Type>,
+    bounds: impl IntoIterator<Item = &'a TypeParamBound>,
+) -> Vec<TokenStream> {
     let mut device = Vec::new();
     for bound in bounds {
         let TypeParamBound::Trait(syn::TraitBound { path, .. }) = bound else { continue };
@@ -78,8 +103,17 @@ pub fn device_bounds<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -
         let (private, argument) = (private_at(at), type_argument(path).map(|ty| plain_type(ty, None)));
         groups(&name, argument.is_some(), &mut found);
         for (group, takes_argument) in found {
-            let (group, argument) = (Ident::new(group, at), argument.as_ref().filter(|_| takes_argument));
-            device.push(quote_spanned!(at=> #private::Implements<#private::traits::#group, #argument>));
+            let marker = marker(&Ident::new(group, at), owner, type_argument(path).filter(|_| takes_argument));
+            let argument = argument.as_ref().filter(|_| takes_argument);
+            device.push(quote_spanned!(at=> #private::Implements<#marker, #argument>));
+        }
+        // These let the right operand be a reference.
+        if let "NumRef" | "NumAssignRef" = name.as_str() {
+            for operator in ["Add", "Sub", "Mul", "Div", "Rem"] {
+                let group = Ident::new(&[operator, if name == "NumRef" { "" } else { "Assign" }].concat(), at);
+                let marker = marker(&group, None, Some(&syn::parse_quote!(&())));
+                device.push(quote_spanned!(at=> #private::Implements<#marker>));
+            }
         }
         if name == "PrimInt" {
             device.push(quote_spanned!(at=> #private::Implements<#private::traits::Shl, usize>));
@@ -95,9 +129,7 @@ fn bounded(generics: &Generics) -> Vec<(Type, Vec<&TypeParamBound>)> {
     let listed = generics.type_params().map(|parameter| (named(&parameter.ident), parameter.bounds.iter().collect()));
     let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
     let trailing = predicates.filter_map(|predicate| match predicate {
-        WherePredicate::Type(predicate) => {
-            Some((plain_type(&predicate.bounded_ty, None), predicate.bounds.iter().collect()))
-        }
+        WherePredicate::Type(predicate) => Some((predicate.bounded_ty.clone(), predicate.bounds.iter().collect())),
         _ => None,
     });
     listed.chain(trailing).collect()
@@ -118,8 +150,8 @@ pub fn for_device<'a>(generics: &Generics, types: impl IntoIterator<Item = &'a T
     types.into_iter().for_each(|ty| projections.visit_type(ty));
     let parameters = generics.type_params().map(|parameter| parameter.ident.to_token_stream());
     let mut predicates: Vec<_> = parameters.chain(projections.found).map(is_value).collect();
-    for (ty, bounds) in bounded(generics) {
-        let device = device_bounds(bounds.iter().copied());
+    for (written, bounds) in bounded(generics) {
+        let (ty, device) = (plain_type(&written, None), device_bounds(Some(&written), bounds.iter().copied()));
         if !device.is_empty() {
             predicates.push(quote!(#ty: #(#device)+*));
         }
@@ -128,7 +160,8 @@ pub fn for_device<'a>(generics: &Generics, types: impl IntoIterator<Item = &'a T
                 && let Some(target) = type_argument(path).filter(|_| last_name(path) == "Into")
             {
                 let private = private_at(generated(path.span()));
-                predicates.push(quote!(#target: #private::Implements<#private::traits::From, #ty>));
+                let from = marker(&Ident::new("From", generated(path.span())), Some(target), Some(&written));
+                predicates.push(quote!(#target: #private::Implements<#from, #ty>));
             }
         }
     }

@@ -8,7 +8,7 @@ use crate::body::{OwnName, cx};
 use crate::errors::Errors;
 use crate::signature::Shape;
 use crate::tokens::{parenthesized, private, silenced};
-use crate::{impls, traits, value};
+use crate::{impls, traits};
 
 pub struct Expansion {
     pub tokens: TokenStream,
@@ -19,7 +19,7 @@ pub struct Expansion {
 pub fn expand(options: TokenStream, item: TokenStream) -> Expansion {
     let mut errors = Errors::default();
     if !options.is_empty() {
-        errors.add(options, "`#[device]` takes no options");
+        errors.add(options, "`#[device]` has one option, `crate = path`");
     }
     let (tokens, replaces_item) = match errors.keep(syn::parse2(parenthesized(item))) {
         Some(Item::Fn(function)) => (twin(&function, &mut errors).0, false),
@@ -36,19 +36,6 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Expansion {
     Expansion { tokens: quote!(#tokens #errors), replaces_item }
 }
 
-pub fn expand_foreign(items: TokenStream) -> TokenStream {
-    let mut errors = Errors::default();
-    let items = errors.keep(syn::parse2::<syn::File>(parenthesized(items))).map(|file| file.items).unwrap_or_default();
-    let twins: Vec<_> = items
-        .iter()
-        .map(|item| match item {
-            Item::Impl(block) if !traits::is_implemented_by(block) => impls::expand(block, &mut errors),
-            _ => value::expand(quote!(#item), &[]),
-        })
-        .collect();
-    quote!(#(#twins)* #errors)
-}
-
 /// A type of the function's name whose method `device` gives the device version, and the signature if that is sound.
 pub fn twin(function: &ItemFn, errors: &mut Errors) -> (TokenStream, Option<Shape>) {
     let (private, silenced, cx) = (private(), silenced(), cx());
@@ -63,7 +50,7 @@ pub fn twin(function: &ItemFn, errors: &mut Errors) -> (TokenStream, Option<Shap
             let definition = shape.define(name, &function.block, OwnName::Function(name.clone()), errors);
             let generics = shape.generics(&function.sig.generics, None);
             let ((parameters, _, predicates), key) = (generics.split_for_impl(), shape.key(None));
-            quote!(pub fn device #parameters(self) -> #private::Twin<#key> #predicates { #private::Twin::new(|#cx| #definition) })
+            quote!(pub fn device #parameters(self) -> #private::Twin<#key> #predicates { #private::Twin::new::<Self>(|#cx| #definition) })
         }
         // Any signature, so that calls of the function add no errors.
         None => quote!(pub fn device<Args, Out>(self) -> #private::Twin<Args, Out> { #private::never() }),

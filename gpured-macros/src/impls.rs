@@ -5,12 +5,15 @@ use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Generics, ImplItem, ImplItemFn, ItemImpl, Type};
 
-use crate::body::{OwnName, cx, is_constant_function, rival_trait};
+use crate::body::{OwnName, cx, is_constant_function};
 use crate::bounds;
 use crate::errors::Errors;
 use crate::operators::is_binary_trait;
 use crate::signature::Shape;
-use crate::tokens::{last_name, mentions, name_id, plain, private, silenced, without_arguments};
+use crate::signing::Signed;
+use crate::tokens::{
+    last_name, mentions, name_id, namesake_check, plain, private, silenced, tag_name, without_arguments,
+};
 use crate::types::{ReplaceSelf, bare_type, plain_type};
 
 /// Whether a function needs a device version. Constants such as `zero()` are computed on the host.
@@ -39,6 +42,24 @@ pub fn method_shape(signature: &syn::Signature, errors: &mut Errors) -> Option<S
     Some(shape)
 }
 
+/// The `Tagged` of a method.
+pub fn tagged(via: &TokenStream, method: &syn::Signature, shape: &Shape, signed: Signed) -> TokenStream {
+    let private = private();
+    let receiver = method.receiver().map_or(quote!(()), |_| {
+        let this = match bare_type(&shape.parameters[0].1) {
+            Type::Reference(syn::TypeReference { mutability, .. }) => quote!(&'__tag #mutability Self),
+            _ => quote!(Self),
+        };
+        let signed = match signed {
+            Signed::Not => quote!(),
+            Signed::ByConstant => this.clone(),
+            Signed::ByLifetimes => quote!(#private::resolution::rivals::Excused, #this),
+        };
+        quote!(#private::resolution::Takes<#this, #signed>)
+    });
+    quote!(#private::resolution::Tagged<#via, #receiver, Self>)
+}
+
 /// An impl of `Method` through `via`, for which `define` gives the definition.
 pub fn method_impl(
     generics: &Generics,
@@ -50,11 +71,12 @@ pub fn method_impl(
 ) -> TokenStream {
     let (private, id, mut generics) = (private(), name_id(&plain(name)), generics.clone());
     ReplaceSelf(this).visit_generics_mut(&mut generics);
+    generics.params.push(syn::parse_quote!(__Passed));
     let ((parameters, _, predicates), owner, key) =
         (generics.split_for_impl(), plain_type(this, None), shape.key(Some(this)));
     quote! {
         #[diagnostic::do_not_recommend]
-        impl #parameters #private::Method<#id, #via, #owner, #key> for #private::Gpu #predicates {
+        impl #parameters #private::Method<#id, #via, #owner, #key, __Passed> for #private::Gpu #predicates {
             fn emit(__writer: &mut #private::Writer<'_>, __call: &#private::Use) -> #private::Flow {
                 __writer.call(#define, __call)
             }
@@ -69,7 +91,7 @@ pub fn expand(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
     match group.as_deref() {
         None | Some("Neg" | "Not" | "Ord" | "From" | "Zero") => {}
         Some(name) if is_binary_trait(name) => {}
-        // These have no methods but constants.
+        // The host computes the constants of these, and only a derived `Clone` runs on the device.
         Some("Default" | "One" | "Bounded" | "Eq" | "Copy" | "Clone" | "Num" | "ConstZero" | "ConstOne") => {
             return quote!();
         }
@@ -83,7 +105,7 @@ pub fn expand(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
         }
     }
     bounds::check(&block.generics, errors);
-    let (mut items, mut members, mut types) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut items, mut members, mut types, mut tags) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (position, item) in block.items.iter().enumerate() {
         let ImplItem::Fn(method) = item else { continue };
         let (mut method, conditions) = (method.clone(), conditions(&method.attrs));
@@ -96,12 +118,12 @@ pub fn expand(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
         let name = &method.sig.ident;
         items.push(quote!(#conditions #definition));
         if implemented.is_none() {
-            let lookup = method_impl(&generics, name, quote!(#private::Inherent), this, &shape, define);
+            let via = quote!(#private::resolution::InImpl);
+            let (visibility, tag, tagged) =
+                (&method.vis, tag_name(name), tagged(&via, &method.sig, &shape, Signed::Not));
+            tags.push(quote!(#conditions #visibility fn #tag<'__tag>(self) -> #tagged { #private::never() }));
+            let lookup = method_impl(&generics, name, via, this, &shape, define);
             items.push(quote!(#conditions #lookup));
-            if method.sig.receiver().is_some() && rival_trait(name, shape.parameters.len()).is_some() {
-                let precedence = precedence(block, name, &shape);
-                items.push(quote!(#conditions #precedence));
-            }
         } else {
             let name = plain(name);
             members.push(quote!(#conditions (#name, #define)));
@@ -113,17 +135,22 @@ pub fn expand(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
         ReplaceSelf(this).visit_generics_mut(&mut generics);
         let ((parameters, _, predicates), owner) = (generics.split_for_impl(), plain_type(this, None));
         let (group, imported) = (Ident::new(&group, proc_macro2::Span::call_site()), without_arguments(path));
+        let (marker, check) = (bounds::marker(&group, Some(this), bounds::type_argument(path)), namesake_check(path));
         let right = bounds::type_argument(path).map(|right| plain_type(right, Some(this)));
         items.push(quote! {
             use #imported as _;
+            #check
 
             #[diagnostic::do_not_recommend]
-            impl #parameters #private::Implements<#private::traits::#group, #right> for #owner #predicates {
+            impl #parameters #private::Implements<#marker, #right> for #owner #predicates {
                 fn emit(__writer: &mut #private::Writer<'_>, __call: &#private::Use) -> #private::Flow {
                     __writer.call_member(&[#(#members),*], __call)
                 }
             }
         });
+    } else {
+        let (parameters, _, predicates) = block.generics.split_for_impl();
+        items.push(quote!(#[doc(hidden)] impl #parameters #this #predicates { #(#tags)* }));
     }
     quote! {
         #silenced
@@ -136,19 +163,6 @@ pub fn expand(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
             #(#items)*
         };
     }
-}
-
-/// Declares that an inherent method wins over a standard trait's of the same name.
-fn precedence(block: &ItemImpl, name: &Ident, shape: &Shape) -> TokenStream {
-    let (private, id, this) = (private(), name_id(&plain(name)), &*block.self_ty);
-    let (parameters, _, predicates) = block.generics.split_for_impl();
-    let borrow = match bare_type(&shape.parameters[0].1) {
-        Type::Reference(syn::TypeReference { mutability, .. }) => quote!(&#mutability),
-        _ => quote!(),
-    };
-    let mut predicates = predicates.cloned();
-    predicates.iter_mut().for_each(|clause| ReplaceSelf(this).visit_where_clause_mut(clause));
-    quote!(impl #parameters #private::hiding::Outranks<#id> for #borrow #this #predicates {})
 }
 
 /// A method's definition, and the path of the function that holds it.

@@ -5,6 +5,8 @@
 
 mod body;
 mod bounds;
+mod compilation;
+mod crate_path;
 mod derived;
 mod device;
 mod errors;
@@ -16,12 +18,16 @@ mod operators;
 mod options;
 mod reduction;
 mod signature;
+mod signing;
+mod standard_traits;
 mod tokens;
 mod traits;
 mod types;
 mod value;
 
 use proc_macro::TokenStream;
+
+use crate_path::CratePath;
 
 /// Makes an operator of an associative function.
 ///
@@ -33,6 +39,7 @@ use proc_macro::TokenStream;
 /// | `lift = \|x: Item\| ..` | Makes an accumulator of an item. A second parameter, `at: u64`, is its position. |
 /// | `finish = \|acc: Acc\| -> Out { .. }` | Makes the result of the last accumulator. |
 /// | `name = Other` | Names the struct. |
+/// | `crate = path` | Names gpured, where the dependency is renamed or re-exported. |
 ///
 /// Parameters after the two operands are set at run time, through `new`, and the options can use them. A generic
 /// parameter that the item type does not fix becomes a parameter of the struct.
@@ -42,9 +49,9 @@ use proc_macro::TokenStream;
 #[doc = include_str!("../docs/reduction.md")]
 #[proc_macro_attribute]
 pub fn reduction(options: TokenStream, item: TokenStream) -> TokenStream {
-    let (options, item) = (options.into(), proc_macro2::TokenStream::from(item));
+    let ((path, options), item) = (CratePath::take(options.into()), proc_macro2::TokenStream::from(item));
     let mut output = TokenStream::from(reduction::original(&options, item.clone()));
-    output.extend([TokenStream::from(reduction::expand(options, item))]);
+    output.extend([TokenStream::from(path.applied_to(reduction::expand(options, item)))]);
     output
 }
 
@@ -56,12 +63,15 @@ pub fn reduction(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// A function also takes its name as a type, so a module of that name cannot stand in the same scope.
 ///
+/// Where the dependency is renamed or re-exported, write `#[device(crate = path)]`.
+///
 #[doc = include_str!("../docs/device.md")]
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
-    let expansion = device::expand(options.into(), item.clone().into());
+    let (path, options) = CratePath::take(options.into());
+    let expansion = device::expand(options, item.clone().into());
     let mut output = if expansion.replaces_item { TokenStream::new() } else { item };
-    output.extend([TokenStream::from(expansion.tokens)]);
+    output.extend([TokenStream::from(path.applied_to(expansion.tokens))]);
     output
 }
 
@@ -70,28 +80,34 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
 /// It copies the variables that it uses, which must be values or tables. They are kernel arguments, so a new value
 /// compiles no new kernel.
 ///
+/// Where the dependency is renamed or re-exported, write `lambda!(crate = path, |x| ..)`.
+///
 #[doc = include_str!("../docs/lambda.md")]
 #[proc_macro]
 pub fn lambda(input: TokenStream) -> TokenStream {
-    lambda::expand(input.into()).into()
+    let (path, function) = CratePath::take(input.into());
+    path.applied_to(lambda::expand(function)).into()
 }
 
 /// Lets a `Copy` struct or enum live on a device. Its fields must be values.
 ///
-/// `PartialEq`, `PartialOrd` and `Ord` work there too, if they are derived in the same list or a later one.
+/// `Clone`, `PartialEq`, `PartialOrd` and `Ord` work there too, if the type has the derives of `std` for them.
+///
+/// Where the dependency is renamed or re-exported, add `#[gpured(crate = path)]`.
 ///
 #[doc = include_str!("../docs/value.md")]
-#[proc_macro_derive(Value)]
+#[proc_macro_derive(Value, attributes(gpured))]
 pub fn value(item: TokenStream) -> TokenStream {
-    value::expand(item.into(), &derived::beside(proc_macro::Span::call_site())).into()
+    let impls = value::expand(item.clone().into(), &derived::beside(proc_macro::Span::call_site()));
+    CratePath::of_type(item.into()).applied_to(impls).into()
 }
 
-/// Gives another crate's types device versions, from structs and `impl` blocks that restate theirs. It emits only those
-/// versions, so the orphan rule confines it to `gpured-core`.
+/// Gives back its input after the first name, with that name as its own work. So an error that rustc words itself, such as
+/// an ambiguity, ends with a note that names this macro, and with it the remedy.
 #[doc(hidden)]
 #[proc_macro]
-pub fn foreign(items: TokenStream) -> TokenStream {
-    device::expand_foreign(items.into()).into()
+pub fn your_item_needs_device_or_another_name(input: TokenStream) -> TokenStream {
+    tokens::adopt_name(input.into()).into()
 }
 
 /// The number that stands for a method's name.

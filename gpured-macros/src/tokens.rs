@@ -36,6 +36,53 @@ pub fn name_id(name: &str) -> Literal {
     Literal::u64_suffixed(name.bytes().fold(0xcbf2_9ce4_8422_2325, step))
 }
 
+/// The hidden method by which a call finds the `#[device]` method of this name.
+pub fn tag_name(method: &Ident) -> Ident {
+    Ident::new(&format!("__tag_{}", plain(method)), generated(method.span()))
+}
+
+/// A block of these statements, in which an error on `name` has a note with the remedy.
+pub fn with_remedy(name: &Ident, statements: TokenStream) -> TokenStream {
+    let at = generated(name.span());
+    let private = private_at(at);
+    quote_spanned!(at=> { #private::your_item_needs_device_or_another_name! { #name #statements } })
+}
+
+/// The tokens after the first, in which its later uses have the span of the running macro.
+pub fn adopt_name(tokens: TokenStream) -> TokenStream {
+    fn adopt(tree: TokenTree, name: &Ident) -> TokenTree {
+        match tree {
+            TokenTree::Ident(mut ident) if ident == *name => {
+                ident.set_span(generated(name.span()));
+                ident.into()
+            }
+            TokenTree::Group(group) => {
+                let mut rebuilt =
+                    Group::new(group.delimiter(), group.stream().into_iter().map(|it| adopt(it, name)).collect());
+                rebuilt.set_span(group.span());
+                rebuilt.into()
+            }
+            other => other,
+        }
+    }
+
+    let mut trees = tokens.into_iter();
+    let Some(TokenTree::Ident(name)) = trees.next() else { return TokenStream::new() };
+    trees.map(|tree| adopt(tree, &name)).collect()
+}
+
+/// An item that compiles only if `path` means what its last name means in `rivals::namesakes`.
+pub fn namesake_check(path: &syn::Path) -> TokenStream {
+    let (private, path) = (private(), without_arguments(path));
+    let Some(syn::PathSegment { ident: name, .. }) = path.segments.last() else { return TokenStream::new() };
+    // The last name of a longer path may mean something else on its own.
+    let alias = Ident::new("Namesake", name.span());
+    let (import, used) =
+        if path.get_ident().is_some() { (None, name) } else { (Some(quote!(use #path as #alias;)), &alias) };
+    let check = with_remedy(used, quote!({ use #private::resolution::rivals::namesakes::#name::*; use #used as _; }));
+    quote!(const _: () = { #import #check };)
+}
+
 /// The name without `r#`.
 pub fn plain(name: &Ident) -> String {
     name.unraw().to_string()

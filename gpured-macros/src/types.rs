@@ -98,28 +98,35 @@ pub fn plain_type(ty: &Type, this: Option<&Type>) -> Type {
     ty
 }
 
-/// Gives every lifetime that is left out the name [`NameLifetimes::name`].
-pub struct NameLifetimes;
+/// The type's outer references, as `DeviceType::Passed` has them.
+pub fn references(ty: &Type) -> Vec<proc_macro2::TokenStream> {
+    let Type::Reference(syn::TypeReference { mutability, elem, .. }) = bare_type(ty) else { return Vec::new() };
+    [vec![quote!(&'static #mutability)], references(elem)].concat()
+}
+
+/// Gives every lifetime that is left out this name.
+pub struct NameLifetimes(pub syn::Lifetime);
 
 impl NameLifetimes {
     pub fn name() -> syn::Lifetime {
         parse_quote!('borrowed)
     }
 
+    /// Uses [`Self::name`].
     pub fn apply(ty: &mut Type) {
-        Self.visit_type_mut(ty);
+        Self(Self::name()).visit_type_mut(ty);
     }
 }
 
 impl VisitMut for NameLifetimes {
     fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
-        reference.lifetime.get_or_insert_with(Self::name);
+        reference.lifetime.get_or_insert_with(|| self.0.clone());
         visit_mut::visit_type_reference_mut(self, reference);
     }
 
     fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
         if lifetime.ident == "_" {
-            *lifetime = Self::name();
+            *lifetime = self.0.clone();
         }
     }
 
@@ -128,7 +135,7 @@ impl VisitMut for NameLifetimes {
             && segment.ident == "Table"
             && matches!(arguments.args.iter().collect::<Vec<_>>()[..], [syn::GenericArgument::Type(_)])
         {
-            arguments.args.insert(0, syn::GenericArgument::Lifetime(Self::name()));
+            arguments.args.insert(0, syn::GenericArgument::Lifetime(self.0.clone()));
         }
         visit_mut::visit_path_segment_mut(self, segment);
     }

@@ -1,13 +1,13 @@
 //! `#[derive(Value)]`.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
-use syn::{Data, DeriveInput, Fields, Member, Token, Type, punctuated::Punctuated, spanned::Spanned};
+use quote::{format_ident, quote, quote_spanned};
+use syn::{Data, DeriveInput, Fields, Member, Path, Token, Type, punctuated::Punctuated, spanned::Spanned};
 
-use crate::bounds;
 use crate::errors::Errors;
 use crate::tokens::{hidden, last_name, parenthesized, plain, private, silenced};
 use crate::types::{bare_type, check_type};
+use crate::{bounds, compilation};
 
 /// The device keeps a variant's index in one byte.
 const MOST_VARIANTS: usize = 256;
@@ -19,8 +19,8 @@ struct Case<'a> {
     fields: &'a Fields,
 }
 
-/// `derived` lists the traits in the same `derive`; those in later ones are still among the attributes.
-pub fn expand(item: TokenStream, derived: &[String]) -> TokenStream {
+/// `derived` lists the traits in the same `derive` and in earlier ones; those in later ones are still among the attributes.
+pub fn expand(item: TokenStream, derived: &[Path]) -> TokenStream {
     let mut errors = Errors::default();
     let Some(input) = errors.keep(syn::parse2::<DeriveInput>(parenthesized(item))) else { return quote!(#errors) };
     let cases = cases(&input, &mut errors);
@@ -35,14 +35,28 @@ pub fn expand(item: TokenStream, derived: &[String]) -> TokenStream {
         (private(), silenced(), &input.ident, hidden("__bytes"), hidden("__binder"));
     let is_enum = matches!(input.data, Data::Enum(_));
     let (description, (encode, decode)) = (description(&input, &cases), conversions(&cases, is_enum, &bytes));
-    let comparisons = comparisons(&input, &types, derived);
+    let derived = [derived, &listed(&input, "derive")].concat();
+    let (comparisons, derives_clone) = (comparisons(&input, &types, &derived), is_std_derive("Clone", &derived));
+    let (module, derives_clone) = (compilation::module(), derives_clone.unwrap_or(quote!(false)));
+    let samples = is_enum.then(|| {
+        quote! {
+            fn sample_of_variant(__index: ::core::primitive::usize) -> ::core::option::Option<Self> {
+                #private::zeroed_variant(__index)
+            }
+        }
+    });
+    let visibilities =
+        cases.iter().filter(|_| !is_enum).flat_map(|case| case.fields).map(|field| visibility(&field.vis));
     quote! {
         #silenced
         const _: () = {
             #[automatically_derived]
             unsafe impl #declared #private::DeviceType for #name #arguments #predicates {
                 type Plain = Self;
-                const TYPE: &'static #private::Type = &#description;
+                type Passed = ();
+                const TYPE: &'static #private::Type = &#description.declared(#module, &[#(#visibilities),*], #derives_clone);
+
+                #samples
             }
 
             #[automatically_derived]
@@ -66,7 +80,8 @@ pub fn expand(item: TokenStream, derived: &[String]) -> TokenStream {
                 }
             }
 
-            impl #declared #private::hiding::Derived for #name #arguments #predicates {}
+            impl #declared #private::resolution::rivals::Derived for #name #arguments #predicates {}
+            impl #declared #private::resolution::rivals::Concrete for #name #arguments #predicates {}
 
             #comparisons
         };
@@ -141,16 +156,31 @@ fn description(input: &DeriveInput, cases: &[Case]) -> TokenStream {
     quote!(#private::Type::enumeration(#name, const { &[#(#variants),*] }))
 }
 
-/// The names in the item's attributes of the form `#[attribute(a, b)]`.
-fn listed(input: &DeriveInput, attribute: &str) -> Vec<String> {
+/// A field's `Visibility`.
+fn visibility(written: &syn::Visibility) -> TokenStream {
+    let private = private();
+    let names = match written {
+        syn::Visibility::Public(_) => return quote!(#private::Visibility::Public),
+        syn::Visibility::Restricted(restricted) => restricted.path.segments.iter().map(|it| &it.ident).collect(),
+        syn::Visibility::Inherited => Vec::new(),
+    };
+    let (depth, levels) = (names.len(), names.iter().filter(|name| **name == "super").count());
+    match names.first() {
+        Some(first) if *first != "self" && *first != "super" => quote!(#private::Visibility::Depth(#depth)),
+        _ => quote!(#private::Visibility::Above(#levels)),
+    }
+}
+
+/// The paths in the item's attributes of the form `#[attribute(a, b)]`.
+fn listed(input: &DeriveInput, attribute: &str) -> Vec<Path> {
     let lists = input.attrs.iter().filter(|it| it.path().is_ident(attribute));
     let lists = lists.filter_map(|it| it.parse_args_with(Punctuated::<syn::Meta, Token![,]>::parse_terminated).ok());
-    lists.flatten().map(|entry| last_name(entry.path())).collect()
+    lists.flatten().map(|entry| entry.path().clone()).collect()
 }
 
 /// The type of an enum's discriminants.
 fn representation(input: &DeriveInput) -> Ident {
-    let integer = listed(input, "repr").into_iter().find(|name| name.starts_with(['i', 'u']));
+    let integer = listed(input, "repr").iter().map(last_name).find(|name| name.starts_with(['i', 'u']));
     Ident::new(integer.as_deref().unwrap_or("isize"), Span::call_site())
 }
 
@@ -175,19 +205,48 @@ fn conversions(cases: &[Case], is_enum: bool, bytes: &Ident) -> (TokenStream, To
     (quote!(match *self { #(#encodes)* }), quote!(match #tag { #(#decodes)* }))
 }
 
+/// If a derive of this name is listed, a constant that tells whether it is that of `std`. `Derive` explains how.
+fn is_std_derive(name: &str, derived: &[Path]) -> Option<TokenStream> {
+    let (private, path) = (private(), derived.iter().find(|path| last_name(path) == name)?);
+    let (cmp, name) = (quote!(::core::cmp), Ident::new(name, Span::call_site()));
+    let equality = quote!(impl<T> #cmp::PartialEq for __Sample<T> { fn eq(&self, _: &Self) -> bool { true } });
+    let supertraits = match name.to_string().as_str() {
+        "PartialOrd" => equality,
+        "Ord" => quote! {
+            #equality
+            impl<T> #cmp::Eq for __Sample<T> {}
+            impl<T> #cmp::PartialOrd for __Sample<T> {
+                fn partial_cmp(&self, _: &Self) -> ::core::option::Option<#cmp::Ordering> { ::core::option::Option::None }
+            }
+        },
+        _ => quote!(),
+    };
+    Some(quote!({
+        use #private::StdDerive as _;
+        #[derive(#path)]
+        #[repr(C, packed)]
+        struct __Sample<T>(::core::marker::PhantomData<T>);
+        #supertraits
+        #private::Derive::<#private::traits::#name, __Sample<#private::Uncopied>>::IS_STD
+    }))
+}
+
 /// The device versions of the derived comparisons.
-fn comparisons(input: &DeriveInput, types: &[&Type], derived: &[String]) -> TokenStream {
-    let (private, name, later) = (private(), &input.ident, listed(input, "derive"));
+fn comparisons(input: &DeriveInput, types: &[&Type], derived: &[Path]) -> TokenStream {
+    let (private, name) = (private(), &input.ident);
     let groups =
-        ["PartialEq", "PartialOrd", "Ord"].into_iter().filter(|it| derived.iter().chain(&later).any(|name| name == it));
-    let impls = groups.map(|group| {
-        let group = Ident::new(group, Span::call_site());
+        ["PartialEq", "PartialOrd", "Ord"].into_iter().filter_map(|it| Some((it, is_std_derive(it, derived)?)));
+    let impls = groups.map(|(group, is_std)| {
+        let (verdict, group) = (format_ident!("__IS_STD_{group}"), Ident::new(group, Span::call_site()));
         let bound = quote!(#private::Implements<#private::traits::#group>);
         // With `for`, a field that the device cannot compare is an error only where the comparison is used.
         let predicates = types.iter().map(|ty| quote_spanned!(ty.span()=> for<'__any> #ty: #bound));
-        let generics = bounds::with_predicates(&input.generics, predicates);
+        let upheld = quote!(for<'__any> #private::Verdict<#verdict>: #private::Upheld);
+        let generics = bounds::with_predicates(&input.generics, predicates.chain([upheld]));
         let (declared, arguments, predicates) = generics.split_for_impl();
         quote! {
+            const #verdict: bool = #is_std;
+
             #[diagnostic::do_not_recommend]
             impl #declared #bound for #name #arguments #predicates {
                 fn emit(__writer: &mut #private::Writer<'_>, __call: &#private::Use) -> #private::Flow {

@@ -1,15 +1,18 @@
-//! Generated and mutated operators: the macros never panic, NVRTC compiles what they accept, and it gives Rust's results.
+//! Generated, mutated and shadowing operators: the macros never panic, NVRTC compiles what they accept, and it gives
+//! Rust's results.
 //!
 //! `GPURED_TEST_SEEDS=10..20` runs a batch for each of those seeds, and `GPURED_TEST_OPERATORS` sets how many operators
 //! a batch generates. Its sources and its `program` stay in `target/tmp/generated/SEED`. That program needs no Rust, and
 //! compares the CPU with `Device::auto()`; its arguments, if any, name the operators to run.
 
+mod builds;
 mod generate;
 mod grammar;
 mod mutate;
 mod patterns;
 mod random;
 mod rustc;
+mod shadow;
 mod types;
 
 /// Only generated programs compile these.
@@ -37,11 +40,15 @@ fn batch(seed: u64, count: usize) -> bool {
         }
         operators.insert(format!("generated_{number}"), text);
     }
+    for number in 0..2 * count {
+        let (text, is_marked) = shadow::operator(random);
+        operators.insert(format!("shadow_{number}_{}", if is_marked { "marked" } else { "unmarked" }), text);
+    }
     let (invalid, refused) = (rustc.check_plain(&mut operators), rustc.build(&mut operators));
     println!(
         "{}: {} operators, {} no Rust, {} refused",
         rustc.folder.display(),
-        4 * count,
+        6 * count,
         invalid.len(),
         refused.len()
     );
@@ -49,7 +56,12 @@ fn batch(seed: u64, count: usize) -> bool {
     invalid.iter().filter(|(name, _)| is_generated(name)).chain(&refused).for_each(|(_, error)| println!("  {error}"));
 
     let generated = operators.keys().filter(is_generated).count();
-    assert!(4 * generated >= 3 * count && 3 * (operators.len() - generated) >= count, "too few operators are left");
+    let [mutants, shadows] =
+        ["mutant", "shadow"].map(|kind| operators.keys().filter(|name| name.starts_with(kind)).count());
+    assert!(4 * generated >= 3 * count && 3 * mutants >= count && 2 * shadows >= count, "too few operators are left");
+    // A marked method may tie with another of its name, but is otherwise called wherever Rust calls it.
+    let needless = |(name, error): (&String, &String)| name.ends_with("_marked") && !error.contains("E0034");
+    assert!(!refused.iter().any(needless), "a method with `#[device]` was refused");
     let agrees = Command::new(rustc.program()).status().unwrap().success();
     // The grammar keeps to what docs/language.md promises.
     agrees && !refused.keys().any(|name| is_generated(&name))

@@ -13,7 +13,7 @@ pub struct Rustc {
 }
 
 /// The newest build of a library beside this test. Cargo has just brought one up to date, so no newer one is stale.
-fn library(dependencies: &Path, name: &str) -> PathBuf {
+pub fn library(dependencies: &Path, name: &str) -> PathBuf {
     let files = fs::read_dir(dependencies).unwrap().map(|entry| entry.unwrap().path());
     let is_wanted = |file: &PathBuf| {
         let file = file.file_name().unwrap().to_string_lossy();
@@ -83,7 +83,9 @@ impl Rustc {
 
         let test = env::current_exe().unwrap();
         let (dependencies, mut rustc) = (test.parent().unwrap(), Command::new("rustc"));
-        rustc.current_dir(folder).args(["main.rs", "--edition=2024", "--error-format=short", "--cap-lints=allow"]);
+        rustc.current_dir(folder).args(["main.rs", "--edition=2024", "--error-format=short"]);
+        // `--cap-lints` would also turn off the one refusal that is a lint.
+        rustc.args(["-Awarnings", "-Aarithmetic_overflow", "-Aunconditional_panic", "-Aoverflowing_literals"]);
         rustc.arg("-L").arg(dependencies).arg(format!("-Cdebug-assertions={}", self.checks_overflow));
         for name in ["gpured", "gpured_kernels", "tempfile"] {
             rustc.arg(format!("--extern={name}={}", library(dependencies, name).display()));

@@ -272,3 +272,16 @@ fn only_primitives_have_the_right_side_of_a_compound_assignment_first() {
     assert_eq!(gpured::Func::call(&function, (10, 20)), ([0, 1], [11, 20]));
     same(function, &[(10, 20)]);
 }
+
+#[test]
+#[allow(clippy::iter_skip_zero, reason = "that is under test")]
+fn a_range_may_have_every_64_bit_number() {
+    let function = lambda!(|(last, far): (u64, usize)| {
+        let digest = |all: u64, item: u64| all.rotate_left(7) ^ item.wrapping_add(1);
+        let (stepped, skipped) =
+            ((0..=last).step_by(far).fold(0, digest), (0..=last).skip(far).take(3).fold(0, digest));
+        let whole = (0..=last).skip(0).step_by(1).take(2).fold(0, digest);
+        (stepped, skipped, whole, (0..=last).rev().rev().take(2).fold(0, digest))
+    });
+    same(function, &[(u64::MAX, usize::MAX), (u64::MAX, usize::MAX / 3), (u64::MAX - 1, usize::MAX), (9, 2), (0, 1)]);
+}

@@ -7,6 +7,7 @@ mod integers;
 #[forbid(unsafe_code)]
 mod items;
 mod names;
+mod resolution;
 mod samples;
 mod sites;
 mod snapshots;

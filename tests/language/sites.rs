@@ -3,7 +3,7 @@
 use gpured::__private::Cx;
 use gpured::{Func, prelude::*};
 
-fn unit<A>(function: impl Func<A>) -> (Cx, u32) {
+pub fn unit<A>(function: impl Func<A>) -> (Cx, u32) {
     let mut cx = Cx::default();
     let cost = function.emit(&mut cx).cost;
     (cx, cost)
@@ -34,6 +34,25 @@ fn a_panic_site_has_its_file_line_and_reason() {
 fn captures_stay_out_of_the_source() {
     let source = |scale: f32| unit(lambda!(|x: f32| x * scale)).0.source();
     assert_eq!(source(1.0), source(2.0));
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd, Value)]
+#[repr(u64)]
+enum Wide {
+    Low = 1,
+    High = u64::MAX,
+}
+
+#[test]
+fn only_code_with_128_bit_integers_declares_them() {
+    let declares =
+        |(cx, _): (Cx, u32)| (gpured_kernels::expand(&[gpured_kernels::LANGUAGE]) + &cx.source()).contains("__int128");
+    assert!(!declares(unit(lambda!(|(a, b): (u64, i64)| (a.checked_mul(a), b.saturating_pow(3), a as f32)))));
+    assert!(!declares(unit(lambda!(|n: usize| (0..=n).rev().fold(0, |all, it| all ^ it)))));
+    assert!(!declares(unit(lambda!(|n: usize| (0..=n).rev().rev().skip(n).step_by(2).count()))));
+    assert!(!declares(unit(lambda!(|(a, b): (Wide, Wide)| a < b))));
+    assert!(declares(unit(lambda!(|x: u64| ((x as u128 * 3) >> 64) as u64))));
+    assert!(declares(unit(lambda!(|x: Option<[i128; 2]>| x.is_some()))));
 }
 
 #[test]

@@ -25,4 +25,25 @@ fn not_hidden(a: Corner<u8>, b: Corner<u32>) -> (Corner<u8>, Corner<u32>) {
     (a.max(a), Ord::max(b, b).min(b))
 }
 
+#[device]
+trait Pick: Copy {
+    fn pick<T: Copy>(&self, first: T, second: T) -> T {
+        first
+    }
+}
+
+#[device]
+impl Pick for Corner<u32> {}
+
+impl Corner<u32> {
+    fn pick<T: Copy>(&self, first: T, second: T) -> T {
+        second
+    }
+}
+
+#[device]
+fn generic_and_borrowing(a: Corner<u32>) -> u8 {
+    a.pick(1, 2)
+}
+
 fn main() {}

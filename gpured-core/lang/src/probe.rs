@@ -4,9 +4,13 @@
 //! expressions pass through [`Slot`]s. rustc infers the copy's types exactly as it does the original's, and each slot
 //! then yields an [`Inferred`]. What the device cannot do is an unmet trait bound, on the user's own token.
 
-use std::{any::TypeId, marker::PhantomData};
+use std::any::{TypeId, type_name};
+use std::marker::PhantomData;
 
 use super::builtins::{Gpu, Implements, Method};
+use super::forms::{Form, Passed};
+use super::resolution::paths::{Origin, are_twins};
+use super::resolution::rivals::Excused;
 use super::writer::{Emit, Function};
 use super::{Argument, Binder, Cx, DeviceType, Type};
 
@@ -40,6 +44,9 @@ impl<T> Slot<T> {
         never()
     }
 
+    /// Takes the type of another slot.
+    pub fn share(self, _: Self) {}
+
     /// An expression of this type.
     pub fn make(self) -> T {
         never()
@@ -56,6 +63,9 @@ impl<T> Slot<T> {
         typeid::of::<F>()
     }
 }
+
+/// Lets a pattern name a variant of any type.
+pub type Same<T> = T;
 
 /// Gives the slot of the type in a path such as `Complex::new`, leaving its parameters to be inferred.
 pub trait Owner: Sized {
@@ -98,16 +108,28 @@ impl<L, R> AnyOperands for &(Slot<L>, Slot<R>) {}
 pub trait Slots {
     /// The tuple of their types, without references.
     type Plain;
+    /// The tuple of their references.
+    type Passed;
+    /// A bit for each that is a reference.
+    const REFERENCES: u16;
+    /// The sum of their [`DeviceType::INNER_REFERENCES`].
+    const INNER_REFERENCES: u64;
 }
 
 impl Slots for () {
     type Plain = ();
+    type Passed = ();
+    const REFERENCES: u16 = 0;
+    const INNER_REFERENCES: u64 = 0;
 }
 
 macro_rules! slots {
     ($($part:ident $at:tt)*) => {
         impl<$($part: DeviceType),*> Slots for ($(Slot<$part>,)*) {
             type Plain = ($($part::Plain,)*);
+            type Passed = ($($part::Passed,)*);
+            const REFERENCES: u16 = $(((<$part::Passed>::DEPTH > 0) as u16) << $at)|*;
+            const INNER_REFERENCES: u64 = 0u64$(.wrapping_add($part::INNER_REFERENCES))*;
         }
     };
 }
@@ -130,12 +152,20 @@ pub struct Inferred {
     /// The device representation of a constant.
     pub(super) bytes: Vec<u8>,
     pub(super) callee: Option<Callee>,
+    /// A bit for each operand of a call that is a reference.
+    pub(super) references: u16,
+    /// The [`DeviceType::INNER_REFERENCES`] of a type, or their sum over a call's operands and result.
+    pub(super) inner_references: u64,
+    /// A name that the code uses for something other than the variant that was declared with it.
+    pub(super) misleading_name: Option<&'static str>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Callee {
     Emitted(Emit),
     Defined(Define),
+    /// rustc chose the function with this type name, and the device knows only another of its name.
+    Unmarked(&'static str),
 }
 
 /// Adds a function to a unit.
@@ -143,19 +173,32 @@ pub type Define = fn(&mut Cx) -> Function;
 
 impl Inferred {
     fn new(ty: &'static Type, callee: Option<Callee>) -> Self {
-        Self { ty, bytes: Vec::new(), callee }
+        Self { ty, bytes: Vec::new(), callee, references: 0, inner_references: 0, misleading_name: None }
+    }
+
+    fn call<Args: Slots, Out: DeviceType>(callee: Callee) -> Self {
+        let inner_references = Args::INNER_REFERENCES.wrapping_add(Out::INNER_REFERENCES);
+        Self { references: Args::REFERENCES, inner_references, ..Self::new(Out::TYPE, Some(callee)) }
     }
 
     /// A type.
     pub fn ty<T: DeviceType>(_: Slot<T>) -> Self {
-        Self::new(T::TYPE, None)
+        Self { inner_references: T::INNER_REFERENCES, ..Self::new(T::TYPE, None) }
+    }
+
+    /// Proof that a path that ends in `name` means the variant of that name. `fits` has the path as its pattern.
+    pub fn variant<T: DeviceType>(_: Slot<T>, name: &'static str, fits: fn(&T) -> bool) -> Self {
+        let mut variants = T::TYPE.variants().iter().enumerate();
+        let misleads =
+            variants.any(|(at, it)| T::sample_of_variant(at).is_some_and(|one| fits(&one) != (it.name == name)));
+        Self { misleading_name: misleads.then_some(name), ..Self::new(T::TYPE, None) }
     }
 
     /// A constant.
     pub fn constant<T: Argument>(value: &T) -> Self {
         let mut binder = Binder::default();
         value.bind_argument(&mut binder);
-        Self { ty: T::TYPE, bytes: binder.bytes.into_vec(), callee: None }
+        Self { bytes: binder.bytes.into_vec(), ..Self::new(T::TYPE, None) }
     }
 
     /// Proof that a type has a group of built-in operations.
@@ -171,9 +214,10 @@ impl Inferred {
     /// An operator. A unary one has its operand on both sides.
     pub fn operator<Trait, L: DeviceType, R: DeviceType, Out: DeviceType>(_: Slot<L>, _: Slot<R>, _: Slot<Out>) -> Self
     where
-        L::Plain: Implements<Trait, R::Plain>,
+        Trait: Form<L::Passed, R::Passed>,
+        L::Plain: Implements<Trait::Trait, R::Plain>,
     {
-        Self::new(Out::TYPE, Some(Callee::Emitted(<L::Plain as Implements<Trait, R::Plain>>::emit)))
+        Self::call::<(Slot<L>, Slot<R>), Out>(Callee::Emitted(<L::Plain as Implements<Trait::Trait, R::Plain>>::emit))
     }
 
     /// A method or an associated function.
@@ -184,39 +228,58 @@ impl Inferred {
         _: Slot<Out>,
     ) -> Self
     where
-        Gpu: Method<NAME, Via, T::Plain, Args::Plain, Out::Plain>,
+        Gpu: Method<NAME, Via, T::Plain, Args::Plain, Out::Plain, Args::Passed>,
     {
-        let emit = <Gpu as Method<NAME, Via, T::Plain, Args::Plain, Out::Plain>>::emit;
-        Self::new(Out::TYPE, Some(Callee::Emitted(emit)))
+        let emit = <Gpu as Method<NAME, Via, T::Plain, Args::Plain, Out::Plain, Args::Passed>>::emit;
+        Self::call::<Args, Out>(Callee::Emitted(emit))
+    }
+
+    /// The same method, if it is the function that a path names.
+    pub fn by_path<Via: Origin, F>(self, _: Slot<Via>, _: Slot<F>) -> Self {
+        let function = type_name::<F>();
+        self.unless_unmarked(function == type_name::<Excused>() || Via::defines(function), function)
+    }
+
+    fn unless_unmarked(self, is_known: bool, function: &'static str) -> Self {
+        if is_known { self } else { Self { callee: Some(Callee::Unmarked(function)), ..self } }
     }
 
     /// A free function.
-    pub fn function<Args: Slots, Out: DeviceType>(twin: Twin<Args::Plain, Out::Plain>, _: Args, _: Slot<Out>) -> Self {
-        Self::new(Out::TYPE, Some(twin.callee))
+    pub fn function<F, Args: Slots, Out: DeviceType>(
+        _: Slot<F>,
+        twin: Twin<Args::Plain, Out::Plain>,
+        _: Args,
+        _: Slot<Out>,
+    ) -> Self {
+        // An unmarked function can shadow a marked one, and leave the latter's twin in scope.
+        let is_marked = twin.name.is_none_or(|twin| are_twins(type_name::<F>(), twin));
+        Self::call::<Args, Out>(twin.callee).unless_unmarked(is_marked, type_name::<F>())
     }
 }
 
 /// The device version of a free function, with its signature so that its type parameters are inferred.
 pub struct Twin<Args, Out> {
     pub(super) callee: Callee,
+    /// The path of a `#[device]` function.
+    name: Option<&'static str>,
     signature: PhantomData<fn(Args) -> Out>,
 }
 
 impl<Args, Out> Twin<Args, Out> {
-    /// The twin of a `#[device]` function.
-    pub fn new(define: Define) -> Self {
-        Self { callee: Callee::Defined(define), signature: PhantomData }
+    /// The twin of a `#[device]` function, which gave its name to the type `Named`.
+    pub fn new<Named>(define: Define) -> Self {
+        Self { callee: Callee::Defined(define), name: Some(type_name::<Named>()), signature: PhantomData }
     }
 
     pub(super) fn emitted(emit: Emit) -> Self {
-        Self { callee: Callee::Emitted(emit), signature: PhantomData }
+        Self { callee: Callee::Emitted(emit), name: None, signature: PhantomData }
     }
 
     /// Adds the function to a unit.
     pub fn define(self, cx: &mut Cx) -> Function {
         match self.callee {
             Callee::Defined(define) => define(cx),
-            Callee::Emitted(_) => unreachable!("only a `#[device]` function is asked for its definition"),
+            _ => unreachable!("only a `#[device]` function is asked for its definition"),
         }
     }
 }

@@ -5,17 +5,26 @@ use std::{cmp::Ordering, marker::PhantomData, mem::offset_of};
 use half::{bf16, f16};
 
 use super::types::{Class, Field, Type, Variant};
-use super::{Argument, Binder, DeviceType, Value};
+use super::{Argument, Binder, DeviceType, Value, zeroed_variant};
 
 const _: () = assert!(usize::BITS == 64 && cfg!(target_endian = "little"), "gpured needs a 64-bit little-endian host");
 
 /// Implements `DeviceType`, `Argument` and `Value` for a type whose type parameters are its contents.
 macro_rules! value {
-    ([$($part:ident)* $(; $len:ident)?] $ty:ty, $plain:ty = $description:expr; $($methods:tt)*) => {
+    (
+        [$($part:ident)* $(; $len:ident)?] $ty:ty, $plain:ty = $description:expr $(, variants = $sample:expr)?;
+        $($methods:tt)*
+    ) => {
         // SAFETY: each use below describes its own type, and the generated C++ asserts the layout.
         unsafe impl<$($part: DeviceType,)* $(const $len: usize)?> DeviceType for $ty {
             type Plain = $plain;
+            type Passed = ();
+            const INNER_REFERENCES: u64 = crate::forms::hash(&[$(crate::forms::all_references::<$part>()),*]);
             const TYPE: &'static Type = &$description;
+
+            $(fn sample_of_variant(index: usize) -> Option<Self> {
+                $sample(index)
+            })?
         }
 
         #[diagnostic::do_not_recommend]
@@ -96,7 +105,7 @@ value! {
             Variant { name: "None", discriminant: 0, fields: &[] },
             Variant { name: "Some", discriminant: 1, fields: &[Field { name: "0", ty: T::TYPE, host_offset: 0 }] },
         ]
-    });
+    }), variants = |index| (index == 0).then_some(None);
 
     #[inline]
     fn encode_for_device(&self, device_bytes: &mut [u8]) {
@@ -118,7 +127,7 @@ value! {
         Variant { name: "Less", discriminant: -1, fields: &[] },
         Variant { name: "Equal", discriminant: 0, fields: &[] },
         Variant { name: "Greater", discriminant: 1, fields: &[] },
-    ]);
+    ]), variants = zeroed_variant;
 
     #[inline]
     fn encode_for_device(&self, device_bytes: &mut [u8]) {

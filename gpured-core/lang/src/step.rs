@@ -17,6 +17,7 @@ pub struct FunctionBody {
     pub name: &'static str,
     pub file: &'static str,
     pub line: u32,
+    pub module: super::Module,
     /// Whether integer overflow panics.
     pub checked: bool,
     /// The return type.

@@ -107,6 +107,7 @@ impl<T> fmt::Debug for Table<'_, T> {
 // SAFETY: the device sees the address and the length, which `bind_argument` passes.
 unsafe impl<T: Value> DeviceType for Table<'_, T> {
     type Plain = Table<'static, T>;
+    type Passed = ();
     const TYPE: &'static Type = &Type::table(T::TYPE);
 }
 

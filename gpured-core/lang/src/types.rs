@@ -1,5 +1,7 @@
 //! What a type looks like on the device, as constant data.
 
+use super::{Module, Visibility};
+
 /// The layout and structure of a type's device representation.
 #[derive(Debug)]
 pub struct Type {
@@ -8,6 +10,16 @@ pub struct Type {
     /// Whether Rust lays the type out in the same way.
     pub(super) mirrored: bool,
     pub(super) kind: Kind,
+    pub(super) declared: Option<Declared>,
+}
+
+/// What `derive(Value)` saw of a type, beside its fields.
+#[derive(Debug)]
+pub(super) struct Declared {
+    pub module: Module,
+    /// That of each field of a struct.
+    pub visibilities: &'static [Visibility],
+    pub derives_clone: bool,
 }
 
 #[derive(Debug)]
@@ -82,21 +94,39 @@ const fn extend_variants(variants: &[Variant]) -> (usize, usize) {
 }
 
 impl Type {
+    const fn new(size: usize, align: usize, mirrored: bool, kind: Kind) -> Self {
+        Self { size, align, mirrored, kind, declared: None }
+    }
+
+    /// The same type, as one of the user's.
+    pub const fn declared(self, module: Module, visibilities: &'static [Visibility], derives_clone: bool) -> Self {
+        Self { declared: Some(Declared { module, visibilities, derives_clone }), ..self }
+    }
+
+    /// The type or a part of it, if that has a `Clone` that is not known to copy.
+    pub(super) fn with_own_clone(&self) -> Option<&Self> {
+        match self.kind {
+            _ if self.declared.as_ref().is_some_and(|declared| !declared.derives_clone) => Some(self),
+            Kind::Array(item, _) | Kind::Iterator(item) => item.with_own_clone(),
+            _ => self.variants().iter().flat_map(|it| it.fields).find_map(|field| field.ty.with_own_clone()),
+        }
+    }
+
     pub(super) const fn scalar(name: &'static str, class: Class, size: usize) -> Self {
-        Self { size, align: size, mirrored: true, kind: Kind::Scalar(Scalar { name, class, bits: size as u32 * 8 }) }
+        Self::new(size, size, true, Kind::Scalar(Scalar { name, class, bits: size as u32 * 8 }))
     }
 
     pub(super) const fn array(item: &'static Type, len: usize) -> Self {
         let size = item.size * if len == 0 { 1 } else { len };
-        Self { size, align: item.align, mirrored: item.mirrored && len > 0, kind: Kind::Array(item, len) }
+        Self::new(size, item.align, item.mirrored && len > 0, Kind::Array(item, len))
     }
 
     pub(super) const fn table(item: &'static Type) -> Self {
-        Self { size: 16, align: 8, mirrored: false, kind: Kind::Table(item) }
+        Self::new(16, 8, false, Kind::Table(item))
     }
 
     pub(super) const fn iterator(item: &'static Type) -> Self {
-        Self { size: 1, align: 1, mirrored: false, kind: Kind::Iterator(item) }
+        Self::new(1, 1, false, Kind::Iterator(item))
     }
 
     /// The struct or tuple `T`, in Rust's layout if C++ can copy that.
@@ -109,15 +139,15 @@ impl Type {
         }
         let kind = Kind::Record(Variant { name, discriminant: 0, fields });
         if mirrored {
-            return Self { size: size_of::<T>(), align: align_of::<T>(), mirrored, kind };
+            return Self::new(size_of::<T>(), align_of::<T>(), mirrored, kind);
         }
-        Self { size: if end == 0 { 1 } else { end.next_multiple_of(align) }, align, mirrored, kind }
+        Self::new(if end == 0 { 1 } else { end.next_multiple_of(align) }, align, mirrored, kind)
     }
 
     /// An enum of at most 256 variants.
     pub const fn enumeration(name: &'static str, variants: &'static [Variant]) -> Self {
         let (end, align) = extend_variants(variants);
-        Self { size: end.next_multiple_of(align), align, mirrored: false, kind: Kind::Enum(name, variants) }
+        Self::new(end.next_multiple_of(align), align, false, Kind::Enum(name, variants))
     }
 
     /// Where a field lies on the device. A struct is its own variant 0.

@@ -1,5 +1,6 @@
 //! The traits of types that exist on the device.
 
+use super::forms::Passed;
 use super::{Binder, Type, portable};
 
 /// A plain value that can live on a device: an item, an accumulator, a result or a captured variable.
@@ -16,7 +17,7 @@ use super::{Binder, Type, portable};
     label = "not a `Value`",
     note = "use numbers, `bool`, tuples, arrays and `Option`, or put `#[derive(Clone, Copy, Value)]` on your own type"
 )]
-pub unsafe trait Value: Copy + Send + Sync + 'static + Argument + DeviceType<Plain = Self> {
+pub unsafe trait Value: Copy + Send + Sync + 'static + Argument + DeviceType<Plain = Self, Passed = ()> {
     /// The size of the device representation; at least 1.
     #[doc(hidden)]
     const DEVICE_SIZE: usize = Self::TYPE.size;
@@ -64,6 +65,14 @@ pub(super) fn encoded<T: Value>(value: &T) -> Vec<u8> {
     device_bytes
 }
 
+/// The variant of an enum with this index, and zeros in its fields.
+pub fn zeroed_variant<T: Value>(index: usize) -> Option<T> {
+    // A variant index has four bytes in the portable form, and one on the device.
+    let mut portable = vec![0; 4 * T::DEVICE_SIZE];
+    portable[0] = u8::try_from(index).ok()?;
+    T::unpack_portable(&mut &portable[..])
+}
+
 /// The type of an expression in device code: a value or a table, perhaps behind references.
 ///
 /// # Safety
@@ -78,8 +87,20 @@ pub(super) fn encoded<T: Value>(value: &T) -> Vec<u8> {
 pub unsafe trait DeviceType {
     /// The same type without its references, which the device does not tell from their targets.
     type Plain;
+    /// Its outer references, around `()`.
+    type Passed: Passed;
+    /// A hash of where it holds references, as in `(&A, B)`; 0 if nowhere.
+    const INNER_REFERENCES: u64 = 0;
     /// Its device representation.
     const TYPE: &'static Type;
+
+    /// For an enum, some value of the variant with this index, if one can be made.
+    fn sample_of_variant(_index: usize) -> Option<Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
 }
 
 /// What a lambda can capture, and an operator take as a parameter.
@@ -93,15 +114,19 @@ pub trait Argument: DeviceType + Copy + Sync {
     fn bind_argument<'s>(&'s self, binder: &mut Binder<'s>);
 }
 
-// SAFETY: both items are the target's.
+// SAFETY: `Plain` and `TYPE` are the target's.
 unsafe impl<T: DeviceType> DeviceType for &T {
     type Plain = T::Plain;
+    type Passed = &'static T::Passed;
+    const INNER_REFERENCES: u64 = T::INNER_REFERENCES;
     const TYPE: &'static Type = T::TYPE;
 }
 
-// SAFETY: both items are the target's.
+// SAFETY: `Plain` and `TYPE` are the target's.
 unsafe impl<T: DeviceType> DeviceType for &mut T {
     type Plain = T::Plain;
+    type Passed = &'static mut T::Passed;
+    const INNER_REFERENCES: u64 = T::INNER_REFERENCES;
     const TYPE: &'static Type = T::TYPE;
 }
 

@@ -1,9 +1,10 @@
 //! Calls of functions, methods and constructors.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, Lit, spanned::Spanned};
 
+use super::resolution::{MethodCall, Qualifier, Resolved};
 use super::{Body, Done, Id, OwnName, Seen, UNIT, seen_by, slot_name};
 use crate::bounds;
 use crate::tokens::{bare, generated, hidden, is_capitalized, name_id, plain, private_at, without_arguments};
@@ -13,6 +14,10 @@ const PRIMITIVES: [&str; 17] = [
     "bool", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f16", "bf16",
     "f32", "f64",
 ];
+
+pub(super) fn is_primitive(name: &str) -> bool {
+    PRIMITIVES.contains(&name)
+}
 
 /// The function of `std` that `gpured_core::lang::standard` stands in for under this name, and one instance of it.
 fn standard(name: &Ident) -> Option<TokenStream> {
@@ -63,6 +68,13 @@ pub fn is_constant_function(name: &str) -> bool {
         "min_positive_value",
     ];
     NAMES.contains(&name)
+}
+
+/// The call of `Inferred::method` with these slots.
+fn lookup(name: &Ident, via: &TokenStream, owner: &TokenStream, operands: &[TokenStream], out: &Ident) -> TokenStream {
+    let (mut id, at) = (name_id(&plain(name)), generated(name.span()));
+    id.set_span(at);
+    quote_spanned!(at=> method::<#id, _, _, _, _>(#via, #owner, (#(#operands,)*), #out))
 }
 
 /// Translated arguments.
@@ -118,30 +130,18 @@ impl Body<'_> {
         let owner = self.see(&mut receiver, name.span());
         let first = self.read_through(receiver.register);
         let mut arguments = self.arguments(name, call.args.iter());
+        let (result, at) = (self.slot(), name.span());
+        let out = slot_name(result, at);
+        let Resolved { via, receiver: this, proof } =
+            self.resolve_method(&MethodCall { name, receiver: &owner, arguments: &arguments.slots, result: &out });
         arguments.registers.insert(0, first);
-        arguments.slots.insert(0, owner.clone());
+        arguments.slots.insert(0, this);
+        let by_path = self.as_path(call, &arguments.slots).map(|function| quote!(.by_path(#via, #function)));
+        let method = lookup(name, &via, &owner, &arguments.slots, &out);
+        let callee = self.infer(at, quote!(#method #by_path));
+        let register = self.call_step(callee, &plain(name), &arguments.registers, receiver.register, at);
         let (object, probes) = (&receiver.probe, &arguments.probes);
-        let probe = quote!(#object.#name #turbofish(#(#probes),*));
-        self.method((None, name), Some(owner), &arguments, receiver.register, &probe)
-    }
-
-    /// Looks a method up in the type of the slot `owner`, or else in that of its result. The call may name a trait.
-    fn method(
-        &mut self,
-        (named, name): (Option<&Ident>, &Ident),
-        owner: Option<TokenStream>,
-        arguments: &Arguments,
-        receiver: Id,
-        probe: &TokenStream,
-    ) -> Done {
-        let (result, at, slots) = (self.slot(), name.span(), &arguments.slots);
-        let (mut id, out) = (name_id(&plain(name)), slot_name(result, at));
-        id.set_span(generated(at));
-        let owner = owner.unwrap_or_else(|| quote!(#out));
-        let via = self.via(name, named, &owner, slots);
-        let callee = self
-            .infer(at, quote_spanned!(generated(at)=> method::<#id, _, _, _, _>(#via, #owner, (#(#slots,)*), #out)));
-        seen_by(result, self.call_step(callee, &plain(name), &arguments.registers, receiver, at), probe, at)
+        seen_by(result, register, &quote!((#object, #proof).0.#name #turbofish(#(#probes),*)), at)
     }
 
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Done {
@@ -157,8 +157,8 @@ impl Body<'_> {
         if owner.is_some_and(|owner| HEAP_TYPES.iter().any(|heap| owner == heap)) {
             return self.refuse(path, "a type that allocates", "use an array");
         }
-        let is_associated = path.qself.is_some()
-            || owner.is_some_and(|owner| is_capitalized(owner) || PRIMITIVES.iter().any(|it| owner == it));
+        let is_associated =
+            path.qself.is_some() || owner.is_some_and(|owner| is_capitalized(owner) || is_primitive(&plain(owner)));
         let is_constant = is_capitalized(name) || name == "size_of" || name == "align_of";
         if call.args.is_empty() && (is_constant || (is_associated && is_constant_function(&plain(name)))) {
             return self.constant(call, name.span());
@@ -184,12 +184,23 @@ impl Body<'_> {
 
     fn constructor(&mut self, path: &syn::ExprPath, name: &Ident, call: &syn::ExprCall) -> Done {
         call.args.iter().for_each(|field| self.check_stored(field));
-        let mut built = self.listed(&plain(name), &call.args, name.span(), |parts| quote!(#path(#(#parts),*)));
-        if path.qself.is_none() {
-            // A function with such a name is no pattern, so rustc refuses it.
-            let slot = self.see(&mut built, name.span());
-            self.checks.push(quote!(let _ = || { if let #path(..) = #slot.make() {} };));
+        if path.qself.as_ref().is_some_and(|qself| qself.position > 0) {
+            return self.refuse(name, "a trait's function with an upper-case name", "rename it");
         }
+        let mut built = self.listed(&plain(name), &call.args, name.span(), |parts| quote!(#path(#(#parts),*)));
+        // A function with such a name is no pattern, so rustc refuses it. A pattern cannot start with `<Type>`.
+        let slot = self.see(&mut built, name.span());
+        let pattern = match &path.qself {
+            Some(syn::QSelf { ty, .. }) => {
+                let private = private_at(generated(name.span()));
+                quote!(#private::Same::<#ty>::#name)
+            }
+            None => {
+                self.check_variant(&path.path, quote!((..)), slot.clone());
+                quote!(#path)
+            }
+        };
+        self.repeats.push(quote!(if let #pattern(..) = #slot.make() {}));
         built
     }
 
@@ -199,24 +210,37 @@ impl Body<'_> {
         let named = segments.last().map(|segment| &segment.ident);
         // In `T::Float::f`, what follows a type is no trait.
         let in_module = segments.iter().rev().skip(1).all(|segment| !is_capitalized(&segment.ident));
-        let (named, owner) = match (&path.qself, named) {
+        let (result, function) = (self.slot(), slot_name(self.slot(), at));
+        let (out, Arguments { registers, slots, probes }) = (slot_name(result, at), arguments);
+        let standard = named.filter(|named| bounds::is_known_trait(&plain(named)));
+        let (qualifier, written) = match (&path.qself, standard) {
             (Some(syn::QSelf { ty, position, .. }), _) if *position == segments.len() => {
-                (named, Some(quote_spanned!(at=> #private::Slot::<#ty>::NEW)))
+                let segments = segments.iter().map(|segment| syn::PathSegment::from(segment.ident.clone())).collect();
+                let written = syn::Path { leading_colon: path.path.leading_colon, segments };
+                let other = if named.is_some() { Qualifier::Trait(written) } else { Qualifier::Type };
+                (standard.map_or(other, Qualifier::Standard), quote_spanned!(at=> #private::Slot::<#ty>::NEW))
             }
             // `Trait::method(..)` leaves the type to its operands or its result, which also serves an alias `Float`.
-            (None, Some(owner)) if in_module && bounds::is_known_trait(&plain(owner)) => {
+            (None, Some(standard)) if in_module => {
                 let constructs = name == "new" || plain(name).split('_').next() == Some("from");
-                (named, arguments.slots.first().filter(|_| !constructs).cloned())
+                (Qualifier::Standard(standard), slots.first().filter(|_| !constructs).cloned().unwrap_or(quote!(#out)))
             }
             _ => {
                 let mut slot = path.clone();
                 slot.path.segments.pop();
                 slot.path.segments.push(Ident::new("GPURED_SLOT", at).into());
-                (None, Some(quote!(#slot)))
+                (Qualifier::Type, quote!(#slot))
             }
         };
-        let (probes, receiver) = (&arguments.probes, arguments.registers.first().copied().unwrap_or(UNIT));
-        self.method((named, name), owner, arguments, receiver, &quote!(#path(#(#probes),*)))
+        // Each mention of the path would leave the type's parameters open anew.
+        let owner = slot_name(self.slot(), at).into_token_stream();
+        self.repeats.push(quote!(#owner.share(#written);));
+        let via = self.resolve_path(name, qualifier, &owner, slots);
+        let method = lookup(name, &via, &owner, slots, &out);
+        let callee = self.infer(name.span(), quote_spanned!(at=> #method.by_path(#via, #function)));
+        let receiver = registers.first().copied().unwrap_or(UNIT);
+        let register = self.call_step(callee, &plain(name), registers, receiver, name.span());
+        seen_by(result, register, &quote!(#function.see(#path)(#(#probes),*)), name.span())
     }
 
     fn function(&mut self, path: &syn::Path, last: &syn::PathSegment, arguments: &Arguments) -> Done {
@@ -233,7 +257,8 @@ impl Body<'_> {
             use #private::#fallback as #alias;
             { use #imported as #alias; #function.beside(#namesake).find::<#alias>() }
         }};
-        let callee = self.infer(at, quote_spanned!(at=> function((#twin).device #turbofish(), (#(#slots,)*), #out)));
+        let callee =
+            self.infer(at, quote_spanned!(at=> function(#function, (#twin).device #turbofish(), (#(#slots,)*), #out)));
         let receiver = registers.first().copied().unwrap_or(UNIT);
         let register = self.call_step(callee, &plain(name), registers, receiver, name.span());
         seen_by(result, register, &quote!(#function.see(#path)(#(#probes),*)), at)

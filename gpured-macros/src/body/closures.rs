@@ -18,13 +18,13 @@ impl Body<'_> {
         let parameters: Vec<_> = closure.inputs.iter().map(|_| self.id()).collect();
         let outer_targets = std::mem::take(&mut self.targets);
         let (steps, (patterns, result, probe)) = self.nested(|body| {
-            let patterns: Vec<_> =
-                closure.inputs.iter().zip(&parameters).map(|(it, of)| body.irrefutable(it, *of)).collect();
+            let (patterns, unpackings): (Vec<_>, TokenStream) =
+                closure.inputs.iter().zip(&parameters).map(|(it, of)| body.irrefutable(it, *of)).unzip();
             let (result, label) = (body.result(), body.id());
             let outer_exit = body.exit.replace(Target::block(None, label, result));
             let probe = body.labelled(label, |body| body.assign_value(result, &closure.body));
             body.exit = outer_exit;
-            (patterns, result, probe)
+            (patterns, result, quote!(#unpackings #probe))
         });
         self.targets = outer_targets;
         self.scope.truncate(variables);
@@ -41,12 +41,12 @@ impl Body<'_> {
     fn moved(&mut self, body: &Expr) -> Vec<TokenStream> {
         let mut pairs = Vec::new();
         for at in 0..self.scope.len() {
-            let Variable { name, register: from, mutable, is_closure } = self.scope[at].clone();
-            let is_hidden = self.scope[at + 1..].iter().any(|later| same_hygiene(&later.name, &name));
-            if mutable && !is_hidden && mentions(body, &name) {
+            let variable @ Variable { name, register: from, mutable, .. } = &self.scope[at].clone();
+            let is_hidden = self.scope[at + 1..].iter().any(|later| same_hygiene(&later.name, name));
+            if *mutable && !is_hidden && mentions(body, name) {
                 let register = self.id();
                 pairs.push(quote!((#from, #register)));
-                self.scope.push(Variable { name, register, mutable, is_closure });
+                self.scope.push(Variable { register, ..variable.clone() });
             }
         }
         pairs

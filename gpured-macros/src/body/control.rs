@@ -69,8 +69,9 @@ impl Body<'_> {
     ) -> (Vec<TokenStream>, TokenStream) {
         let Some((first, rest)) = conditions.split_first() else { return (Vec::new(), then(self)) };
         let (test, probe, matched) = if let Expr::Let(binding) = first {
-            let (Done { register, probe, .. }, keyword) = (self.place(&binding.expr), binding.let_token);
-            let (pattern, test, matched) = self.refutable(&binding.pat, register);
+            let mut scrutinee = self.place(&binding.expr);
+            let (pattern, test, matched) = self.refutable(&binding.pat, &mut scrutinee);
+            let (keyword, probe) = (binding.let_token, scrutinee.probe);
             (test, quote!(#keyword #pattern = #probe), matched)
         } else {
             let Done { register, probe, .. } = self.value(first);
@@ -132,19 +133,24 @@ impl Body<'_> {
     }
 
     pub(super) fn match_arms(&mut self, cases: &syn::ExprMatch) -> Done {
-        let Done { register: of, probe, .. } = self.place(&cases.expr);
+        let mut of = self.place(&cases.expr);
         let (result, end) = (self.result(), self.id());
         let arms = self.labelled(end, |body| {
             let is_last = |position| position + 1 == cases.arms.len();
-            let arms: Vec<_> =
-                cases.arms.iter().enumerate().map(|(at, arm)| body.arm(arm, of, (result, end), is_last(at))).collect();
+            let arms: Vec<_> = cases
+                .arms
+                .iter()
+                .enumerate()
+                .map(|(at, arm)| body.arm(arm, &mut of, (result, end), is_last(at)))
+                .collect();
             body.step(quote!(Unreachable));
             arms
         });
+        let probe = of.probe;
         Done::new(result, quote!((match #probe { #(#arms)* })))
     }
 
-    fn arm(&mut self, arm: &syn::Arm, of: Id, (result, end): (Id, Id), is_last: bool) -> TokenStream {
+    fn arm(&mut self, arm: &syn::Arm, of: &mut Done, (result, end): (Id, Id), is_last: bool) -> TokenStream {
         let (pattern, guard) = match &arm.pat {
             Pat::Guard(guarded) => (&*guarded.pat, conditions(&guarded.guard)),
             pattern => (pattern, Vec::new()),
@@ -216,10 +222,10 @@ impl Body<'_> {
         self.infer(at, quote_spanned!(generated(at)=> supports::<#private::traits::Iterable, _>(#slot)));
         let (Done { register: over, probe: items, .. }, item) = (items, self.id());
         let step = |steps| quote!(For { item: #item, over: #over, body: #steps });
-        let (pattern, block) = self.repeat((label.as_ref(), None), step, |body, _, _| {
+        let ((pattern, unpacking), block) = self.repeat((label.as_ref(), None), step, |body, _, _| {
             (body.irrefutable(pat, item), body.block(block, false).probe)
         });
-        Done::new(UNIT, quote!((#label for #pattern in #items #block)))
+        Done::new(UNIT, quote!((#label for #pattern in #items { #unpacking #block })))
     }
 
     /// rustc reports a jump that has no target.

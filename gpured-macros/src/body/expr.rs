@@ -145,7 +145,10 @@ impl Body<'_> {
         };
         let (path, variant) = (&literal.path, last_name(&literal.path));
         let fields = quote!(variant: #variant, fields: &[#(#fields),*], base: ::core::option::Option::#base);
-        self.typed("Build", fields, quote!(#path { #(#probes)* }), path.span())
+        let mut built = self.typed("Build", fields, quote!(#path { #(#probes)* }), path.span());
+        let slot = self.see(&mut built, path.span());
+        self.check_variant(path, quote!({ .. }), slot);
+        built
     }
 
     /// Translates a value that is about to be stored, or to become the result of a branch.

@@ -6,7 +6,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Lit, Macro, Pat, Token, punctuated::Punctuated, spanned::Spanned, visit::Visit};
 
 use super::{Body, Checker, Done, UNIT, line};
-use crate::tokens::{bare, generated, last_name, private};
+use crate::tokens::{bare, generated, last_name, namesake_check, private, with_remedy};
 
 /// The format string of a panic. The device does not fill it in.
 fn message(argument: Option<&Expr>) -> Option<String> {
@@ -19,7 +19,10 @@ fn message(argument: Option<&Expr>) -> Option<String> {
 impl Body<'_> {
     pub(super) fn invocation(&mut self, invocation: &Macro) -> Done {
         let (name, at) = (last_name(&invocation.path), invocation.path.span());
-        let (name, debug_only) = name.strip_prefix("debug_").map_or((name.as_str(), false), |name| (name, true));
+        let (name, debug_only) = name
+            .strip_prefix("debug_")
+            .filter(|name| name.starts_with("assert"))
+            .map_or((name.as_str(), false), |name| (name, true));
         let default_message = match name {
             "assert" | "assert_eq" | "assert_ne" => "assertion failed",
             "panic" => "explicit panic",
@@ -44,6 +47,7 @@ impl Body<'_> {
                 );
             }
         };
+        self.check_macro(invocation);
         let arguments = Punctuated::<Expr, Token![,]>::parse_terminated.parse2(invocation.tokens.clone());
         let Some(arguments) = self.errors.keep(arguments) else { return Done::new(UNIT, quote!(())) };
         let arguments: Vec<_> = arguments.into_iter().collect();
@@ -64,6 +68,24 @@ impl Body<'_> {
         Done::new(UNIT, quote!((if #probe {})))
     }
 
+    /// Proves that the macro is that of `std`.
+    fn check_macro(&mut self, Macro { path, tokens, .. }: &Macro) {
+        let check = match path.segments.last() {
+            // `core` and `std` each have their own, so this proves only that it never returns.
+            Some(last) if last.ident == "panic" => {
+                let message = (!tokens.is_empty()).then(|| quote!(""));
+                let check = quote_spanned!(generated(last.ident.span())=> const _: fn() -> ! = || #path!(#message););
+                with_remedy(&last.ident, check)
+            }
+            _ => namesake_check(path),
+        };
+        let text = check.to_string();
+        if !self.macros.contains(&text) {
+            self.macros.push(text);
+            self.checks.push(check);
+        }
+    }
+
     fn panic(&mut self, message: &str, at: Span) -> Done {
         let (line, private) = (line(at), private());
         self.step(quote!(Panic { message: #message, line: #line }));
@@ -71,6 +93,7 @@ impl Body<'_> {
     }
 
     fn matches(&mut self, invocation: &Macro) -> Done {
+        self.check_macro(invocation);
         let parse = |input: ParseStream| {
             let (expr, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
             let pattern = Pat::parse_multi_with_leading_vert(input)?;

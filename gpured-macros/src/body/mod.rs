@@ -8,20 +8,21 @@ mod calls;
 mod closures;
 mod control;
 mod expr;
-mod hiding;
 mod macros;
 mod operators;
 mod patterns;
 mod places;
+mod resolution;
 mod statements;
+mod variants;
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, Pat, Type, spanned::Spanned, visit::Visit};
 
 pub use calls::is_constant_function;
-pub use hiding::rival_trait;
 
+use crate::compilation;
 use crate::errors::Errors;
 use crate::tokens::{generated, hidden, plain, private, private_at, same_hygiene, silenced};
 use crate::types::{bare_type, check_type};
@@ -67,6 +68,8 @@ struct Variable {
     register: Id,
     mutable: bool,
     is_closure: bool,
+    /// Its type, where that is written beside its pattern.
+    written: Option<Type>,
 }
 
 /// How a function can name itself, which it must not.
@@ -90,6 +93,10 @@ pub struct Body<'a> {
     inferred: Vec<TokenStream>,
     /// The statements that follow the probe, when its types are known.
     checks: Vec<TokenStream>,
+    /// Those that repeat a call to prove what it means. They are type-checked, but never run.
+    repeats: Vec<TokenStream>,
+    /// The text of each check of a macro, so that none is repeated.
+    macros: Vec<String>,
     scope: Vec<Variable>,
     /// What `break` and `continue` can name.
     targets: Vec<control::Target>,
@@ -147,6 +154,8 @@ impl<'a> Body<'a> {
             steps: Vec::new(),
             inferred: Vec::new(),
             checks: Vec::new(),
+            repeats: Vec::new(),
+            macros: Vec::new(),
             scope: Vec::new(),
             targets: Vec::new(),
             exit: None,
@@ -169,14 +178,15 @@ impl<'a> Body<'a> {
         };
         let private = private();
         self.parameter(pattern, quote!(#private::Slot::<#ty>::NEW), passing, ty.span());
+        self.note_types(pattern, ty);
     }
 
     /// Adds a parameter whose type is that of the slot `from`.
     pub fn parameter(&mut self, pattern: &Pat, from: TokenStream, passing: &str, at: Span) {
         let name = if let Pat::Ident(binding) = pattern { plain(&binding.ident) } else { "parameter".into() };
         let (register, slot) = self.declare_parameter(&name, from, passing, at);
-        let pattern = self.irrefutable(pattern, register);
-        self.declarations.push(quote!(let #pattern = #slot.make();));
+        let (pattern, unpacking) = self.irrefutable(pattern, register);
+        self.declarations.push(quote!(let #pattern = #slot.make(); #unpacking));
     }
 
     fn declare_parameter(&mut self, name: &str, from: TokenStream, passing: &str, at: Span) -> (Id, Ident) {
@@ -216,22 +226,28 @@ impl<'a> Body<'a> {
         }
         let (slot, (returns, returns_at)) = (self.id(), returns);
         let (returned, slot) = (self.type_hole(slot, returns_at), slot_name(slot, returns_at));
-        let Self { prelude, declarations, parameters, steps, inferred, checks, .. } = self;
+        let Self { prelude, declarations, parameters, steps, inferred, checks, repeats, .. } = self;
+        let repeats = (!repeats.is_empty()).then(|| quote!(let _ = || { #private::never(); #(#repeats)* };));
         let (file, line) = (quote_spanned!(at=> ::core::file!()), line(at));
         let (key, translated, function) = (hidden("__key"), hidden("__translated"), hidden("__function"));
+        let (module, checked) = (compilation::module(), compilation::checks_overflow());
         let block = quote!({
             #silenced
             let #function = {
                 use #private::{AnyOperands as _, Owner as _, PrimitiveOperands as _};
+                use #private::resolution::{FirstChoice as _, LastChoice as _, Peel as _, SecondChoice as _, SliceChoice as _};
+                use #private::resolution::rivals::{AsWritten as _, Unsuspected as _};
                 #(#prelude)*
                 let #slot = #returns;
                 let #key = #slot.probe(|| { #private::never(); #(#declarations)* #probe });
                 #(#checks)*
+                #repeats
                 let #translated = &#private::FunctionBody {
                     name: #name,
                     file: #file,
                     line: #line,
-                    checked: ::core::cfg!(debug_assertions),
+                    module: #module,
+                    checked: #checked,
                     returns: #returned,
                     steps: &[#(#parameters,)* #(#steps),*],
                 };

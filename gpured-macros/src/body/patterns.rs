@@ -2,11 +2,12 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{Expr, Lit, Pat, RangeLimits, Token, UnOp, punctuated::Punctuated, spanned::Spanned};
+use syn::{Expr, Lit, Pat, RangeLimits, Token, Type, UnOp, punctuated::Punctuated, spanned::Spanned};
 
 use super::expr::{front, part};
-use super::{Body, Id, Variable, probe_name};
-use crate::tokens::{bare, is_capitalized, last_name, plain, private, same_hygiene};
+use super::{Body, Done, Id, Variable, probe_name};
+use crate::tokens::{bare, hidden, is_capitalized, last_name, plain, private, same_hygiene};
+use crate::types::bare_type;
 
 /// What a pattern found. Its variables are bound only once its tests have passed.
 #[derive(Default)]
@@ -52,18 +53,49 @@ fn digits(expr: &Expr) -> Option<String> {
 }
 
 impl Body<'_> {
-    /// Binds a pattern that always fits, and gives its probe.
-    pub(super) fn irrefutable(&mut self, pattern: &Pat, of: Id) -> Pat {
+    /// Binds a pattern that always fits, and gives its probe and any statement that must follow that.
+    pub(super) fn irrefutable(&mut self, pattern: &Pat, of: Id) -> (Pat, TokenStream) {
         let (mut probe, mut matched) = (pattern.clone(), Matched::default());
         self.pattern(&mut probe, of, false, &mut matched);
+        let binds_alternatives = matched.binds_alternatives;
         self.bind(matched);
-        probe
+        if let Pat::Type(typed) = pattern {
+            self.note_types(&typed.pat, &typed.ty);
+        }
+        // Only a variable's choice among alternatives depends on which variant is which.
+        if !binds_alternatives {
+            return (probe, quote!());
+        }
+        let (id, mut whole) = (self.id(), probe);
+        let variable = hidden(&format!("__whole{}", id.0));
+        let untyped = if let Pat::Type(typed) = &mut whole { &mut *typed.pat } else { &mut whole };
+        let parts = std::mem::replace(untyped, Pat::Verbatim(quote!(#variable)));
+        let mut scrutinee = Done::new(of, quote!(#variable));
+        self.check_variants(if let Pat::Type(typed) = pattern { &typed.pat } else { pattern }, &mut scrutinee);
+        let value = scrutinee.probe;
+        (whole, quote!(let (#parts) = #value;))
+    }
+
+    /// Records the types of the variables that a pattern of type `ty` has just bound.
+    pub(super) fn note_types(&mut self, pattern: &Pat, ty: &Type) {
+        match (pattern, bare_type(ty)) {
+            (Pat::Ident(syn::PatIdent { by_ref: None, ident, .. }), _) => {
+                if let Some(variable) = self.scope.iter_mut().rfind(|it| same_hygiene(&it.name, ident)) {
+                    variable.written = Some(ty.clone());
+                }
+            }
+            (Pat::Tuple(parts), Type::Tuple(types)) if parts.elems.len() == types.elems.len() => {
+                parts.elems.iter().zip(&types.elems).for_each(|(part, ty)| self.note_types(part, ty));
+            }
+            _ => {}
+        }
     }
 
     /// Gives a pattern's probe, the register of its test, and what to bind if that holds.
-    pub(super) fn refutable(&mut self, pattern: &Pat, of: Id) -> (Pat, Id, Matched) {
+    pub(super) fn refutable(&mut self, pattern: &Pat, of: &mut Done) -> (Pat, Id, Matched) {
         let (mut probe, mut matched) = (pattern.clone(), Matched::default());
-        self.pattern(&mut probe, of, true, &mut matched);
+        self.pattern(&mut probe, of.register, true, &mut matched);
+        self.check_variants(pattern, of);
         (probe, self.join(false, &matched.tests), matched)
     }
 
@@ -75,7 +107,7 @@ impl Body<'_> {
                 (true, false) => self.read_through(from),
                 (false, _) => self.compute("Bind", quote!(from: #from, name: #hint, mutable: #mutable)),
             };
-            self.scope.push(Variable { name, register, mutable: mutable && !by_ref, is_closure: false });
+            self.scope.push(Variable { name, register, mutable: mutable && !by_ref, is_closure: false, written: None });
         }
     }
 

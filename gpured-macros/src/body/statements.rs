@@ -27,7 +27,10 @@ impl Body<'_> {
                 Stmt::Expr(expr, None) if is_last && is_branch => (self.stored(expr), None),
                 Stmt::Expr(expr, semicolon) => (self.value(expr), *semicolon),
                 Stmt::Macro(invocation) => (self.invocation(&invocation.mac), invocation.semi_token),
-                Stmt::Local(local) => (Done::new(UNIT, self.local(local)), Some(local.semi_token)),
+                Stmt::Local(local) => {
+                    probes.push(self.local(local));
+                    continue;
+                }
                 Stmt::Item(item) => {
                     (self.refuse(item, "an item in an inner block", "move it to the top of the function"), None)
                 }
@@ -48,16 +51,16 @@ impl Body<'_> {
         let Some(syn::LocalInit { expr, diverge, .. }) = &local.init else {
             self.declare(&local.pat);
             let pattern = &local.pat;
-            return quote!(let #pattern);
+            return quote!(let #pattern;);
         };
-        let Done { register, probe, seen } = self.place(expr);
+        let mut value = self.place(expr);
         let Some((_, diverge)) = diverge else {
-            let variables = self.scope.len();
-            let pattern = self.irrefutable(&local.pat, register);
+            let (variables, Done { register, probe, seen }) = (self.scope.len(), value);
+            let (pattern, unpacking) = self.irrefutable(&local.pat, register);
             self.scope[variables..].iter_mut().for_each(|variable| variable.is_closure = seen == Seen::Opaque);
-            return quote!(let #pattern = #probe);
+            return quote!(let #pattern = #probe; #unpacking);
         };
-        let (pattern, test, matched) = self.refutable(&local.pat, register);
+        let (pattern, test, matched) = self.refutable(&local.pat, &mut value);
         let (otherwise, diverge) = self.nested(|body| {
             let probe = body.value(diverge).probe;
             body.step(quote!(Unreachable));
@@ -65,7 +68,8 @@ impl Body<'_> {
         });
         self.step(quote!(If { test: #test, then: &[], otherwise: #otherwise }));
         self.bind(matched);
-        quote!(let #pattern = #probe else { #diverge })
+        let probe = value.probe;
+        quote!(let #pattern = #probe else { #diverge };)
     }
 
     /// `let x;`
@@ -76,7 +80,7 @@ impl Body<'_> {
             Pat::Ident(syn::PatIdent { by_ref: None, mutability, ident, subpat: None, .. }) => {
                 let (name, mutable) = (plain(ident), mutability.is_some());
                 let register = self.compute("Declare", quote!(name: #name, mutable: #mutable));
-                self.scope.push(Variable { name: ident.clone(), register, mutable, is_closure: false });
+                self.scope.push(Variable { name: ident.clone(), register, mutable, is_closure: false, written: None });
             }
             _ => self.errors.unsupported(pattern, "this pattern without a value", "declare each variable by its name"),
         }

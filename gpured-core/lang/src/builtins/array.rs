@@ -64,6 +64,7 @@ fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
             standard::exchange(writer, &first, &second)
         }
         "fill" => {
+            writer.expect_plain_clone(last.ty, call)?;
             let filled = writer.array(place.ty, |_, _| Ok(last.clone()))?;
             writer.assign(&place, &filled).map(|()| Local::unit())
         }

@@ -4,14 +4,28 @@ use std::{cmp::Ordering, marker::PhantomData};
 
 use super::{Gpu, Implements, Method, option, traits};
 use crate::types::{Class, Kind};
-use crate::{DeviceType, Emit, Flow, Local, Use, Writer};
+use crate::writer::Bounds;
+use crate::{DeviceType, Emit, Flow, Local, Type, Use, Writer};
 
 methods!(PartialEq(T, Rhs): eq ne);
 methods!(PartialOrd(T, Rhs): partial_cmp lt le gt ge);
-methods!(Ord(T, T): cmp min max);
-methods!(Ord(T, T, T): clamp);
+methods!(Ord(T, T): cmp);
+method!(min [T: Ordered, Out] traits::Ord, T, (T, T) => Out = T::choose);
+method!(max [T: Ordered, Out] traits::Ord, T, (T, T) => Out = T::choose);
+method!(clamp [T: Ordered, Out] traits::Ord, T, (T, T, T) => Out = T::choose);
 methods!(Ordering: is_eq is_ne is_lt is_le is_gt is_ge reverse then then_with);
 implements!(Ordering for [] Ordering = on_ordering);
+
+/// A type with `min`, `max` and `clamp`. They are methods of `Ord`, but `std` decides them by `PartialOrd`.
+pub trait Ordered: Sized + Implements<traits::Ord> + Implements<traits::PartialOrd> {
+    /// Writes one of the three.
+    fn choose(writer: &mut Writer<'_>, call: &Use) -> Flow {
+        let order: Emit = <Self as Implements<traits::PartialOrd>>::emit;
+        <Self as Implements<traits::Ord>>::emit(writer, &Use { order: Some(order), ..call.clone() })
+    }
+}
+
+impl<T: Implements<traits::Ord> + Implements<traits::PartialOrd>> Ordered for T {}
 
 /// The variant index of `Ordering::Equal`; `Less` and `Greater` lie on either side.
 const EQUAL: usize = 1;
@@ -19,6 +33,11 @@ const EQUAL: usize = 1;
 fn relation(name: &str) -> Option<&'static str> {
     let relations = [("eq", "=="), ("ne", "!="), ("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">=")];
     relations.iter().find(|(known, _)| *known == name).map(|(_, relation)| *relation)
+}
+
+/// Whether references to a type have this method from the type itself.
+pub(crate) fn is_comparison(name: &str) -> bool {
+    relation(name).is_some() || matches!(name, "cmp" | "partial_cmp")
 }
 
 /// Writes the call if it compares scalars.
@@ -71,9 +90,9 @@ type Required<'a> = &'a dyn Fn(&mut Writer<'_>, &Use) -> Flow;
 /// Builds a provided method of `PartialEq`, `PartialOrd` or `Ord` from the trait's required one.
 pub(crate) fn provided(writer: &mut Writer<'_>, call: &Use, required: Required<'_>) -> Flow {
     let [left, right, ..] = &call.operands[..] else { return call.unknown() };
-    let exceeds = |writer: &mut Writer<'_>, a, b| {
-        let order = required(writer, &call.derive("cmp", &[a, b], Ordering::TYPE))?;
-        holds(writer, &order, ">")
+    let compare = |writer: &mut Writer<'_>, a, name, b| match call.order {
+        Some(order) => order(writer, &call.derive(name, &[a, b], bool::TYPE)),
+        None => call.unknown(),
     };
     let pick = |writer: &mut Writer<'_>, test: &Local, yes: &Local, no: &Local| {
         writer.choose(test, |_, side| Ok(if side { yes } else { no }.target()))
@@ -89,17 +108,13 @@ pub(crate) fn provided(writer: &mut Writer<'_>, call: &Use, required: Required<'
             let related = holds(writer, &order, relation)?;
             writer.join(false, &[ordered, related])
         }
-        ("min", _) => exceeds(writer, left, right).and_then(|test| pick(writer, &test, right, left)),
-        ("max", _) => exceeds(writer, left, right).and_then(|test| pick(writer, &test, left, right)),
+        ("min", _) => compare(writer, right, "lt", left).and_then(|test| pick(writer, &test, right, left)),
+        ("max", _) => compare(writer, right, "lt", left).and_then(|test| pick(writer, &test, left, right)),
         ("clamp", _) => {
             let (low, high) = (right, &call.operands[2]);
-            let crossed = match low.ty.as_scalar() {
-                Some(_) => writer.relate(low, ">", high)?,
-                None => exceeds(writer, low, high)?,
-            };
-            let ordered = writer.relate(&crossed, "==", &Local::flag(false))?;
+            let ordered = compare(writer, low, "le", high)?;
             writer.require(&ordered, "assertion failed: min <= max", call.line)?;
-            let (below, above) = (exceeds(writer, low, left)?, exceeds(writer, left, high)?);
+            let (below, above) = (compare(writer, left, "lt", low)?, compare(writer, left, "gt", high)?);
             let capped = pick(writer, &above, high, left)?;
             let known = low.bounds().zip(high.bounds()).filter(|_| low.ty.as_scalar().is_some());
             Ok(pick(writer, &below, low, &capped)?.knowing(known.map(|(low, high)| low.union(high))))
@@ -161,9 +176,9 @@ pub fn structural(writer: &mut Writer<'_>, call: &Use, fields: &[Emit]) -> Flow 
     writer.read(&verdict, call.name)
 }
 
-fn discriminant_type(of: &Local) -> &'static crate::Type {
-    let small = of.ty.variants().iter().all(|variant| i32::try_from(variant.discriminant).is_ok());
-    if small { i32::TYPE } else { i128::TYPE }
+fn discriminant_type(of: &Local) -> &'static Type {
+    let holds_all = |ty: &&Type| of.ty.variants().iter().all(|it| Bounds::exactly(it.discriminant).fits(ty));
+    [i32::TYPE, i64::TYPE, u64::TYPE].into_iter().find(holds_all).unwrap_or(i128::TYPE)
 }
 
 /// Implements the three comparisons for a type that compares by its type parameters, in order.

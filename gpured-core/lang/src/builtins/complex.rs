@@ -6,6 +6,7 @@ use num_complex::Complex;
 
 use super::scalar::{self, Primitive};
 use super::{Gpu, Implements, Inherent, Method, structural, traits};
+use crate::forms::Borrowing;
 use crate::{Argument, Binder, DeviceType, Emit, Field, Flow, Local, Type, Use, Value, Writer};
 
 value! {
@@ -33,6 +34,13 @@ macro_rules! operators {
     ($($group:ident)*: $left:ty, $right:ty) => {$(
         #[diagnostic::do_not_recommend]
         impl<T: Primitive> Implements<traits::$group, $right> for $left {
+            fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
+                emit(writer, call)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: Primitive, L, R> Implements<Borrowing<traits::$group, L, R>, $right> for $left {
             fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
                 emit(writer, call)
             }

@@ -11,11 +11,8 @@ methods! {
     from_f32 from_i32 from_i64 from_u32 from_u64 from_usize
 }
 
-method!(from [T: Implements<traits::From, S>, S] traits::From, T, (S,) => T = T::emit);
-method! {
-    into [T: Implements<traits::From, S>, S] traits::Into, S, (S,) => T =
-        |writer, call: &Use| T::emit(writer, &Use { name: "from", ..call.clone() })
-}
+operator_method!(from From [S, P] T, (S,) => T, (P,) as <(), P> S = from);
+operator_method!(into From [S, P] S, (S,) => T, (P,) as <(), P> S = from);
 // `T::from(x)` and `NumCast::from(x)`, which names no type but that of its result.
 method!(from [T: Implements<traits::Number>, S: Implements<traits::Number>] traits::NumCast, T, (S,) => Option<T> = T::emit);
 method! {
@@ -32,6 +29,8 @@ pub(super) fn emit(writer: &mut Writer<'_>, call: &Use) -> Option<Flow> {
         Some("bits" | "le_bytes" | "ne_bytes") => apply(writer, call, "rs::from_bits<$R>($0)", 0),
         Some("be_bytes") => apply(writer, call, "rs::from_reversed_bytes<$R>($0)", 4),
         _ if !(matches!(call.name, "from" | "as_") || suffix.is_some_and(is_type)) => return None,
+        // The user may implement `AsPrimitive` for a number, with a type of their own.
+        _ if call.name == "as_" && call.result.as_scalar().is_none() => call.unknown(),
         _ if call.result.is_enum() => checked_cast(writer, call),
         _ if from.ty.as_scalar()?.name == "f64" && call.result.as_scalar()?.is_half() => {
             refuse("`half` rounds an f64 differently on each processor; write `from_f32(x as f32)`")

@@ -22,6 +22,7 @@ macro_rules! iterators {
         // SAFETY: an iterator has no device representation, and the writer refuses to store one.
         unsafe impl<$($generics)*> DeviceType for $ty where $item: DeviceType {
             type Plain = Self;
+            type Passed = ();
             const TYPE: &'static Type = &Type::iterator(<$item>::TYPE);
         }
         implements!(Iterable for [$($generics)*] $ty = emit);
@@ -98,10 +99,15 @@ pub(crate) fn for_each(
 fn compute(writer: &mut Writer<'_>, name: &'static str, left: &Local, right: &Local) -> Flow {
     let ty = if left.ty.size >= right.ty.size { left.ty } else { right.ty };
     let operands = vec![cast(writer, left, ty)?, cast(writer, right, ty)?];
-    scalar::emit(writer, &Use { name, operands, receiver: Local::unit(), result: ty, line: 0 })
+    scalar::emit(writer, &Use::new(name, operands, Local::unit(), ty, 0))
 }
 
-/// How far `high` lies above `low`, or 0, in a type with room for one more.
+/// A count or an index, with one added if the flag is set.
+fn plus(writer: &mut Writer<'_>, count: Local, flag: &Local) -> Flow {
+    if flag.may_be(1) { compute(writer, "wrapping_add", &count, flag) } else { Ok(count) }
+}
+
+/// How far `high` lies above `low`, or 0.
 fn distance(writer: &mut Writer<'_>, low: &Local, high: &Local) -> Flow {
     let known = high.bounds().zip(low.bounds()).and_then(|(high, low)| high.corners(low, i128::checked_sub));
     let known = known.map(|known| Bounds { low: known.low.max(0), high: known.high.max(0) });
@@ -112,22 +118,53 @@ fn distance(writer: &mut Writer<'_>, low: &Local, high: &Local) -> Flow {
 }
 
 impl Iter {
-    /// How many rounds its loop has, as a `usize` or a `u128`.
+    /// Whether it has 2^64 items, as `0..=u64::MAX` does. No loop gets to the last of those, so [`Self::count`] leaves
+    /// it out, and `0..=n` needs no 128-bit integers.
+    fn is_undercounted(&self, writer: &mut Writer<'_>) -> Flow {
+        let (inner, operand, keeps_all) = match self {
+            Self::Range { start, end, inclusive: true } if start.ty.size >= 8 => {
+                let gap = distance(writer, start, end)?;
+                return match gap.ty.size {
+                    8 => writer.relate(&gap, "==", &Local::number(usize::TYPE, u64::MAX.into())),
+                    _ => Ok(Local::flag(false)),
+                };
+            }
+            Self::Range { .. } | Self::Items(_) | Self::Take(..) => return Ok(Local::flag(false)),
+            Self::Rev(inner) | Self::Enumerate(inner, _) | Self::Map(inner, _) | Self::Filter(inner, _) => {
+                return inner.is_undercounted(writer);
+            }
+            Self::Zip(left, right, _) => {
+                let sides = [left.is_undercounted(writer)?, right.is_undercounted(writer)?];
+                return writer.join(false, &sides);
+            }
+            Self::StepBy(inner, step) => (inner, step, 1),
+            Self::Skip(inner, skipped) => (inner, skipped, 0),
+        };
+        let keeps_all = writer.relate(operand, "==", &Local::number(usize::TYPE, keeps_all))?;
+        inner.is_undercounted(writer).and_then(|inner| writer.join(false, &[inner, keeps_all]))
+    }
+
+    /// How many items it has before any filter, as a `usize` or a `u128`.
     fn count(&self, writer: &mut Writer<'_>) -> Flow {
         match self {
             Self::Range { start, end, inclusive: false } => distance(writer, start, end),
             Self::Range { start, end, inclusive: true } => {
                 let (gap, any) = (distance(writer, start, end)?, writer.relate(start, "<=", end)?);
-                let ty = if gap.is_below(u64::MAX.into()) { usize::TYPE } else { u128::TYPE };
-                let any = cast(writer, &any, ty)?;
-                compute(writer, if gap.known.is_some() { "wrapping_add" } else { "saturating_add" }, &gap, &any)
+                let has_room = if gap.ty.size == 8 { gap.is_below(u64::MAX.into()) } else { gap.known.is_some() };
+                compute(writer, if has_room { "wrapping_add" } else { "saturating_add" }, &gap, &any)
             }
             Self::Items(array) => writer.len(array),
             Self::Rev(inner) | Self::Enumerate(inner, _) | Self::Map(inner, _) | Self::Filter(inner, _) => {
                 inner.count(writer)
             }
             Self::StepBy(inner, step) => {
-                let count = inner.count(writer)?;
+                let (count, one_more) = (inner.count(writer)?, inner.is_undercounted(writer)?);
+                if one_more.may_be(1) {
+                    let (all, one_more, step) = (writer.spell(&count)?, writer.spell(&one_more)?, writer.spell(step)?);
+                    let undercounted = self.is_undercounted(writer).and_then(|it| writer.spell(&it))?;
+                    let text = format!("{all} == 0 ? 0 : ({all} - 1 + {one_more}) / {step} + !{undercounted}");
+                    return writer.evaluate(count.ty, "count", &text, 8);
+                }
                 let known = count.bounds().zip(step.bounds());
                 let known = known.and_then(|(count, step)| {
                     count.corners(step, |count, step| count.checked_add(step - 1)?.checked_div(step))
@@ -136,7 +173,12 @@ impl Iter {
                 let text = format!("{all} == 0 ? 0 : ({all} - 1) / {step} + 1");
                 Ok(writer.evaluate(count.ty, "count", &text, 8)?.knowing(known))
             }
-            Self::Skip(inner, skipped) => inner.count(writer).and_then(|count| distance(writer, skipped, &count)),
+            Self::Skip(inner, skipped) => {
+                let left = inner.count(writer).and_then(|count| distance(writer, skipped, &count))?;
+                let skips = writer.relate(skipped, "!=", &Local::number(usize::TYPE, 0))?;
+                let one_more = inner.is_undercounted(writer).and_then(|inner| writer.join(false, &[inner, skips]))?;
+                plus(writer, left, &one_more)
+            }
             Self::Take(inner, most) => inner.count(writer).and_then(|count| compute(writer, "min", &count, most)),
             Self::Zip(left, right, _) => {
                 let (left, right) = (left.count(writer)?, right.count(writer)?);
@@ -155,7 +197,9 @@ impl Iter {
                 _ => {
                     let count = inner.count(writer)?;
                     let last = compute(writer, "wrapping_sub", &count, &Local::number(usize::TYPE, 1))?;
+                    let one_more = inner.is_undercounted(writer)?;
                     let known = count.bounds().map(|count| Bounds { low: 0, high: (count.high - 1).max(0) });
+                    let (last, known) = (plus(writer, last, &one_more)?, known.filter(|_| !one_more.may_be(1)));
                     let index = compute(writer, "wrapping_sub", &last, index)?.knowing(known);
                     inner.item(writer, &index)
                 }
@@ -211,7 +255,8 @@ fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
     let (inner, last) = (iterator(&call.operands[0])?, call.operands[call.operands.len() - 1].clone());
     let pair = if let Kind::Iterator(item) = call.result.kind { item } else { call.result };
     let iter = match call.name {
-        "copied" | "cloned" | "into_iter" => return Ok(call.operands[0].clone()),
+        "copied" | "into_iter" => return Ok(call.operands[0].clone()),
+        "cloned" => return writer.expect_plain_clone(call.result, call).map(|()| call.operands[0].clone()),
         "rev" => Iter::Rev(inner),
         "step_by" => {
             let moves = writer.relate(&last, "!=", &Local::number(usize::TYPE, 0))?;
@@ -226,6 +271,7 @@ fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
         "filter" => Iter::Filter(inner, last),
         "contains" => {
             let Iter::Range { start, end, inclusive } = &*inner else { return call.unknown() };
+            writer.expect_type(&last, start.ty)?;
             let sides =
                 [writer.relate(start, "<=", &last)?, writer.relate(&last, if *inclusive { "<=" } else { "<" }, end)?];
             return writer.join(false, &sides);
@@ -253,6 +299,8 @@ fn consume(writer: &mut Writer<'_>, call: &Use, closure: &Local) -> Flow {
             "fold" => writer.invoke(closure, &[total.clone(), item])?,
             "for_each" | "all" | "any" => writer.invoke(closure, &[item])?,
             "count" => compute(writer, "wrapping_add", &total, &Local::number(usize::TYPE, 1))?,
+            // The user may implement `Sum` for a number, with items of their own.
+            _ if item.ty.as_scalar().is_none() => return call.unknown(),
             name => {
                 let item = cast(writer, &item, total.ty)?;
                 scalar::emit(

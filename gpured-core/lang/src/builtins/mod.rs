@@ -6,9 +6,32 @@
 macro_rules! method {
     ($name:ident [$($generics:tt)*] $via:ty, $owner:ty, $args:ty => $out:ty = $emit:expr) => {
         #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Method<{ gpured_macros::name_id!($name) }, $via, $owner, $args, $out> for Gpu {
+        impl<Passed, $($generics)*>
+            Method<{ gpured_macros::name_id!($name) }, crate::resolution::Direct<$via>, $owner, $args, $out, Passed> for Gpu
+        {
             fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
                 $emit(writer, call)
+            }
+        }
+    };
+}
+
+/// Implements [`Method`] by the impl of a trait for `T` that takes the same references as the call.
+macro_rules! operator_method {
+    (
+        $name:ident $group:ident [$($generics:tt)*] $owner:ty, $args:ty => $out:ty,
+        $passed:tt as <$left:ty, $right:ty> $operand:ty = $member:ident
+    ) => {
+        #[diagnostic::do_not_recommend]
+        impl<T, $($generics)*>
+            Method<{ gpured_macros::name_id!($name) }, crate::resolution::Direct<traits::$group>, $owner, $args, $out, $passed>
+            for Gpu
+        where
+            traits::$group: crate::Form<$left, $right>,
+            T: Implements<<traits::$group as crate::Form<$left, $right>>::Trait, $operand>,
+        {
+            fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
+                T::emit(writer, &Use { name: stringify!($member), ..call.clone() })
             }
         }
     };
@@ -21,7 +44,7 @@ macro_rules! methods {
         method!($name [T: Implements<traits::$group>, Args, Out] traits::$group, T, Args => Out = T::emit);
     )*};
     ($group:ident(T, Rhs): $($name:ident)*) => {$(
-        method!($name [T: Implements<traits::$group, Rhs>, Rhs, Out] traits::$group, T, (T, Rhs) => Out = T::emit);
+        operator_method!($name $group [Rhs, Out, L, R] T, (T, Rhs) => Out, (L, R) as <L, R> Rhs = $name);
     )*};
     ($group:ident $args:tt: $($name:ident)*) => {$(
         method!($name [T: Implements<traits::$group>, Out] traits::$group, T, $args => Out = T::emit);
@@ -55,12 +78,14 @@ mod option;
 mod scalar;
 pub mod standard;
 
-pub(super) use compare::provided;
 pub use compare::structural;
+pub(super) use compare::{is_comparison, provided};
 pub(super) use convert::cast;
 pub use extremum::Extremum;
 pub(super) use iterator::{Iter, for_each};
 
+use super::lambda::Impossible;
+use super::resolution::Missing;
 use super::{Flow, Use, Value, Writer};
 
 /// Markers for the traits that have device versions, and for groups of built-in methods.
@@ -72,7 +97,7 @@ pub mod traits {
         )*};
     }
 
-    markers!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not PartialEq PartialOrd Ord From Into Clone Zero);
+    markers!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not PartialEq PartialOrd Ord From Clone Zero);
     markers!(AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
     markers!(Number Integer SignedInteger Unsigned Signed Float StdFloat Bool Extremum NumCast);
     markers!(Option Ordering Array Sequence Range Iterable Iterator RandomAccess);
@@ -82,7 +107,8 @@ pub mod traits {
 #[diagnostic::on_unimplemented(
     message = "this operation on `{Self}` has no GPU version",
     label = "not available on the GPU",
-    note = "for a type of your own, put `#[device]` on the `impl`, or derive the comparison in the same list as `Value`",
+    note = "for a type of your own, put `#[device]` on the `impl`, or use the derive of `std` beside `Value`",
+    note = "an `impl` for references needs its own `#[device]`, and `min`, `max` and `clamp` need `PartialOrd`'s",
     note = "for a type parameter, bound it by the operator's trait, or by a trait that has `#[device]`"
 )]
 pub trait Implements<Trait, Rhs = Self> {
@@ -93,22 +119,51 @@ pub trait Implements<Trait, Rhs = Self> {
 /// Implements every [`Method`], which lets any crate add one.
 pub struct Gpu;
 
-/// The `Via` of a type's own methods.
+/// The group of the built-in methods of another crate's type.
 pub struct Inherent;
 
-/// The method of `Owner` whose name has the hash `NAME`. `Via` is inferred: it is the trait or group that has it.
+/// The method of `Owner` whose name has the hash `NAME`. `Via` is the trait or group that has it, and `Passed` lists the
+/// references that `Args` leaves out.
 #[diagnostic::on_unimplemented(
     message = "this method has no GPU version",
     label = "not available on the GPU",
-    note = "if it is your own, put `#[device]` on its `impl` block; docs/language.md lists the built-in methods"
+    note = "if it is your own, put `#[device]` on its `impl` block; docs/language.md lists the built-in methods",
+    note = "`min`, `max` and `clamp` of `Ord` also need `#[device]` on a written `PartialOrd`"
 )]
-pub trait Method<const NAME: u64, Via, Owner, Args, Out> {
+pub trait Method<const NAME: u64, Via, Owner, Args, Out, Passed> {
     /// Writes a use of it.
     fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow;
 }
 
+/// With two impls for every name, rustc reports an unknown method as an unmet bound, and not as a mismatched type.
+macro_rules! decoys {
+    ($($via:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<const NAME: u64, Owner: Impossible, Args, Out, Passed> Method<NAME, $via, Owner, Args, Out, Passed> for Gpu {
+            fn emit(_: &mut Writer<'_>, call: &Use) -> Flow {
+                call.unknown()
+            }
+        }
+    )*};
+}
+
+decoys!(Missing, ());
+
+// Likewise, rustc does not take `Clone` for the trait of an operator whose right operand is not known yet.
+#[diagnostic::do_not_recommend]
+impl<T, Rhs: Impossible> Implements<Missing, Rhs> for T {
+    fn emit(_: &mut Writer<'_>, call: &Use) -> Flow {
+        call.unknown()
+    }
+}
+
 methods!(Clone(T,): clone);
-implements!(Clone for [T: Value] T = |writer: &mut Writer<'_>, call: &Use| writer.read(&call.receiver.target(), "clone"));
+implements!(Clone for [T: Value] T = clone);
+
+fn clone(writer: &mut Writer<'_>, call: &Use) -> Flow {
+    writer.expect_plain_clone(call.result, call)?;
+    writer.read(&call.receiver.target(), "clone")
+}
 
 methods!(Add(T, Rhs): add);
 methods!(Sub(T, Rhs): sub);
@@ -120,5 +175,5 @@ methods!(BitOr(T, Rhs): bitor);
 methods!(BitXor(T, Rhs): bitxor);
 methods!(Shl(T, Rhs): shl);
 methods!(Shr(T, Rhs): shr);
-methods!(Neg(T,): neg);
-methods!(Not(T,): not);
+operator_method!(neg Neg [Out, P] T, (T,) => Out, (P,) as <P, P> T = neg);
+operator_method!(not Not [Out, P] T, (T,) => Out, (P,) as <P, P> T = not);

@@ -38,7 +38,8 @@ fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
     match call.name {
         "is_some" => Ok(is_some),
         "is_none" => writer.is_variant(&option, 0),
-        "copied" | "cloned" | "as_ref" => Ok(option),
+        "copied" | "as_ref" => Ok(option),
+        "cloned" => writer.expect_plain_clone(option.ty, call).map(|()| option),
         "unwrap" | "expect" => {
             let message =
                 if let Form::Message(text) = last.form { text } else { "called `Option::unwrap()` on a `None` value" };

@@ -3,6 +3,7 @@
 use half::{bf16, f16};
 
 use super::{Gpu, Implements, Method, compare, convert, float, integer, traits};
+use crate::forms::Borrowing;
 use crate::types::{Class, Scalar};
 use crate::{DeviceType, Flow, Local, Use, Writer};
 
@@ -15,6 +16,8 @@ pub trait ScalarTrait {}
 macro_rules! scalar_traits {
     ($($name:ident)*) => {$( impl ScalarTrait for traits::$name {} )*};
 }
+
+impl<Trait: ScalarTrait, Left, Right> ScalarTrait for Borrowing<Trait, Left, Right> {}
 
 scalar_traits!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not PartialEq PartialOrd From Zero);
 scalar_traits!(AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);

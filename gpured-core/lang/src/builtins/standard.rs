@@ -3,7 +3,7 @@
 //! A call of a function named `min`, say, resolves to the type `min` here unless that function has `#[device]`.
 #![allow(non_camel_case_types, reason = "each type bears the name of its function")]
 
-use super::{Implements, traits};
+use super::compare::Ordered;
 use crate::{DeviceFn, Flow, Local, Twin, Use, Writer};
 
 macro_rules! functions {
@@ -27,8 +27,8 @@ macro_rules! functions {
 }
 
 functions! {
-    min [T: Implements<traits::Ord>] (T, T) => T, |writer, call| T::emit(writer, &Use { name: "min", ..call.clone() });
-    max [T: Implements<traits::Ord>] (T, T) => T, |writer, call| T::emit(writer, &Use { name: "max", ..call.clone() });
+    min [T: Ordered] (T, T) => T, |writer, call| T::choose(writer, &Use { name: "min", ..call.clone() });
+    max [T: Ordered] (T, T) => T, |writer, call| T::choose(writer, &Use { name: "max", ..call.clone() });
     swap [T] (T, T) => (), |writer, call| exchange(writer, &call.operands[0].target(), &call.operands[1].target());
     replace [T] (T, T) => T, |writer, call| replace_in(writer, &call.operands[0].target(), &call.operands[1]);
     from_fn [T, const N: usize, Closure] (Closure,) => [T; N],

@@ -13,6 +13,10 @@ const LARGEST_BY_VALUE: usize = 128;
 pub struct Function {
     pub(super) call: Callable,
     pub(super) can_panic: bool,
+    /// Whether it or a callee uses an impl of which references to the same types may have another.
+    has_own_operator: bool,
+    /// The sum of `DeviceType::INNER_REFERENCES` over its parameters and its result.
+    inner_references: u64,
     parameters: Vec<(&'static Type, Passing)>,
 }
 
@@ -33,13 +37,30 @@ pub struct Use {
     pub(crate) receiver: Local,
     pub(crate) result: &'static Type,
     pub(crate) line: u32,
+    /// A bit for each operand that is a reference in Rust.
+    pub(crate) references: u16,
+    /// The sum of `DeviceType::INNER_REFERENCES` over the operands and the result.
+    pub(crate) inner_references: u64,
+    /// In `min`, `max` and `clamp` of `Ord`: the type's `PartialOrd`, by which `std` decides them.
+    pub(crate) order: Option<Emit>,
 }
 
 impl Use {
+    pub(crate) fn new(
+        name: &'static str,
+        operands: Vec<Local>,
+        receiver: Local,
+        result: &'static Type,
+        line: u32,
+    ) -> Self {
+        Self { name, operands, receiver, result, line, references: 0, inner_references: 0, order: None }
+    }
+
     /// Another call on the same line, on which this one is built.
     pub(crate) fn derive(&self, name: &'static str, operands: &[&Local], result: &'static Type) -> Self {
         let operands: Vec<_> = operands.iter().copied().cloned().collect();
-        Self { name, receiver: operands[0].clone(), operands, result, line: self.line }
+        let receiver = operands[0].clone();
+        Self::new(name, operands, receiver, result, self.line)
     }
 
     pub(crate) fn unknown<T>(&self) -> Flow<T> {
@@ -73,6 +94,11 @@ impl Cx {
 
 impl<'a> Writer<'a> {
     fn write(cx: &'a mut Cx, rust: &'static FunctionBody, inferred: &'a [Inferred]) -> Result<Function, String> {
+        if let Some(name) = inferred.iter().find_map(|it| it.misleading_name) {
+            return Err(format!(
+                "`{name}` is not a variant by the name that it was declared with; use that, or for a constant upper case"
+            ));
+        }
         let mut writer = Writer {
             cx,
             rust,
@@ -81,7 +107,7 @@ impl<'a> Writer<'a> {
             declared: Vec::new(),
             blocks: Vec::new(),
             parameters: Vec::new(),
-            function: Function::default(),
+            function: Function { inner_references: inferred[rust.returns].inner_references, ..Function::default() },
             lines: Vec::new(),
             depth: 1,
             names: 0,
@@ -97,8 +123,9 @@ impl<'a> Writer<'a> {
         Ok(Function { call, ..writer.function })
     }
 
-    pub(super) fn parameter(&mut self, ty: &'static Type, hint: &str, passing: Passing) -> Flow {
-        let unique = passing == Passing::Unique;
+    pub(super) fn parameter(&mut self, inferred: &Inferred, hint: &str, passing: Passing) -> Flow {
+        let (ty, unique) = (inferred.ty, passing == Passing::Unique);
+        self.function.inner_references = self.function.inner_references.wrapping_add(inferred.inner_references);
         let (type_name, name) = (self.stored_type(ty)?, self.fresh(hint));
         self.parameters.push(match unique {
             true => format!("{type_name}& {name}"),
@@ -120,13 +147,31 @@ impl<'a> Writer<'a> {
     /// Calls a `#[device]` function or method.
     pub fn call(&mut self, define: Define, call: &Use) -> Flow {
         let callee = define(self.cx);
-        let mut operands = Vec::new();
+        self.call_defined(&callee, call)
+    }
+
+    fn call_defined(&mut self, callee: &Function, call: &Use) -> Flow {
+        let (Use { name, line, .. }, mut operands) = (call, Vec::new());
+        if callee.has_own_operator && callee.inner_references != call.inner_references {
+            return refuse(format!(
+                "`{name}` on line {line} has references inside an operand, so it may use another `impl` than the one with \
+                 `#[device]`; pass the values"
+            ));
+        }
         for (at, (&(ty, passing), operand)) in callee.parameters.iter().zip(&call.operands).enumerate() {
             self.expect_type(operand, ty)?;
             let operand = match passing {
                 // The callee would get a copy, and could hand that back as the `&mut`.
                 Passing::Value if operand.access == Access::Borrowed => {
                     return refuse(format!("`{}` gets a `&mut` for a parameter that is not written as one", call.name));
+                }
+                // The callee is translated for the target, and would take its operators for those of the reference.
+                Passing::Value
+                    if call.references >> at & 1 == 1 && callee.has_own_operator && ty.as_scalar().is_none() =>
+                {
+                    return refuse(format!(
+                        "`{name}` on line {line} gets a reference for a type parameter; pass the value"
+                    ));
                 }
                 Passing::Unique => self.writable(if at == 0 { &call.receiver } else { operand })?,
                 _ => operand.clone(),
@@ -135,6 +180,7 @@ impl<'a> Writer<'a> {
         }
         let expression = callee.call.apply(&operands.iter().map(String::as_str).collect::<Vec<_>>());
         let result = self.evaluate(call.result, call.name, &expression, callee.call.cost)?;
+        self.function.has_own_operator |= callee.has_own_operator;
         if callee.can_panic {
             self.function.can_panic = true;
             self.line("if (panic) return {};");
@@ -144,11 +190,22 @@ impl<'a> Writer<'a> {
 
     /// Calls a method of a `#[device] impl` of a known trait, or builds the trait's provided method from them.
     pub fn call_member(&mut self, members: &[(&str, Define)], call: &Use) -> Flow {
-        match members.iter().find(|(name, _)| *name == call.name) {
-            Some(&(_, define)) => self.call(define, call),
-            None => builtins::provided(self, call, &|writer, call| match members.iter().find(|it| it.0 == call.name) {
-                Some(&(_, define)) => writer.call(define, call),
-                None => call.unknown(),
+        // `Ord` for references has the provided methods, whatever their targets have.
+        let is_provided = call.order.is_some() && call.references & 1 == 1;
+        let find = |name| members.iter().find(|member| member.0 == name).map(|member| member.1);
+        let member = |writer: &mut Writer<'_>, define: Define, part: &Use| {
+            let mut callee = define(writer.cx);
+            // Outer references make no difference to a comparison.
+            callee.has_own_operator |=
+                !builtins::is_comparison(part.name) || callee.inner_references != call.inner_references;
+            writer
+                .call_defined(&callee, &Use { references: 0, inner_references: call.inner_references, ..part.clone() })
+        };
+        match find(call.name).filter(|_| !is_provided) {
+            Some(define) => member(self, define, call),
+            None => builtins::provided(self, call, &|writer, part| match find(part.name) {
+                Some(define) => member(writer, define, part),
+                None => part.unknown(),
             }),
         }
     }

@@ -126,6 +126,16 @@ impl Writer<'_> {
         refuse(format!("`{}` cannot be coerced to `{}`; name the field instead", signature(local.ty), signature(ty)))
     }
 
+    /// Guards a built-in that clones, which the device does by copying.
+    pub(super) fn expect_plain_clone(&self, ty: &Type, call: &Use) -> Flow<()> {
+        let Some(own) = ty.with_own_clone() else { return Ok(()) };
+        let (Use { name, line, .. }, own) = (call, signature(own));
+        refuse(format!(
+            "`{name}` on line {line} runs the `Clone` of `{own}`, which may not copy; derive it beside `Value`, or copy the \
+             value with `*`, `copied` or `[value; N]`"
+        ))
+    }
+
     fn panic_statement(&mut self, message: &str, line: u32) -> String {
         let code = self.cx.panic_code(PanicSite { file: self.rust.file, line, message: message.into() });
         self.function.can_panic = true;

@@ -32,8 +32,12 @@ pub(super) fn part_index(ty: &Type, variant: usize, part: Part) -> Flow<usize> {
     };
     match index {
         Some(index) if index < count => Ok(index),
-        _ => refuse(format!("a field of `{}` is reached through `Deref`; name its whole path", signature(ty))),
+        _ => through_deref(ty),
     }
+}
+
+fn through_deref<T>(ty: &Type) -> Flow<T> {
+    refuse(format!("a field of `{}` is reached through `Deref`; name its whole path", signature(ty)))
 }
 
 impl Writer<'_> {
@@ -43,7 +47,11 @@ impl Writer<'_> {
         {
             return Ok(if matches!(field, Part::Named("start")) { start } else { end }.clone());
         }
-        self.part(of, 0, part_index(of.ty, 0, field)?)
+        let index = part_index(of.ty, 0, field)?;
+        match &of.ty.declared {
+            Some(it) if !it.visibilities[index].admits(it.module, self.rust.module) => through_deref(of.ty),
+            _ => self.part(of, 0, index),
+        }
     }
 
     pub(crate) fn part(&mut self, of: &Local, variant: usize, index: usize) -> Flow {

@@ -9,12 +9,14 @@ use crate::{DeviceType, Pattern};
 impl Writer<'_> {
     pub(super) fn test(&mut self, of: &Local, relation: &str, pattern: &Pattern) -> Flow {
         match *pattern {
-            Pattern::Variant(name) if of.ty.is_enum() => self.is_variant(of, variant_index(of.ty, name)?),
-            Pattern::Variant(_) if of.ty.variants().first().is_some_and(|it| it.fields.is_empty()) => {
-                Ok(Local::flag(true))
+            Pattern::Variant(name) => {
+                let index = variant_index(of.ty, name)?;
+                // Only a name that stands alone has a relation.
+                if !relation.is_empty() && of.ty.variants().get(index).is_none_or(|it| !it.fields.is_empty()) {
+                    return refuse(format!("write the constant `{name}` in upper case to match on it"));
+                }
+                if of.ty.is_enum() { self.is_variant(of, index) } else { Ok(Local::flag(true)) }
             }
-            Pattern::Variant(_) if relation.is_empty() => Ok(Local::flag(true)),
-            Pattern::Variant(name) => refuse(format!("write the constant `{name}` in upper case to match on it")),
             Pattern::Literal(digits) => {
                 let Some(text) = of.ty.as_scalar().and_then(|scalar| literal(scalar, digits)) else {
                     return refuse(format!("the pattern `{digits}` does not fit its type"));

@@ -43,7 +43,7 @@ impl<'a> Writer<'a> {
 
     fn take(&mut self, step: &'static Step) -> Flow<()> {
         let (to, local) = match *step {
-            Step::Parameter { to, ty, name, passing } => (to, self.parameter(self.inferred(ty).ty, name, passing)?),
+            Step::Parameter { to, ty, name, passing } => (to, self.parameter(self.inferred(ty), name, passing)?),
             Step::Constant { to, value } => (to, self.constant(self.inferred(value).ty, &self.inferred(value).bytes)?),
             Step::Message { to, text } => (to, Local::new(<()>::TYPE, Form::Message(text))),
             Step::Read { to, from } => (to, self.get(from).and_then(|from| self.read(&from, "read"))?),
@@ -84,10 +84,14 @@ impl<'a> Writer<'a> {
                 let (inferred, operands, receiver) =
                     (self.inferred(callee), self.get_all(operands)?, self.get(receiver)?);
                 let operands = operands.iter().map(|operand| self.copy_closure(operand)).collect::<Flow<_>>()?;
-                let call = Use { name, operands, receiver, result: inferred.ty, line };
+                let call = Use::new(name, operands, receiver, inferred.ty, line);
+                let call = Use { references: inferred.references, inner_references: inferred.inner_references, ..call };
                 match inferred.callee {
                     Some(Callee::Emitted(emit)) => (to, self.call_emitted(emit, &call)?),
                     Some(Callee::Defined(define)) => (to, self.call(define, &call)?),
+                    Some(Callee::Unmarked(function)) => {
+                        return refuse(format!("`{name}` on line {line} is `{function}`, which needs `#[device]`"));
+                    }
                     None => return refuse(format!("`{name}` cannot be called")),
                 }
             }
