@@ -63,20 +63,38 @@ impl<T: Bits> Bits for (T, bool) {
 /// expression.
 macro_rules! operations {
     ($ty:ty, $values:expr, |$a:ident, $b:ident, $c:ident, $n:ident| $($operation:expr),* $(,)?) => {{
+        $crate::samples::functions!([operation f1 f2 f3 f4 f5 f6 f7 f8 f9 f10 f11 f12 f13 f14 f15 f16] $ty, [$a $b $c $n] $($operation,)*);
+        let cases = $crate::samples::cases([$(stringify!($operation)),*].len(), $values);
+        $crate::compare::same(gpured::lambda!(operation), &cases);
+    }};
+}
+
+/// Spreads the expressions over a chain of functions, since rustc's time for one grows with the square of its length.
+macro_rules! functions {
+    (
+        [$name:ident $next:ident $($names:ident)*] $ty:ty, [$a:ident $b:ident $c:ident $n:ident]
+        $e0:expr, $e1:expr, $e2:expr, $e3:expr, $e4:expr, $e5:expr, $e6:expr, $e7:expr, $e8:expr, $e9:expr, $e10:expr,
+        $e11:expr, $($rest:expr,)+
+    ) => {
+        $crate::samples::functions!(
+            [$name] $ty, [$a $b $c $n] $e0, $e1, $e2, $e3, $e4, $e5, $e6, $e7, $e8, $e9, $e10, $e11, ; $next
+        );
+        $crate::samples::functions!([$next $($names)*] $ty, [$a $b $c $n] $($rest,)+);
+    };
+    ([$name:ident $($names:ident)*] $ty:ty, [$a:ident $b:ident $c:ident $n:ident] $($operation:expr,)* $(; $next:ident)?) => {
         #[gpured::device]
         #[allow(unused, clippy::all, reason = "each expression is tried at every type")]
-        fn operation((mut which, $a, $b, $c, $n): (usize, $ty, $ty, $ty, u32)) -> (u128, bool) {
+        fn $name((mut which, $a, $b, $c, $n): (usize, $ty, $ty, $ty, u32)) -> (u128, bool) {
             $(
                 if which == 0 {
                     return $operation.bits();
                 }
                 which -= 1;
             )*
+            $(return $next((which, $a, $b, $c, $n));)?
             unreachable!()
         }
-        let cases = $crate::samples::cases([$(stringify!($operation)),*].len(), $values);
-        $crate::compare::same(gpured::lambda!(operation), &cases);
-    }};
+    };
 }
 
-pub(crate) use operations;
+pub(crate) use {functions, operations};
