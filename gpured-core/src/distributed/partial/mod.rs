@@ -20,6 +20,7 @@ use crate::error::{Error, Result};
 use forest::Forest;
 use part::Part;
 use std::fmt;
+use std::panic::UnwindSafe;
 
 /// What the operator `Op` has made of some of the items, of type `T`, of a whole.
 ///
@@ -46,6 +47,9 @@ pub struct Partial<Op: Reduction<T>, T> {
     op: Op,
     forest: Forest<Op::Acc>,
 }
+
+// It owns its accumulators, but the map that holds them would ask for `RefUnwindSafe`.
+impl<Op: Reduction<T, Acc: UnwindSafe> + UnwindSafe, T> UnwindSafe for Partial<Op, T> {}
 
 impl<Op: Reduction<T>, T> Partial<Op, T> {
     /// A partial result of no items.
