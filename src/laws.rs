@@ -18,6 +18,7 @@
 //! );
 //! ```
 
+use crate::__private::have_same_bits;
 use crate::Reduction;
 use std::fmt::{self, Debug};
 
@@ -46,7 +47,8 @@ impl Debug for Violation {
 
 impl std::error::Error for Violation {}
 
-/// Checks that `op` is associative, and that its identity, if it has one, changes nothing on either side.
+/// Checks that `op` is associative, and that its identity, if it has one, changes nothing on either side. If it claims
+/// `any_order`, this and the other checks also want the same bits from every order and grouping.
 ///
 /// It compares the operator's outputs for sequences of three and of four `samples`: all of them for up to 22 samples,
 /// and a fixed spread beyond. Outputs agree if they are equal or print alike, so NaN agrees with NaN.
@@ -118,7 +120,8 @@ where
     sequences(samples).try_for_each(|items| check_associativity::<_, _, 3>(&op, items, &agree))?;
     // A fourth item brings out a fault in a part of the accumulator that the output does not show.
     sequences(samples).try_for_each(|items| check_associativity::<_, _, 4>(&op, items, &agree))?;
-    samples.iter().try_for_each(|&item| check_identity(&op, item, &agree))
+    samples.iter().try_for_each(|&item| check_identity(&op, item, &agree))?;
+    sequences(samples).take_while(|_| Op::ANY_ORDER).try_for_each(|items| check_any_order(&op, items))
 }
 
 /// Each sequence of `N` samples, or as many as the limit allows.
@@ -149,6 +152,28 @@ fn check_associativity<T: Copy + Debug, Op: Reduction<T, Out: Debug>, const N: u
         "the operator is not associative: the items {items:?} give {left:?} joined from the left, \
          but {right:?} from the right"
     )))
+}
+
+/// A swap below the root brings out a part of the accumulator that the output does not show.
+fn check_any_order<T: Copy + Debug, Op: Reduction<T, Out: Debug>>(op: &Op, items: [T; 3]) -> Result<(), Violation> {
+    let ([a, b, c], join) = ([0, 1, 2].map(|at| op.lift(items[at], at as u64)), |a, b| op.combine(a, b));
+    let (pair, triple) = (("a b", join(a, b)), ("(a b) c", join(join(a, b), c)));
+    let others = [
+        (pair, ("b a", join(b, a))),
+        (triple, ("a (b c)", join(a, join(b, c)))),
+        (triple, ("(b a) c", join(join(b, a), c))),
+        (triple, ("a (c b)", join(a, join(c, b)))),
+    ];
+    for ((one, left), (other, right)) in others {
+        let (left, right) = (op.finish(left), op.finish(right));
+        if !have_same_bits(&left, &right) {
+            return Err(Violation(format!(
+                "the operator is not `any_order`: the items [a, b, c] = {items:?} give {left:?} joined as {one}, \
+                 but {right:?} as {other}"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn check_identity<T: Copy + Debug, Op: Reduction<T, Out: Debug>>(

@@ -18,6 +18,7 @@
 //! | Write an operator, or take a built-in one | [`reduction`], [`ops`] |
 //! | Put data on a GPU | [`Device`], [`Buffer`] |
 //! | Shape, map, filter and group items | [`View`], [`Input`], [`lambda!`], [`stack`], [`each`] |
+//! | Get a result for each key or bin | [`Input::by_key`], [`Input::group_by`], [`Input::bins`], [`Groups`] |
 //! | Run a reduction | [`Operator`] |
 //! | See what a call will do | [`Explanation`] |
 //! | Go past one GPU | [`Partial`], [`shards`], [`Device::streamed`] |
@@ -83,7 +84,8 @@ pub use gpured_core::operator::{Accumulate, Operator, Reduction};
 pub use gpured_core::partial::across;
 pub use gpured_core::partial::{Partial, Ungrouped, shards};
 pub use gpured_core::{
-    Buffer, Chain, Counters, Destination, Device, Error, Explanation, Func, Offsets, Pinned, Result, Table, Value,
+    Buffer, Chain, Counters, Destination, Device, Error, Explanation, Func, Groups, Offsets, Pinned, Result, Table,
+    Value,
 };
 pub use gpured_macros::{Value, device, lambda, reduction};
 
@@ -91,7 +93,7 @@ pub use gpured_macros::{Value, device, lambda, reduction};
 ///
 /// Programs seldom need to name them.
 pub mod types {
-    pub use gpured_core::grouping::{Grouped, Key, Runs};
+    pub use gpured_core::grouping::{BinItem, Bins, ByKey, GroupBy, Grouped, Key, Keying, NoKeys, Runs, SortKey};
     pub use gpured_core::input::{Counted, Enumerate, Filter, FilterMap, List, ListEntry, Map, Stored, Zip};
     #[cfg(feature = "candle-0_11")]
     pub use gpured_core::interop::TensorItem;
@@ -137,6 +139,7 @@ mod manual {
         Guarantees "../docs/guarantees.md"
         #[cfg(all(feature = "cudarc-0_19", feature = "candle-0_11"))]
         Integrations "../docs/integrations.md"
+        Keys "../docs/keys.md"
         Language "../docs/language.md"
         DeviceMacro "../gpured-macros/docs/device.md"
         LambdaMacro "../gpured-macros/docs/lambda.md"

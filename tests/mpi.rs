@@ -1,8 +1,7 @@
 //! Collective reductions. It starts itself under `mpirun` with several numbers of ranks, which share the device.
 
 mod common;
-#[allow(dead_code)]
-#[path = "shapes/probe.rs"]
+#[path = "common/probe.rs"]
 mod probe;
 
 use common::*;

@@ -1,6 +1,8 @@
 //! Real NVRTCs compile every kernel template, for the oldest and the newest GPUs. `scripts/test` provides them.
 
-use gpured::__private::testing::{collect_sources, compile_with, ptx_with, sources_into, support_sources};
+use gpured::__private::testing::{
+    collect_sources, compile_with, group_by_sources, ptx_with, sources_into, support_sources,
+};
 use gpured::ops::{ArgMin, Count, LogSumExp, Max, Min, Sum, TopK, Variance};
 use gpured::{Error, each, prelude::*, stack};
 use half::{bf16, f16};
@@ -61,6 +63,7 @@ fn sources() -> Result<Vec<String>, Error> {
         support_sources()?,
         wide_index_sources()?,
         destination_sources()?,
+        key_sources()?,
     ]
     .concat())
 }
@@ -95,6 +98,22 @@ fn destination_sources() -> Result<Vec<String>, Error> {
         collect_sources(view(&bytes).slice(1..).map(lambda!(|v| 255 / v)), Some(&mut narrow[1..]))?,
         collect_sources(x.strided(0, [64, 64], [1, 64]).zip(&bytes), Some((&mut all, &mut narrow)))?,
         collect_sources(x.cast::<[f32; 1024]>(), Some(&mut large))?,
+    ]
+    .concat())
+}
+
+/// Bins of both kinds, a sort of items and one of places past 32 bits, and rows.
+fn key_sources() -> Result<Vec<String>, Error> {
+    let (floats, keys, cpu) = ([0f32; 4096], [0i64; 4096], Device::cpu());
+    let (x, huge) = (view(&floats), cpu.range(1 << 33));
+    Ok([
+        (Count, Min.or(0f32)).cuda_sources(x.bins(9, 0.0..=1.0))?,
+        (Sum, Max).cuda_sources(view(&[0i128; 4096]).map(lambda!(|v| v as i64)).by_key(&keys, 100_000))?,
+        ArgMin
+            .cuda_sources(x.filter(lambda!(|v| v > 0.0)).by_key(view(&keys).filter(lambda!(|key| key != 3)), 1000))?,
+        Sum.cuda_sources(x.slice(..8).broadcast([1 << 33, 8]).axis(0).by_key(huge, 300))?,
+        Sum.cuda_sources(stack([&floats; 3]).segments(&[0u32, 3]))?,
+        group_by_sources(view(&[(0u8, [0i128; 2]); 9]).filter(lambda!(|key| key.0 > 0)))?,
     ]
     .concat())
 }

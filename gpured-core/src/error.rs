@@ -75,7 +75,7 @@ pub enum Error {
         found: usize,
     },
 
-    /// A shape, strides, an axis, a chunk length or a cast does not fit the input.
+    /// A shape, strides, an axis, a chunk length, bins or a cast do not fit the input.
     #[error("{reason}")]
     #[non_exhaustive]
     Shape {
@@ -95,6 +95,18 @@ pub enum Error {
         min: usize,
         /// The length of the input.
         max: usize,
+    },
+
+    /// A key is negative, or not below the number of groups.
+    #[error("key {index} is {value}, but must lie in 0..{groups}; `filter` leaves a key's item out of all groups")]
+    #[non_exhaustive]
+    Key {
+        /// The key's place among the keys.
+        index: usize,
+        /// Its value in decimal, since no one type holds all integers.
+        value: String,
+        /// The number of groups.
+        groups: usize,
     },
 
     /// One call was given data of two devices.
@@ -224,8 +236,8 @@ impl fmt::Debug for Error {
             ($($variant:ident)*) => { match self { $(Self::$variant { .. } => stringify!($variant),)* } };
         }
         let name = name!(
-            Empty Panicked Disagreement OutOfRange LengthMismatch Shape Offset DeviceMismatch Gap Overlap AccumulatorMismatch
-            Truncated Damaged Rank Unavailable OutOfMemory TooLarge Unsupported Cuda
+            Empty Panicked Disagreement OutOfRange LengthMismatch Shape Offset Key DeviceMismatch Gap Overlap
+            AccumulatorMismatch Truncated Damaged Rank Unavailable OutOfMemory TooLarge Unsupported Cuda
         );
         write!(f, "{name}: {self}")
     }

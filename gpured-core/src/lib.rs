@@ -58,5 +58,5 @@ pub use gpured_driver::diagnose;
 #[doc(hidden)]
 pub use gpured_lang as lang;
 pub use gpured_lang::{Func, Table, Value};
-pub use memory::{Buffer, Counters, Device, Offsets, Pinned, SliceMut};
+pub use memory::{Buffer, Counters, Device, Groups, Offsets, Pinned, SliceMut};
 pub use schedule::Explanation;

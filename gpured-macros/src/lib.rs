@@ -38,6 +38,7 @@ use crate_path::CratePath;
 /// | `identity = EXPR` | The accumulator of an empty group. Without it an empty group is an error. |
 /// | `lift = \|x: Item\| ..` | Makes an accumulator of an item. A second parameter, `at: u64`, is its position. |
 /// | `finish = \|acc: Acc\| -> Out { .. }` | Makes the result of the last accumulator. |
+/// | `any_order` | Claims that every order and grouping of the operands gives the same bits, as for a sum of integers but never of floats. `by_key` and `bins` then take one pass. In generic code, `any_order = CONST`. `gpured::laws` checks it. |
 /// | `name = Other` | Names the struct. |
 /// | `crate = path` | Names gpured, where the dependency is renamed or re-exported. |
 ///

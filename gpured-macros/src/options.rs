@@ -14,6 +14,9 @@ pub struct Options {
     pub lift: Option<Stage>,
     pub finish: Option<Stage>,
     pub name: Option<Ident>,
+    pub any_order: Option<Expr>,
+    /// For the built-in operators only: with `any_order`, the operator is a wrapping sum of integers.
+    pub sums: bool,
     /// For the built-in operators only: converts an accumulator that gpured 0.1 stored.
     pub upgrade: Option<Stage>,
     /// For the built-in operators only: replaces the translator's estimate of the instructions of a lift and a join.
@@ -33,6 +36,9 @@ impl Options {
     pub fn parse(tokens: TokenStream, errors: &mut Errors) -> Self {
         fn pair(input: ParseStream) -> syn::Result<(Ident, Expr)> {
             let key: Ident = input.parse()?;
+            if (key == "any_order" || key == "__sums") && (input.is_empty() || input.peek(Token![,])) {
+                return Ok((key, syn::parse_quote!(true)));
+            }
             if !input.peek(Token![=]) {
                 return Err(syn::Error::new(
                     key.span(),
@@ -53,6 +59,8 @@ impl Options {
                 }
                 "finish" => options.finish = Stage::parse(&key, &value, 1, "`|acc: Acc| -> Out { .. }`", errors),
                 "__upgrade" => options.upgrade = Stage::parse(&key, &value, 1, "`|old: Old| -> Acc { .. }`", errors),
+                "any_order" => options.any_order = Some(value),
+                "__sums" => options.sums = true,
                 "__cost" => options.cost = Some(value),
                 "name" => match bare(&value) {
                     Expr::Path(path) if path.path.get_ident().is_some() => {
@@ -60,8 +68,10 @@ impl Options {
                     }
                     _ => errors.add(value, "`name` takes the name of the operator's struct, such as `name = MaxAbs`"),
                 },
-                _ => errors
-                    .add(&key, format_args!("`{key}` is no option; they are `identity`, `lift`, `finish` and `name`")),
+                _ => errors.add(
+                    &key,
+                    format_args!("`{key}` is no option; they are `identity`, `lift`, `finish`, `any_order` and `name`"),
+                ),
             }
             seen.push(key);
         }

@@ -275,7 +275,7 @@ impl<'a> Operator<'a> {
 
     fn expand(&self, errors: &mut Errors) -> TokenStream {
         let (private, cx, name, twin) = (private(), cx(), &self.name, &self.function.sig.ident);
-        let (item, acc, out, Options { identity, lift, finish, upgrade, cost, .. }) =
+        let (item, acc, out, Options { identity, lift, finish, upgrade, cost, sums, .. }) =
             (self.item(), &self.acc, self.out(), &self.options);
         let types = [item, acc, out].into_iter().chain(self.parameters.iter().map(|(_, ty)| ty));
         let generics = bounds::assuming(&bounds::for_device(&self.generics(), types), [acc, item, out], "Value");
@@ -313,13 +313,17 @@ impl<'a> Operator<'a> {
             (quote!(#private::Captures::arguments(&self.parameters, #cx)), quote!(#cx.argument::<#acc>()), bind)
         };
         let (declaration, silenced, text) = (self.declaration(), silenced(), plain(twin));
-        let accumulates = finish.is_none() && lift.as_ref().is_none_or(|lift| lift.parameters.len() == 1);
+        let uses_positions = lift.as_ref().is_some_and(|lift| lift.parameters.len() > 1);
+        let (accumulates, any_order) = (finish.is_none() && !uses_positions, self.options.any_order.iter());
         let accumulate = accumulates.then(|| {
             quote!(#silenced impl #declared #private::Accumulate<#item> for #name #arguments #predicates {
                 const OUTPUT_IS_ACCUMULATOR: () = ();
             })
         });
         let [lifted, combined, finished] = ["__lift", "__combine", "__finish"].map(hidden);
+        let members = self.options.any_order.as_ref().map_or(quote!(::core::option::Option::None), |_| {
+            quote!(<Self as #private::Reduction<#item>>::ANY_ORDER.then(|| #private::Member::whole::<#acc>(#cx, &#combined, #sums)))
+        });
         let set_cost = cost.as_ref().map(|cost| {
             quote! {
                 let (mut #lifted, mut #combined) = (#lifted, #combined);
@@ -334,6 +338,7 @@ impl<'a> Operator<'a> {
                 type Acc = #acc;
                 type Out = #out;
                 type OriginalAcc = #original_acc;
+                #(const ANY_ORDER: ::core::primitive::bool = #any_order;)*
 
                 #[inline]
                 #[allow(clippy::redundant_closure_call)]
@@ -367,6 +372,9 @@ impl<'a> Operator<'a> {
                             let #value = #identity;
                             #private::OperatorCode::finished::<#out>(#cx, &#finished, &#value)
                         }),
+                        has_own_empty: false,
+                        uses_positions: #uses_positions,
+                        members: #members,
                         lift: #lifted,
                         combine: #combined,
                         finish: #finished,

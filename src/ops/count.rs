@@ -8,7 +8,7 @@ use crate::reduction;
 /// assert_eq!(Count.reduce(view(&[3i32, -1, 4]).filter(lambda!(|x| x > 0)))?, 2);
 /// # Ok::<(), gpured::Error>(())
 /// ```
-#[reduction(identity = 0, lift = |_: T| 1)]
+#[reduction(any_order, __sums, identity = 0, lift = |_: T| 1)]
 pub fn count<T>(a: u64, b: u64) -> u64 {
     a.wrapping_add(b)
 }

@@ -10,7 +10,7 @@ use crate::{device, reduction};
 /// assert!(Min.reduce(&[3.0, f32::NAN])?.is_nan());
 /// # Ok::<(), gpured::Error>(())
 /// ```
-#[reduction]
+#[reduction(any_order)]
 #[inline]
 pub fn min<T: Extremum>(a: T, b: T) -> T {
     a.lesser(b)
@@ -24,7 +24,7 @@ pub fn min<T: Extremum>(a: T, b: T) -> T {
 /// assert_eq!(Max.reduce(&[3i32, -1, 4])?, 4);
 /// # Ok::<(), gpured::Error>(())
 /// ```
-#[reduction]
+#[reduction(any_order)]
 #[inline]
 pub fn max<T: Extremum>(a: T, b: T) -> T {
     a.greater(b)
@@ -38,7 +38,7 @@ pub fn max<T: Extremum>(a: T, b: T) -> T {
 /// assert_eq!(MinMax.reduce(&[3i32, -1, 4])?, (-1, 4));
 /// # Ok::<(), gpured::Error>(())
 /// ```
-#[reduction(lift = |x: T| (x, x))]
+#[reduction(any_order, lift = |x: T| (x, x))]
 #[inline]
 pub fn min_max<T: Extremum>(a: (T, T), b: (T, T)) -> (T, T) {
     (a.0.lesser(b.0), a.1.greater(b.1))

@@ -1,5 +1,6 @@
 //! Operators on flags and on bits.
 
+use crate::__private::is_integral;
 use crate::reduction;
 use std::ops;
 
@@ -11,7 +12,7 @@ use std::ops;
 /// assert!(All.of(lambda!(|v: f32| v.is_finite())).reduce(&[1.0f32, 2.0])?);
 /// # Ok::<(), gpured::Error>(())
 /// ```
-#[reduction(identity = true)]
+#[reduction(any_order, identity = true)]
 #[inline]
 pub fn all(a: bool, b: bool) -> bool {
     a & b
@@ -25,7 +26,7 @@ pub fn all(a: bool, b: bool) -> bool {
 /// assert!(Any.of(lambda!(|v: f32| v.is_nan())).reduce(&[1.0, f32::NAN])?);
 /// # Ok::<(), gpured::Error>(())
 /// ```
-#[reduction(identity = false)]
+#[reduction(any_order, identity = false)]
 #[inline]
 pub fn any(a: bool, b: bool) -> bool {
     a | b
@@ -39,7 +40,7 @@ pub fn any(a: bool, b: bool) -> bool {
 /// assert_eq!(BitAnd.reduce(&[0b1100u8, 0b0110])?, 0b0100);
 /// # Ok::<(), gpured::Error>(())
 /// ```
-#[reduction(identity = !T::default())]
+#[reduction(any_order = is_integral::<T>(), identity = !T::default())]
 #[inline]
 pub fn bit_and<T: ops::BitAnd<Output = T> + ops::Not<Output = T> + Default>(a: T, b: T) -> T {
     a & b
@@ -53,7 +54,7 @@ pub fn bit_and<T: ops::BitAnd<Output = T> + ops::Not<Output = T> + Default>(a: T
 /// assert_eq!(BitOr.reduce(&[0b1100u8, 0b0110])?, 0b1110);
 /// # Ok::<(), gpured::Error>(())
 /// ```
-#[reduction(identity = T::default())]
+#[reduction(any_order = is_integral::<T>(), identity = T::default())]
 #[inline]
 pub fn bit_or<T: ops::BitOr<Output = T> + Default>(a: T, b: T) -> T {
     a | b
@@ -67,7 +68,7 @@ pub fn bit_or<T: ops::BitOr<Output = T> + Default>(a: T, b: T) -> T {
 /// assert_eq!(BitXor.reduce(&[0b1100u8, 0b0110])?, 0b1010);
 /// # Ok::<(), gpured::Error>(())
 /// ```
-#[reduction(identity = T::default())]
+#[reduction(any_order = is_integral::<T>(), identity = T::default())]
 #[inline]
 pub fn bit_xor<T: ops::BitXor<Output = T> + Default>(a: T, b: T) -> T {
     a ^ b

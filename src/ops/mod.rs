@@ -14,6 +14,9 @@
 //!
 //! A `bool` counts as the number 0 or 1. [`or`](crate::Operator::or) gives any operator a result for empty groups.
 //!
+//! These are [`any_order`](crate::reduction): [`Count`], [`Min`], [`Max`], [`MinMax`], [`All`] and [`Any`], and for
+//! integers [`Sum`], [`Product`] and the operators on bits.
+//!
 //! # Generic code
 //!
 //! The traits that list an operator's item types are private. Bound the operator instead:

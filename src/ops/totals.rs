@@ -2,6 +2,7 @@ use std::array;
 
 use half::{bf16, f16};
 
+use crate::__private::is_integral;
 use crate::{device, reduction};
 
 /// The sum, in a wider type: integers and `bool` in 64 bits or more, which wrap, and `f16` and `bf16` in `f32`.
@@ -14,7 +15,7 @@ use crate::{device, reduction};
 /// assert_eq!(Sum.reduce(&[[1.0f32, 2.0], [10.0, 20.0]])?, [11.0, 22.0]);
 /// # Ok::<(), gpured::Error>(())
 /// ```
-#[reduction(identity = T::Wide::ZERO, lift = |x: T| x.widened())]
+#[reduction(any_order = is_integral::<T::Wide>(), __sums, identity = T::Wide::ZERO, lift = |x: T| x.widened())]
 #[inline]
 pub fn sum<T: Widen>(a: T::Wide, b: T::Wide) -> T::Wide {
     a.plus(b)
@@ -28,7 +29,7 @@ pub fn sum<T: Widen>(a: T::Wide, b: T::Wide) -> T::Wide {
 /// assert_eq!(Product.reduce(&[-100i8, 100])?, -10_000i64);
 /// # Ok::<(), gpured::Error>(())
 /// ```
-#[reduction(identity = T::Wide::ONE, lift = |x: T| x.widened())]
+#[reduction(any_order = is_integral::<T::Wide>(), identity = T::Wide::ONE, lift = |x: T| x.widened())]
 #[inline]
 pub fn product<T: Widen<Wide: Factor>>(a: T::Wide, b: T::Wide) -> T::Wide {
     a.times(b)

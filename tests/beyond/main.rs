@@ -2,8 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
-#[allow(dead_code)]
-#[path = "../shapes/probe.rs"]
+#[path = "../common/probe.rs"]
 mod probe;
 
 mod many_parts;

@@ -67,3 +67,16 @@ fn lists_of_another_type_and_columns_of_another_device_are_errors() -> Outcome {
     assert_eq!(matches!(outcome, Err(Error::DeviceMismatch { .. })), device.is_gpu());
     Ok(())
 }
+
+#[test]
+fn an_item_whose_key_is_null_is_in_no_group() -> Outcome {
+    let device = Device::auto()?;
+    let keys = Int64Array::from(vec![Some(9), Some(1), None, Some(1), Some(0), Some(1)]).slice(1, 5);
+    let items = Float32Array::from(vec![Some(1.0), Some(2.0), None, Some(8.0), Some(16.0)]);
+    let (keys, items) = (ArrowColumn::new(&keys).upload(&device)?, ArrowColumn::new(&items).upload(&device)?);
+    assert_eq!(Sum.reduce(items.by_key(&keys, 2))?.to_vec()?, [8.0, 17.0]);
+    assert_eq!(Min.reduce(items.by_key(&keys, 2))?.to_vec()?, [8.0, 1.0]);
+    let (found, sums) = Sum.reduce(items.group_by(&keys))?;
+    assert_eq!((found.to_vec()?, sums.to_vec()?), (vec![0, 1], vec![8.0, 17.0]));
+    Ok(())
+}

@@ -1,6 +1,6 @@
 use crate::Outcome;
 use crate::common::{bits, noise, tree_sum};
-use candle_core::{D, DType, Tensor};
+use candle_core::{D, DType, Storage, Tensor};
 use gpured::ops::{ArgMin, Max, Min, Sum};
 use gpured::{ReduceTensor, prelude::*};
 
@@ -96,6 +96,31 @@ fn odd_tensors_give_results_or_errors() -> Outcome {
         assert!(empty.reduce_dims::<half::f16>(Max, 1).is_err());
         assert!(x.reduce_dims::<f32>(Sum, 0).is_err_and(|error| error.to_string().contains("dtype")));
         assert!(x.reduce_dims::<half::f16>(Sum, 2).is_err());
+        Ok(())
+    })
+}
+
+#[test]
+fn rows_of_a_tensor_go_to_the_keys_of_another() -> Outcome {
+    let (rows, keys): (Vec<f32>, Vec<u32>) =
+        ((0..700 * 5).map(|i| (i % 97) as f32).collect(), (0..700).map(|i| i * i % 11).collect());
+    on_each_device(|device| {
+        let (rows, keys) = (Tensor::from_slice(&rows, (700, 5), device)?, Tensor::new(&keys[..], device)?);
+        let sums = match (&*rows.storage_and_layout().0, &*keys.storage_and_layout().0) {
+            (Storage::Cpu(rows), Storage::Cpu(keys)) => {
+                Sum.reduce(view(rows.as_slice::<f32>()?).shape([700, 5]).axis(0).by_key(keys.as_slice::<u32>()?, 11))?
+            }
+            #[cfg(feature = "candle-0_11-cuda")]
+            (Storage::Cuda(rows), Storage::Cuda(keys)) => {
+                let gpu = Device::from_cudarc(&rows.device.cuda_stream())?;
+                let (rows, keys) =
+                    (gpu.borrow(rows.as_cuda_slice::<f32>()?)?, gpu.borrow(keys.as_cuda_slice::<u32>()?)?);
+                Sum.reduce(rows.view().shape([700, 5]).axis(0).by_key(keys.view(), 11))?
+            }
+            _ => unreachable!("both are on one device"),
+        };
+        let theirs = Tensor::zeros((11, 5), DType::F32, device)?.index_add(&keys, &rows, 0)?;
+        assert_eq!(sums.to_vec()?, items::<f32>(&theirs)?.1);
         Ok(())
     })
 }

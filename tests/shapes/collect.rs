@@ -43,7 +43,7 @@ fn views_come_out_in_row_major_order() -> Outcome {
         };
         let want: Vec<u32> = (0..shape.iter().product()).map(|n| knot(n as u32, host[at(n)])).collect();
         let items = x.strided(offset, shape, strides).enumerate().map(lambda!(|(n, v)| knot(n as u32, v)));
-        assert_same(&items.collect()?.to_vec()?, &want, &format!("{shape:?} {strides:?}"));
+        assert_same(&items.collect()?.to_vec()?, &want, format!("{shape:?} {strides:?}"));
     }
     Ok(())
 }

@@ -2,6 +2,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/probe.rs"]
+mod probe;
 
 mod axes;
 mod bad_input;
@@ -16,7 +18,6 @@ mod items;
 mod lists;
 mod operands;
 mod plans;
-mod probe;
 mod ragged;
 mod threads;
 mod transposed;

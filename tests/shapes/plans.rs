@@ -122,6 +122,21 @@ fn schedules_of_segments() -> Outcome {
 }
 
 #[test]
+fn schedules_by_key() -> Outcome {
+    let (floats, keys) = (zeros::<f32>(1 << 26), zeros::<u32>(1 << 26));
+    let x = view(&floats);
+    assert_schedules!(
+        "keys",
+        Sum.explain(x.by_key(&keys, 16)),
+        ArgMin.explain(x.by_key(view(&keys).filter(lambda!(|key| key > 0)), 1 << 16)),
+        Max.explain(x.bins(256, 0.0..=1.0)),
+        Sum.explain(view(&keys).by_key(&keys, 1 << 20)),
+        Sum.explain(x.shape([1 << 21, 32]).axis(0).by_key(&keys[..1 << 21], 64)),
+        Sum.explain(x.shape([1 << 19, 128]).axis(0).segments(&keys[..1000])),
+    )
+}
+
+#[test]
 fn schedules_of_collect() -> Outcome {
     let (floats, bytes) = (zeros::<f32>(1 << 24), zeros::<u8>(1 << 24));
     let (x, bytes) = (view(&floats), view(&bytes));

@@ -57,6 +57,8 @@ pub struct Properties {
     pub threads_per_multiprocessor: usize,
     /// The shared memory of one.
     pub shared_bytes_per_multiprocessor: usize,
+    /// The most of it that a block can ask for.
+    pub shared_bytes_per_block: usize,
 }
 
 /// Takes an ordinal that the driver has counted.
@@ -75,6 +77,8 @@ pub fn describe(ordinal: usize) -> Result<Model> {
                 multiprocessors: attribute(ffi::ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
                 threads_per_multiprocessor: attribute(ffi::ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
                 shared_bytes_per_multiprocessor: attribute(ffi::ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?,
+                // Every GPU has 48 KiB, which those before Volta do not offer to raise.
+                shared_bytes_per_block: attribute(ffi::ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?.max(48 << 10),
             },
         })
     }

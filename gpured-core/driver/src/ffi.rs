@@ -28,13 +28,16 @@ pub const ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: u32 = 39;
 pub const ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: u32 = 75;
 pub const ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: u32 = 76;
 pub const ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: u32 = 81;
+pub const ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: u32 = 97;
 pub const ATTRIBUTE_MEMORY_POOLS_SUPPORTED: u32 = 115;
 
 pub const CAPTURE_MODE_RELAXED: u32 = 2;
 pub const CAPTURE_STATUS_NONE: u32 = 0;
 pub const CAPTURE_STATUS_ACTIVE: u32 = 1;
 pub const EVENT_DISABLE_TIMING: u32 = 2;
+pub const FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: u32 = 1;
 pub const FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: u32 = 3;
+pub const FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
 pub const GRAPH_USER_OBJECT_MOVE: u32 = 1;
 pub const LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: u32 = 6;
 pub const MEM_ALLOCATION_TYPE_PINNED: u32 = 1;
@@ -118,6 +121,7 @@ functions! {
     cuEventRecord(CUevent, CUstream);
     cuEventSynchronize(CUevent);
     cuFuncGetAttribute(*mut i32, u32, CUfunction);
+    cuFuncSetAttribute(CUfunction, u32, i32);
     cuGetErrorString(CUresult, *mut *const c_char);
     cuGraphRetainUserObject(CUgraph, CUuserObject, u32, u32);
     cuLaunchHostFunc(CUstream, unsafe extern "system" fn(*mut c_void), *mut c_void);

@@ -21,6 +21,17 @@ static DEPENDENT_LAUNCH: LaunchAttribute = {
 const DEPENDENT_LAUNCH_ARCHITECTURE: u32 = 90;
 const DEPENDENT_LAUNCH_IN_GRAPHS: u32 = 12_030;
 
+/// The size of a launch.
+#[derive(Clone, Copy)]
+pub struct Grid {
+    /// How many blocks it has.
+    pub blocks: u32,
+    /// Of a block.
+    pub threads: u32,
+    /// The dynamic shared memory of a block.
+    pub shared_bytes: u32,
+}
+
 /// A loaded kernel. Its module stays loaded as long as its context.
 #[derive(Clone, Copy)]
 pub struct Kernel(pub(crate) CUfunction);
@@ -43,20 +54,31 @@ impl Kernel {
         Ok(Self(function))
     }
 
-    /// Queues it, with `blocks` blocks of `threads` threads.
+    /// Lets its launches ask for all the shared memory that a block can have.
+    pub(crate) fn allow_all_shared_memory(self, queue: &Queue<'_>) -> Result<Self> {
+        // SAFETY: the kernel is loaded, and its context is current.
+        unsafe {
+            let fixed = cu_get!(cuFuncGetAttribute(ffi::FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, self.0))?;
+            let rest = queue.stream.context.properties().shared_bytes_per_block as i32 - fixed;
+            cu!(cuFuncSetAttribute(self.0, ffi::FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, rest))?;
+        }
+        Ok(self)
+    }
+
+    /// Queues it.
     ///
     /// # Safety
-    /// It was loaded in the queue's context, and `parameters` is its one parameter. With that and this shape it stays
+    /// It was loaded in the queue's context, and `parameters` is its one parameter. With that and this grid it stays
     /// within valid memory, and it waits for earlier kernels before it touches any.
     #[inline]
-    pub unsafe fn launch(self, queue: &Queue<'_>, blocks: u32, threads: u32, parameters: &[u64]) -> Result<()> {
+    pub unsafe fn launch(self, queue: &Queue<'_>, grid: Grid, parameters: &[u64]) -> Result<()> {
         let context = &queue.stream.context;
         let is_dependent = context.properties().architecture >= DEPENDENT_LAUNCH_ARCHITECTURE
             && (!queue.is_capturing() || context.driver.version >= DEPENDENT_LAUNCH_IN_GRAPHS);
         let config = LaunchConfig {
-            grid: [blocks, 1, 1],
-            block: [threads, 1, 1],
-            shared_bytes: 0,
+            grid: [grid.blocks, 1, 1],
+            block: [grid.threads, 1, 1],
+            shared_bytes: grid.shared_bytes,
             stream: queue.stream.raw,
             attributes: &DEPENDENT_LAUNCH,
             attribute_count: is_dependent.into(),

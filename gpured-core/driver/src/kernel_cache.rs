@@ -17,6 +17,8 @@ pub struct KernelSource {
     pub name: String,
     /// CUDA C++ that includes no file.
     pub text: String,
+    /// Whether its launches give it dynamic shared memory.
+    pub has_dynamic_shared: bool,
 }
 
 /// A few kernels by context and key. Each has a lock of its own, so that compiling one holds up only the calls that
@@ -28,7 +30,11 @@ type Entry = Arc<Mutex<Option<Kernel>>>;
 impl<K: Clone + PartialEq> KernelCache<K> {
     /// The kernel for `key` in the queue's context, from `source` if it is not loaded there yet.
     pub fn kernel(&self, queue: &Queue<'_>, key: &K, source: impl FnOnce() -> KernelSource) -> Result<Kernel> {
-        self.get(&queue.stream.context, key, || load(queue, &source()))
+        self.get(&queue.stream.context, key, || {
+            let source = source();
+            let kernel = load(queue, &source)?;
+            if source.has_dynamic_shared { kernel.allow_all_shared_memory(queue) } else { Ok(kernel) }
+        })
     }
 }
 

@@ -41,7 +41,7 @@ pub use diagnosis::diagnose;
 pub use disk_cache::means_off;
 pub use error::{Error, Result};
 pub use host_slot::{HostSlot, HostSlots};
-pub use kernel::Kernel;
+pub use kernel::{Grid, Kernel};
 pub use kernel_cache::{KernelCache, KernelSource};
 pub use library::{describe_result, gpu_count};
 pub use memory::Memory;

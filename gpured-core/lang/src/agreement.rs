@@ -1,6 +1,7 @@
 //! Whether two devices' results count as the same, and how to show them if they do not.
 
 use super::types::{Class, Kind, Scalar, Type};
+use super::value::{Value, encoded};
 use half::{bf16, f16};
 
 /// How far the results of some code may differ between devices, beyond the sign and payload of a NaN.
@@ -13,6 +14,11 @@ pub enum Leeway {
     SignOfZero,
     /// By any amount: it calls the maths library, whose last bits later steps can magnify without bound.
     Unbounded,
+}
+
+/// Whether two values have the same bits, but for the signs and payloads of NaNs.
+pub fn have_same_bits<T: Value>(left: &T, right: &T) -> bool {
+    T::TYPE.agree(&encoded(left), &encoded(right), Leeway::Exact)
 }
 
 /// The items of an array that are shown.

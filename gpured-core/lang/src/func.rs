@@ -37,6 +37,40 @@ pub struct OperatorCode {
     pub finish: Callable,
     /// From nothing to the output of an empty group, if there is one.
     pub empty: Option<Callable>,
+    /// Whether `empty` may be something other than the finished identity.
+    pub has_own_empty: bool,
+    /// Whether `lift` may look at the position.
+    pub uses_positions: bool,
+    /// The parts of the accumulator that combine apart from each other, if operands may come in any order.
+    pub members: Option<Vec<Member>>,
+}
+
+/// The accumulator of one operator of a tuple, or of an operator alone.
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// Its place in the whole accumulator, such as `._1._0`.
+    pub path: String,
+    /// Its C++ type.
+    pub type_name: String,
+    /// Its size on the device.
+    pub bytes: usize,
+    /// From two of it to one.
+    pub combine: Callable,
+    /// If `combine` only adds integers and wraps, the size of each.
+    pub summed_bytes: Option<usize>,
+}
+
+impl Member {
+    /// The only member of an operator. With `sums`, it adds the integers that its accumulator is made of.
+    pub fn whole<Acc: Value>(cx: &mut Cx, combine: &Callable, sums: bool) -> Vec<Self> {
+        let (type_name, summed_bytes) = (cx.type_name::<Acc>(), Acc::TYPE.integer_bytes().filter(|_| sums));
+        vec![Self { path: String::new(), type_name, bytes: Acc::DEVICE_SIZE, combine: combine.clone(), summed_bytes }]
+    }
+}
+
+/// Whether `T` is an integer or `bool`, or an array of those.
+pub const fn is_integral<T: Value>() -> bool {
+    T::TYPE.integer_bytes().is_some()
 }
 
 impl OperatorCode {

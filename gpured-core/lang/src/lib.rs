@@ -34,13 +34,13 @@ mod types;
 mod value;
 mod writer;
 
-pub use agreement::Leeway;
+pub use agreement::{Leeway, have_same_bits};
 pub use binder::Binder;
 pub use builtins::{Extremum, Gpu, Implements, Inherent, Method, standard, structural, traits};
 pub use cx::{Callable, Cx, PanicSite};
 pub use derives::{Derive, StdDerive, Uncopied, Upheld, Verdict};
 pub use forms::{Borrowing, Form};
-pub use func::{Func, OperatorCode};
+pub use func::{Func, Member, OperatorCode, is_integral};
 pub use gpured_macros::your_item_needs_device_or_another_name;
 pub use lambda::{Captured, Captures, Lambda, capture};
 pub use privacy::{Module, Visibility};
@@ -48,6 +48,6 @@ pub use probe::{AnyOperands, Define, DeviceFn, Inferred, Owner, PrimitiveOperand
 pub use spelling::open_option;
 pub use step::{Closure, FunctionBody, Part, Passing, Pattern, Step};
 pub use table::{Table, gpu_table, host_table, with_host_copies};
-pub use types::{Field, Type, Variant};
+pub use types::{Field, Integer, Type, Variant};
 pub use value::{Argument, DeviceType, Value, zeroed_variant};
 pub use writer::{Emit, Flow, Function, Local, Use, Writer};

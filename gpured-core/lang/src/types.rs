@@ -72,6 +72,17 @@ pub struct Field {
     pub host_offset: usize,
 }
 
+/// An integer or `bool` within a value on the device.
+#[derive(Clone, Copy, Debug)]
+pub struct Integer {
+    /// From the value's start, in bytes.
+    pub offset: usize,
+    /// Its size.
+    pub bytes: usize,
+    /// Whether it can be negative.
+    pub is_signed: bool,
+}
+
 /// The end and the alignment of `fields` when C lays them out after `start`.
 const fn extend((mut end, mut align): (usize, usize), fields: &[Field]) -> (usize, usize) {
     let mut at = 0;
@@ -159,6 +170,27 @@ impl Type {
             _ => panic!("only structs, tuples and enums have fields"),
         };
         extend(start, fields.split_at(field).0).0.next_multiple_of(fields[field].ty.align)
+    }
+
+    /// The size of an integer or `bool`, or of each in an array of those.
+    pub(super) const fn integer_bytes(&self) -> Option<usize> {
+        match self.kind {
+            Kind::Scalar(Scalar { class: Class::Float, .. }) => None,
+            Kind::Scalar(_) => Some(self.size),
+            Kind::Array(item, 1..) => item.integer_bytes(),
+            _ => None,
+        }
+    }
+
+    /// Those of a type that has nothing else in its tuples and arrays, in Rust's order.
+    pub fn integers(&self) -> Vec<Integer> {
+        if let Kind::Scalar(scalar) = self.kind {
+            return vec![Integer { offset: 0, bytes: self.size, is_signed: scalar.class == Class::Signed }];
+        }
+        let within = |(start, part): (usize, &Type)| {
+            part.integers().into_iter().map(move |integer| Integer { offset: start + integer.offset, ..integer })
+        };
+        self.parts(0).into_iter().flat_map(within).collect()
     }
 
     pub(super) fn as_scalar(&self) -> Option<Scalar> {

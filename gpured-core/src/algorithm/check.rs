@@ -3,7 +3,6 @@
 use crate::error::{Error, Result};
 use crate::job::Mode;
 use crate::memory::{Array, ArrayMut, Gpu, HostCopy};
-use crate::schedule::Program;
 use gpured_driver::means_off;
 use gpured_lang::Leeway;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -25,13 +24,13 @@ pub fn is_on() -> bool {
 #[cold]
 pub fn compare(
     gpu: &Gpu,
-    program: &Program,
+    (operator, leeway): (&str, Leeway),
     mode: Mode,
     outputs: &mut [ArrayMut<'_>],
     on_gpu: Run<'_>,
     on_cpu: Run<'_>,
 ) -> Result<()> {
-    if gpu.stream.enter()?.is_capturing() || program.leeway == Leeway::Unbounded {
+    if gpu.stream.enter()?.is_capturing() || leeway == Leeway::Unbounded {
         return on_gpu(outputs);
     }
     let earlier = if mode == Mode::Accumulate { sound_copies(gpu, outputs)? } else { None };
@@ -42,14 +41,14 @@ pub fn compare(
         None => found.iter().map(|copy| HostCopy::of(copy.array())).collect::<Result<_>>()?,
     };
 
-    let disagreement = |group, gpu, cpu| Error::Disagreement { operator: program.name.clone(), group, gpu, cpu };
+    let disagreement = |group, gpu, cpu| Error::Disagreement { operator: operator.into(), group, gpu, cpu };
     let run = || on_cpu(&mut expected.iter_mut().map(HostCopy::array_mut).collect::<Vec<_>>());
     match catch_unwind(AssertUnwindSafe(run)) {
         Ok(Err(Error::Empty { group })) => return Err(disagreement(group, show(&found, group), "no items".into())),
         Ok(outcome) => outcome?,
         Err(_) => return Err(disagreement(0, show(&found, 0), "a panic, in that group or another".into())),
     }
-    let differences = found.iter().zip(&expected).map(|(a, b)| first_difference(a.array(), b.array(), program.leeway));
+    let differences = found.iter().zip(&expected).map(|(a, b)| first_difference(a.array(), b.array(), leeway));
     match differences.flatten().min() {
         Some(group) => Err(disagreement(group, show(&found, group), show(&expected, group))),
         None => Ok(()),

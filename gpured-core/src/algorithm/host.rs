@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::job::{Bindings, Cursor, Dimension, IterationSpace, Origin, PerOperand};
 use std::borrow::Borrow;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 /// The items that are worth a task of their own.
@@ -63,15 +64,48 @@ impl Addressing {
     }
 }
 
+/// All the items of a space that has one group, in order.
+pub struct Walk<'a> {
+    addressing: Addressing,
+    dimensions: &'a [Dimension],
+    pub line: Line,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(bindings: &Bindings<'_>, space: &'a IterationSpace) -> Self {
+        let addressing = Addressing::new(bindings, space);
+        Self { line: addressing.line(&space.inner[0]), dimensions: &space.inner, addressing }
+    }
+
+    /// As `runs`, for short `items` that are taken in turn with other work.
+    pub fn prefetched_runs(&self, items: Range<usize>) -> impl Iterator<Item = (Place, Range<usize>)> {
+        self.runs(items).inspect(|(first, run)| {
+            if self.line.dense {
+                prefetch(first, &self.line.item_bytes, 0, run.len());
+            }
+        })
+    }
+
+    /// Cuts `items` into runs that each lie on one line, and gives those with the place of their first item.
+    pub fn runs(&self, items: Range<usize>) -> impl Iterator<Item = (Place, Range<usize>)> {
+        let (Range { mut start, end }, extent) = (items, self.dimensions[0].extent);
+        std::iter::from_fn(move || {
+            let run = (start < end).then(|| start..end.min(start - start % extent + extent))?;
+            start = run.end;
+            Some((self.addressing.locate(&self.addressing.origin, self.dimensions, run.start).0, run))
+        })
+    }
+}
+
 /// Some items on from a place, where items are adjacent.
 #[derive(Clone, Copy)]
 pub struct Dense<'a>(pub &'a [u64], pub usize);
 
 impl Cursor for Dense<'_> {
     #[inline(always)]
-    unsafe fn place(self, operand: usize, size: usize) -> u64 {
+    unsafe fn origin_and_offset(self, operand: usize, size: usize) -> (u64, isize) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.get_unchecked(operand) }.wrapping_add(self.1.wrapping_mul(size) as u64)
+        (unsafe { *self.0.get_unchecked(operand) }, self.1.wrapping_mul(size) as isize)
     }
 }
 
@@ -81,10 +115,44 @@ pub struct Moved<'a, C>(pub C, pub &'a [isize], pub usize);
 
 impl<C: Cursor> Cursor for Moved<'_, C> {
     #[inline(always)]
-    unsafe fn place(self, operand: usize, size: usize) -> u64 {
+    unsafe fn origin_and_offset(self, operand: usize, size: usize) -> (u64, isize) {
         // SAFETY: the caller's promise.
-        let (from, stride) = unsafe { (self.0.place(operand, size), self.1.get_unchecked(operand)) };
-        from.wrapping_add(stride.wrapping_mul(self.2 as isize) as u64)
+        let ((origin, offset), stride) =
+            unsafe { (self.0.origin_and_offset(operand, size), self.1.get_unchecked(operand)) };
+        (origin, offset.wrapping_add(stride.wrapping_mul(self.2 as isize)))
+    }
+}
+
+/// Asks for the memory that lies ahead of `count` adjacent items from item `done` on. The processor's own guess stops at
+/// each page, and rests while other work is done.
+#[inline(always)]
+pub fn prefetch(first: &[u64], sizes: &[usize], done: usize, count: usize) {
+    const PREFETCH_BYTES: u64 = 4096;
+    for (&first, &size) in first.iter().zip(sizes) {
+        let ahead = first.wrapping_add(done as u64 * size as u64).wrapping_add(PREFETCH_BYTES);
+        for line in 0..(count as u64 * size as u64).min(PREFETCH_BYTES) / 64 {
+            prefetch_line(ahead.wrapping_add(64 * line));
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn prefetch_line(address: u64) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: every x86-64 has SSE, and a prefetch never faults, whatever the address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn prefetch_line(_: u64) {}
+
+#[inline(always)]
+pub fn fill<N>(slots: &mut [MaybeUninit<N>], node: impl Fn(usize) -> N) {
+    let mut i = 0;
+    while i < slots.len() {
+        slots[i].write(node(i));
+        i += 1;
     }
 }
 

@@ -37,6 +37,11 @@ impl Storage {
         operands.iter().zip(&space.starts).map(|(operand, &start)| Self::new(operand, start)).collect()
     }
 
+    /// That of an array in scratch memory, as the only operand.
+    pub fn in_scratch(size: usize, item_align: usize, padded: bool) -> PerOperand<Self> {
+        PerOperand::from_elem(Self { size, item_align, address: 0, padded }, 1)
+    }
+
     fn new(operand: &Operand<'_>, start: usize) -> Self {
         let (size, item_align) = operand.origin.element().map_or((0, 1), |element| (element.size, element.align));
         let (mut list_bits, mut padded) = (0, true);

@@ -8,6 +8,7 @@ mod host;
 mod loads;
 mod target;
 
+pub mod by_key;
 pub mod map;
 pub mod offsets;
 pub mod reduce;

@@ -16,6 +16,7 @@ impl Target {
         multiprocessors: 132,
         threads_per_multiprocessor: 2048,
         shared_bytes_per_multiprocessor: 228 << 10,
+        shared_bytes_per_block: 227 << 10,
     });
 
     #[inline]
@@ -45,6 +46,12 @@ impl Target {
     /// The blocks that can run at once.
     pub(super) fn resident_blocks(&self) -> usize {
         self.multiprocessors() * self.blocks_per_multiprocessor()
+    }
+
+    /// The most dynamic shared memory for each of so many `blocks` on a multiprocessor. The system and a kernel's own
+    /// variables each take up to 1 KiB.
+    pub(super) fn dynamic_shared_bytes(&self, blocks: usize) -> usize {
+        (self.0.shared_bytes_per_multiprocessor / blocks - (1 << 10)).min(self.0.shared_bytes_per_block) - (1 << 10)
     }
 
     /// The shared memory that a thread may fill, such that four blocks fit a multiprocessor and each stays within the

@@ -1,8 +1,10 @@
 //! From a verb to its algorithm, with the detour that streamed data takes on a GPU.
 
 use super::destination::Destination;
+use super::grouping::{Keying, NoKeys};
 use super::input::Input;
 use super::operator::Reduction;
+use crate::algorithm::by_key;
 use crate::algorithm::map::{self, Collect};
 use crate::algorithm::reduce::{self, Reduce};
 use crate::distributed::streamed;
@@ -16,32 +18,36 @@ fn streams(job: &Job<'_>) -> bool {
     job.device().is_gpu() && is_streamed(&job.bindings)
 }
 
-fn run<I: Input, Op: Reduction<I::Item>, P: Parts<Op::Out>>(
+fn run<I: Input, Op: Reduction<I::Item>, K: Keying, P: Parts<Op::Out>>(
     call: &Reduce<'_, Op, I>,
     mode: Mode,
     outputs: &mut [ArrayMut<'_>],
 ) -> Result<()> {
-    call.run::<P>(mode, outputs, if streams(call.job()) { &streamed::reduce::<Op::Acc> } else { &reduce::launch })
+    if K::HAS_KEYS {
+        by_key::run::<I, Op, P>(call, mode, outputs)
+    } else {
+        call.run::<P>(mode, outputs, if streams(call.job()) { &streamed::reduce::<Op::Acc> } else { &reduce::launch })
+    }
 }
 
 /// The result for all the items.
 pub fn reduce_to_value<I: Input, Op: Reduction<I::Item>>(op: &Op, input: &I) -> Result<Op::Out> {
     let call = Reduce::new(op, input, &Grouping::Whole, &[])?;
-    ArrayMut::written_value(|output| run::<I, Op, Unsplit>(&call, Mode::Overwrite, &mut [output]))
+    ArrayMut::written_value(|output| run::<I, Op, NoKeys, Unsplit>(&call, Mode::Overwrite, &mut [output]))
 }
 
-pub fn reduce_to_buffer<I: Input, Op: Reduction<I::Item>>(
+pub fn reduce_to_buffer<I: Input, Op: Reduction<I::Item>, K: Keying>(
     op: &Op,
     input: &I,
     grouping: &Grouping<'_>,
 ) -> Result<Buffer<Op::Out>> {
     let call = Reduce::new(op, input, grouping, &[])?;
     let (device, len) = (call.job().device(), call.job().groups.count());
-    Buffer::written_by(device, len, |output| run::<I, Op, Unsplit>(&call, Mode::Overwrite, &mut [output]))
+    Buffer::written_by(device, len, |output| run::<I, Op, K, Unsplit>(&call, Mode::Overwrite, &mut [output]))
 }
 
 /// `Mode::Accumulate` is for operators whose output is their accumulator.
-pub fn reduce_into<I: Input, Op: Reduction<I::Item>, D: Destination<Op::Out>>(
+pub fn reduce_into<I: Input, Op: Reduction<I::Item>, K: Keying, D: Destination<Op::Out>>(
     op: &Op,
     input: &I,
     grouping: &Grouping<'_>,
@@ -51,7 +57,7 @@ pub fn reduce_into<I: Input, Op: Reduction<I::Item>, D: Destination<Op::Out>>(
     let mut outputs = Outputs::new();
     destination.bind(&mut outputs)?;
     let call = Reduce::new(op, input, grouping, &outputs)?;
-    run::<I, Op, D::Parts>(&call, mode, &mut outputs)
+    run::<I, Op, K, D::Parts>(&call, mode, &mut outputs)
 }
 
 pub fn collect<I: Input>(input: &I) -> Result<Buffer<I::Item>> {

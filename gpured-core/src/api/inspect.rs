@@ -3,11 +3,11 @@
 use super::destination::Destination;
 use super::input::Input;
 use super::operator::Reduction;
-use crate::algorithm::Target;
 use crate::algorithm::map::{self, Collect};
 use crate::algorithm::reduce::{self, Phase, Recipe, Reduce};
+use crate::algorithm::{Target, by_key};
 use crate::error::{Error, Result};
-use crate::job::{Grouping, Job, Mode, Outputs, Unsplit, is_streamed};
+use crate::job::{GroupLayout, Grouping, Job, Mode, Outputs, Unsplit, is_streamed};
 use crate::schedule::{self, Explanation, Schedule};
 
 /// What to do with a reduction, instead of running it.
@@ -42,24 +42,38 @@ pub fn reduce_into<I: Input, Op: Reduction<I::Item>, D: Destination<Op::Out>, R>
 pub fn prepare(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Result<()> {
     refuse_streamed(job, "prepared, as its kernels depend on its pieces; make it once instead")?;
     match job.device().gpu() {
-        Some(gpu) if job.groups.count() > 0 => {
-            schedule::prepare(gpu, reduce::schedule(job, recipe, phase, Target::of(gpu))?)
-        }
+        Some(gpu) if job.groups.count() > 0 => plan(job, recipe, phase, |schedule| schedule::prepare(gpu, schedule)),
         _ => Ok(()),
     }
 }
 
 pub fn sources(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Result<Vec<String>> {
-    Ok(schedule::sources(&reduce::schedule(job, recipe, phase, Target::shown_for(job.device()))?))
+    if matches!(job.groups, GroupLayout::Cut(_)) && job.groups.count() == 0 {
+        return Ok(Vec::new());
+    }
+    plan(job, recipe, phase, |schedule| Ok(schedule::sources(&schedule)))
 }
 
 pub fn explain(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Result<Explanation> {
     reduce::expect_an_answer(job, recipe, phase)?;
+    if job.groups.count() == 0 {
+        return explained(job, Schedule::default());
+    }
+    plan(job, recipe, phase, |schedule| explained(job, schedule))
+}
+
+/// Hands `then` the schedule of a reduction.
+fn plan<R>(
+    job: &Job<'_>,
+    recipe: &dyn Recipe,
+    phase: Phase,
+    then: impl FnOnce(Schedule<'_>) -> Result<R>,
+) -> Result<R> {
     let target = Target::shown_for(job.device());
-    explained(
-        job,
-        if job.groups.count() == 0 { Schedule::default() } else { reduce::schedule(job, recipe, phase, target)? },
-    )
+    match job.keys() {
+        Some(_) => by_key::with_schedule(job, recipe, phase.mode(), target, then),
+        None => then(reduce::schedule(job, recipe, phase, target)?),
+    }
 }
 
 pub fn explain_collect(input: &impl Input) -> Result<Explanation> {

@@ -2,15 +2,21 @@
 
 use super::destination::Destination;
 use super::grouping::SizedSource;
-use super::input::Unfiltered;
+use super::input::{Input, Unfiltered};
 use super::inspect;
 use super::operator::Reduction;
+use crate::algorithm::by_key::distinct::KeyCode;
 use crate::algorithm::map::{self, Collect};
 use crate::algorithm::{Target, offsets, runs};
 use crate::error::Result;
-use crate::job::{Mode, Outputs};
+use crate::job::{self, InputCode, Mode, Outputs};
 use crate::memory::{Array, OffsetArray, OffsetType};
-use crate::schedule::{self, Schedule};
+use crate::schedule::{self, Launch, Schedule};
+use gpured_kernels::{
+    Arguments, FirstFailureArguments, MarksToOffsetsArguments, RankSlotsArguments, ScanDigitsArguments,
+    SearchArguments, THREADS, UnpackKeysArguments,
+};
+use gpured_lang::DeviceType;
 use std::path::Path;
 
 /// Compiles `source` to machine code with the NVRTC in `folder`.
@@ -45,15 +51,32 @@ pub fn collect_sources<I: Unfiltered, D: Destination<I::Item>>(
     Ok(schedule::sources(&map::schedule(call.job(), &call.recipe::<D::Parts>(), Target::H100)?))
 }
 
+/// The kernels that only `group_by` runs over `keys`.
+pub fn group_by_sources<I: Input>(keys: I) -> Result<Vec<String>> {
+    let code = KeyCode { types: typeid::of::<I>(), ty: I::Item::TYPE, emit: &|cx| InputCode::of(&keys, cx) };
+    code.sources(&job::bind(&keys, |_| ())?)
+}
+
+/// A schedule of the kernel that takes `A`, with its default policy.
+fn alone<A: Arguments<Policy: Default> + Default>() -> Result<Schedule<'static>> {
+    let mut schedule = Schedule::default();
+    schedule.push(Launch::new(A::Policy::default(), A::default(), 1, THREADS)).map(|()| schedule)
+}
+
 /// A sample of each kernel that does not depend on a pipeline.
 pub fn support_sources() -> Result<Vec<String>> {
     let signed = OffsetArray { array: Array::host(&[0u32]), integer: OffsetType { bytes: 4, is_signed: true } };
     let schedules = [
         offsets::standalone(signed, 0, Target::H100)?.0,
         offsets::standalone(OffsetArray::host(&[0]), 0, Target::H100)?.0,
-        runs::Plan::new(Array::host(&[0u8]), Target::H100).counting()?,
-        runs::Plan::new(Array::host(&[0u128]), Target::H100).counting()?,
-        Schedule::of_first_failure(),
+        runs::Plan::new(Array::host(&[0u8]), 1, Target::H100).counting()?,
+        runs::Plan::new(Array::host(&[0u128]), 1, Target::H100).counting()?,
+        alone::<FirstFailureArguments>()?,
+        alone::<SearchArguments>()?,
+        alone::<ScanDigitsArguments>()?,
+        alone::<MarksToOffsetsArguments>()?,
+        alone::<RankSlotsArguments>()?,
+        alone::<UnpackKeysArguments>()?,
     ];
     Ok(schedules.iter().flat_map(schedule::sources).collect())
 }

@@ -50,6 +50,15 @@ pub struct Operand<'a> {
 }
 
 impl<'a> Operand<'a> {
+    /// Whether both give the same items.
+    pub fn is_same_as(&self, other: &Operand<'_>) -> bool {
+        let has_same_origin = match (self.origin, other.origin) {
+            (Origin::Array(one), Origin::Array(other)) => one.is_same_as(&other),
+            (one, other) => matches!((one, other), (Origin::Counter, Origin::Counter)),
+        };
+        has_same_origin && self.layout == other.layout
+    }
+
     /// The operand's array, if that is in host memory.
     pub fn on_host(&self) -> Option<Array<'a>> {
         match self.origin {
@@ -107,7 +116,7 @@ impl<'a> Bindings<'a> {
 }
 
 /// Borrowed [`Bindings`]. Unlike a reference to those, whose `SmallVec`s are invariant, it can stand for a shorter borrow.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct BindingsView<'a> {
     pub operands: &'a [Operand<'a>],
     /// The captured values, as the struct `Env`.
@@ -153,6 +162,11 @@ impl<'a> CallDevice<'a> {
             }),
             _ => self.admit(vector.device()),
         })
+    }
+
+    /// `None` if the call has only plain host data.
+    pub fn chosen(self) -> Option<&'a Device> {
+        self.0
     }
 
     pub fn get(self) -> &'a Device {

@@ -1,5 +1,6 @@
 //! An input as C++.
 
+use super::producer::{Presence, Producer};
 use gpured_lang::{Callable, Cx, DeviceType, Value};
 use std::fmt::Write;
 
@@ -57,7 +58,15 @@ pub struct InputCode {
     pub filters: bool,
 }
 
+impl InputCode {
+    pub fn of<I: Producer>(input: &I, cx: &mut Cx) -> Self {
+        let mut body = Body::default();
+        Self { item: input.emit_item(cx, &mut body), body, filters: I::Presence::FILTERS }
+    }
+}
+
 /// A Rust type's counterpart.
+#[derive(Clone)]
 pub struct CppType {
     pub name: String,
     pub size: usize,

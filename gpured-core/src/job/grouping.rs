@@ -1,10 +1,11 @@
 //! From the grouping that a user asks for to the groups that algorithms take.
 
 use super::bindings::{Bindings, Operand};
-use super::groups::{Boundaries, Groups, Subtrees};
+use super::groups::{Boundaries, Cut, CutBy, GroupLayout, Subtrees};
+use super::keys::{KeySource, Keys};
 use super::space::IterationSpace;
 use crate::error::{Error, Result, expect_length};
-use crate::memory::{Layout, Shape, Strides, ViewError};
+use crate::memory::{Layout, MAX_ITEMS, Shape, Strides, ViewError};
 use smallvec::SmallVec;
 
 /// A grouping as the user gave it.
@@ -18,25 +19,68 @@ pub enum Grouping<'a> {
     Each,
     /// The subtrees of a partial result.
     Subtrees(Subtrees<'a>),
+    Cut(Along, Cutter<'a>),
+}
+
+/// What keys or segments cut into groups.
+#[derive(Clone, Copy)]
+pub enum Along {
+    Items,
+    Axis(usize),
+    /// The vectors of a stack.
+    Stack,
+    /// They follow a grouping that has no one axis to cut.
+    Nothing,
+}
+
+#[derive(Clone, Copy)]
+pub enum Cutter<'a> {
+    Segments(Result<Boundaries<'a>, ViewError>),
+    /// With the number of groups.
+    Keys(&'a dyn KeySource, usize),
 }
 
 impl<'a> Grouping<'a> {
+    /// What keys or segments would cut if they followed this.
+    pub fn along(&self) -> Along {
+        match self {
+            Self::Whole => Along::Items,
+            Self::Axes(axes) if axes.len() == 1 => Along::Axis(axes[0]),
+            Self::Stack => Along::Stack,
+            _ => Along::Nothing,
+        }
+    }
+
     /// Checks the grouping against the input. `outputs` is the length of the destination, if there is one.
-    pub fn resolve(&self, bindings: &mut Bindings<'a>, outputs: Option<usize>) -> Result<Groups<'a>> {
+    pub fn resolve(&self, bindings: &mut Bindings<'a>, outputs: Option<usize>) -> Result<GroupLayout<'a>> {
         let operands = &bindings.operands[..];
         match *self {
-            Self::Whole => Ok(Groups::regular([IterationSpace::whole(operands)])),
-            Self::Axes(ref axes) => along_axes(operands, axes),
+            Self::Whole => Ok(GroupLayout::regular([IterationSpace::whole(operands)])),
+            Self::Axes(ref axes) => {
+                expect_axes(operands, axes)?;
+                Ok(GroupLayout::regular([IterationSpace::over_axes(operands, |axis| axes.contains(&axis))]))
+            }
             Self::Chunks(length) => chunks(IterationSpace::whole(operands), length),
-            Self::Segments(boundaries) => segments(bindings, boundaries?),
-            Self::Stack => stack(bindings, outputs),
+            Self::Segments(boundaries) => {
+                let (space, boundaries) = (IterationSpace::whole(operands), boundaries?);
+                Ok(GroupLayout::Ragged {
+                    count: count_segments(bindings, boundaries, space.length)?,
+                    space,
+                    boundaries,
+                })
+            }
+            Self::Stack => {
+                lay_out_stack(bindings, outputs)?;
+                Ok(GroupLayout::regular([IterationSpace::over_axes(&bindings.operands, |axis| axis == 0)]))
+            }
             Self::Each => Ok(each(bindings)),
             Self::Subtrees(subtrees) => Ok(subtrees.of(IterationSpace::whole(operands))),
+            Self::Cut(along, cutter) => cut(bindings, along, cutter, outputs),
         }
     }
 }
 
-fn along_axes<'a>(operands: &[Operand<'_>], axes: &[usize]) -> Result<Groups<'a>> {
+fn expect_axes(operands: &[Operand<'_>], axes: &[usize]) -> Result<()> {
     let shape = operands[0].layout.shape;
     for (place, axis) in axes.iter().enumerate() {
         let reason = if *axis >= shape.len() {
@@ -48,47 +92,88 @@ fn along_axes<'a>(operands: &[Operand<'_>], axes: &[usize]) -> Result<Groups<'a>
         };
         return Err(Error::Shape { reason });
     }
-    Ok(Groups::regular([IterationSpace::over_axes(operands, |axis| axes.contains(&axis))]))
+    Ok(())
 }
 
-fn chunks<'a>(whole: IterationSpace, length: usize) -> Result<Groups<'a>> {
+fn chunks<'a>(whole: IterationSpace, length: usize) -> Result<GroupLayout<'a>> {
     if length == 0 {
         return Err(Error::Shape { reason: "chunks must have at least 1 item, not 0".into() });
     }
     let (full, rest) = (whole.length / length, whole.length % length);
     let last = IterationSpace { first_output: full, ..whole.chunks(full * length, rest.min(1), rest) };
-    Ok(Groups::regular([whole.chunks(0, full, length), last]))
+    Ok(GroupLayout::regular([whole.chunks(0, full, length), last]))
 }
 
-fn segments<'a>(bindings: &mut Bindings<'a>, boundaries: Boundaries<'a>) -> Result<Groups<'a>> {
-    let space = IterationSpace::whole(&bindings.operands);
+/// The number of segments that `boundaries` make of `length` places.
+fn count_segments<'a>(bindings: &mut Bindings<'a>, boundaries: Boundaries<'a>, length: usize) -> Result<usize> {
     let (device, count) = match boundaries {
         Boundaries::Unchecked(offsets) => (offsets.array.device(), offsets.array.len().saturating_sub(1)),
-        Boundaries::Checked(offsets) => {
-            (offsets.fit(space.length).map(|()| offsets.device.as_ref())?, offsets.segments)
-        }
+        Boundaries::Checked(offsets) => (offsets.fit(length).map(|()| offsets.device.as_ref())?, offsets.segments),
         Boundaries::Vectors | Boundaries::Subtrees(_) => unreachable!("no offsets give these boundaries"),
     };
-    bindings.device.admit(device)?;
-    Ok(Groups::Ragged { space, boundaries, count })
+    bindings.device.admit(device).map(|()| count)
 }
 
-/// A stack is a matrix reduced along axis 0, whose rows the list locates.
-fn stack<'a>(bindings: &mut Bindings<'a>, outputs: Option<usize>) -> Result<Groups<'a>> {
+fn cut<'a>(
+    bindings: &mut Bindings<'a>,
+    along: Along,
+    cutter: Cutter<'a>,
+    outputs: Option<usize>,
+) -> Result<GroupLayout<'a>> {
+    let (axis, length) = match along {
+        Along::Items => (None, bindings.items()),
+        Along::Axis(axis) => {
+            expect_axes(&bindings.operands, &[axis])?;
+            (Some(axis), bindings.operands[0].layout.shape[axis])
+        }
+        Along::Stack => (Some(0), bindings.list().unwrap_or_default().len()),
+        Along::Nothing => {
+            let reason = "keys and segments cut an input, one `axis` of it or a `stack`, and follow no other grouping";
+            return Err(Error::Unsupported { reason: reason.into() });
+        }
+    };
+    let (by, count) = match cutter {
+        Cutter::Segments(boundaries) => (CutBy::Segments(boundaries?), count_segments(bindings, boundaries?, length)?),
+        Cutter::Keys(source, groups) => {
+            let keys = Keys::new(source, groups)?;
+            expect_length("the list of keys", length, keys.len())?;
+            bindings.device.admit(keys.bindings.device.chosen())?;
+            (CutBy::Keys(Box::new(keys)), groups)
+        }
+    };
+    if let Along::Stack = along {
+        lay_out_stack(bindings, outputs.and_then(|outputs| outputs.checked_div(count)))?;
+    }
+    let (space, output_stride) = match axis {
+        Some(axis) => IterationSpace::cut_along(&bindings.operands, axis, count),
+        None => (IterationSpace::whole(&bindings.operands), 1),
+    };
+    let (size, limit) = (count as u128 * space.groups as u128, MAX_ITEMS as u128);
+    match by {
+        _ if size > limit => Err(Error::TooLarge { what: "the number of results", size, limit }),
+        CutBy::Segments(boundaries) if space.groups == 1 && bindings.list().is_none() => {
+            Ok(GroupLayout::Ragged { space, boundaries, count })
+        }
+        by => Ok(GroupLayout::Cut(Cut { space, by, count, output_stride })),
+    }
+}
+
+/// A stack is a matrix reduced along axis 0, whose rows the list locates. `width` serves if it has none.
+fn lay_out_stack(bindings: &mut Bindings<'_>, width: Option<usize>) -> Result<()> {
     let vectors = bindings.list().unwrap_or_default();
-    let width = vectors.first().map(|vector| vector.len()).or(outputs).unwrap_or(0);
+    let width = vectors.first().map(|vector| vector.len()).or(width).unwrap_or(0);
     if let Some(place) = vectors.iter().position(|vector| vector.len() != width) {
         expect_length(format_args!("vector {place} of the stack"), width, vectors[place].len())?;
     }
     let (shape, strides) = (Shape::checked(&[vectors.len(), width])?, Strides::new(&[0, 1])?);
     bindings.operands[0].layout = Layout { offset: 0, shape, strides };
-    Ok(Groups::regular([IterationSpace::over_axes(&bindings.operands, |axis| axis == 0)]))
+    Ok(())
 }
 
-fn each<'a>(bindings: &Bindings<'a>) -> Groups<'a> {
+fn each<'a>(bindings: &Bindings<'a>) -> GroupLayout<'a> {
     let vectors = bindings.list().unwrap_or_default();
     let mut space = IterationSpace::whole(&bindings.operands);
     space.length = vectors.iter().map(|vector| vector.len()).fold(0, usize::saturating_add);
     space.inner[0].extent = space.length;
-    Groups::Ragged { space, boundaries: Boundaries::Vectors, count: vectors.len() }
+    GroupLayout::Ragged { space, boundaries: Boundaries::Vectors, count: vectors.len() }
 }

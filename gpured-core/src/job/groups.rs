@@ -1,5 +1,6 @@
 //! The groups of a call, checked against its input.
 
+use super::keys::Keys;
 use super::space::IterationSpace;
 use crate::memory::{Array, OffsetArray, Offsets};
 use smallvec::SmallVec;
@@ -33,9 +34,9 @@ pub struct Subtrees<'a> {
 }
 
 impl<'a> Subtrees<'a> {
-    pub fn of(self, space: IterationSpace) -> Groups<'a> {
+    pub fn of(self, space: IterationSpace) -> GroupLayout<'a> {
         assert!(self.offsets.is_sorted() && self.offsets[self.offsets.len() - 1] <= space.length as u64);
-        Groups::Ragged { space, boundaries: Boundaries::Subtrees(self), count: self.offsets.len() - 1 }
+        GroupLayout::Ragged { space, boundaries: Boundaries::Subtrees(self), count: self.offsets.len() - 1 }
     }
 }
 
@@ -48,15 +49,34 @@ pub fn offsets_of(vectors: &[Array<'_>]) -> impl Iterator<Item = u64> {
     std::iter::once(0).chain(ends)
 }
 
-#[derive(Clone)]
-pub enum Groups<'a> {
+/// The places along a space's inner dimensions fall into `count` groups, in the same way for each of its outer places.
+pub struct Cut<'a> {
+    pub space: IterationSpace,
+    pub by: CutBy<'a>,
+    pub count: usize,
+    /// Between the results of neighbouring groups.
+    pub output_stride: usize,
+}
+
+pub enum CutBy<'a> {
+    Segments(Boundaries<'a>),
+    /// There is one for each place.
+    Keys(Box<Keys<'a>>),
+}
+
+pub enum GroupLayout<'a> {
     /// None of the spaces has 0 groups.
     Regular(SmallVec<[IterationSpace; 1]>),
     /// `count` pieces of the space's one group.
-    Ragged { space: IterationSpace, boundaries: Boundaries<'a>, count: usize },
+    Ragged {
+        space: IterationSpace,
+        boundaries: Boundaries<'a>,
+        count: usize,
+    },
+    Cut(Cut<'a>),
 }
 
-impl Groups<'_> {
+impl GroupLayout<'_> {
     pub fn regular(spaces: impl IntoIterator<Item = IterationSpace>) -> Self {
         Self::Regular(spaces.into_iter().filter(|space| space.groups > 0).collect())
     }
@@ -74,6 +94,7 @@ impl Groups<'_> {
         match self {
             Self::Regular(spaces) => spaces.iter().map(|space| space.groups).sum(),
             Self::Ragged { count, .. } => *count,
+            Self::Cut(cut) => cut.count * cut.space.groups,
         }
     }
 }

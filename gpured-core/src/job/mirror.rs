@@ -1,10 +1,11 @@
 //! A GPU job's data on the host, so that the CPU can repeat the job.
 
-use super::bindings::{CallDevice, Operand, Origin};
-use super::groups::{Boundaries, Groups};
+use super::bindings::{Bindings, CallDevice, Operand, Origin};
+use super::groups::{Boundaries, Cut, CutBy, GroupLayout};
+use super::keys::Keys;
 use super::{Job, Producer, TypedJob};
 use crate::error::{Error, Result};
-use crate::memory::{Array, CheckedCopy, HostCopy, OffsetArray, Offsets};
+use crate::memory::{Array, CheckedCopy, Groups, HostCopy, OffsetArray, Offsets};
 use gpured_lang::with_host_copies;
 
 /// Below this many items one thread does the work, which saves starting the others.
@@ -13,45 +14,75 @@ const PARALLEL_FROM: usize = 1 << 20;
 impl<I: Producer> TypedJob<'_, I> {
     /// Has `work` run this job on the CPU, over copies of its data.
     pub fn on_host(&self, work: &mut (dyn FnMut(&TypedJob<'_, I>) -> Result<()> + Send)) -> Result<()> {
-        let input = self.input;
-        on_host(&self.job, &mut |job| {
-            work(&TypedJob { input, job: Job { bindings: job.bindings.reborrow(), groups: job.groups.clone() } })
-        })
+        let (input, job) = (self.input, &self.job);
+        let checked = job.keys().and_then(|keys| keys.source.checked());
+        let checked =
+            checked.map(|groups| groups.keys_to_vec().map(|keys| Groups::of_keys(keys, groups.count))).transpose()?;
+        let of_keys = job.keys().filter(|_| checked.is_none()).map(|keys| &keys.bindings);
+        on_host(
+            &[&job.bindings].into_iter().chain(of_keys).map(Bindings::reborrow).collect::<Vec<_>>(),
+            &mut |copies| work(&TypedJob { input, job: job.over(copies, checked.as_ref())? }),
+        )
     }
 }
 
-fn on_host(job: &Job<'_>, work: &mut (dyn FnMut(&Job<'_>) -> Result<()> + Send)) -> Result<()> {
-    let copies = job.bindings.operands.iter().map(copies_of).collect::<Result<Vec<_>>>()?;
+impl Job<'_> {
+    /// This job over `copies` of its bindings, and of either its keys' bindings or their `checked` copy.
+    fn over<'c>(&'c self, copies: &'c [Bindings<'_>], checked: Option<&'c Groups>) -> Result<Job<'c>> {
+        let groups = match &self.groups {
+            GroupLayout::Regular(spaces) => GroupLayout::Regular(spaces.clone()),
+            GroupLayout::Ragged { space, boundaries, count } => {
+                GroupLayout::Ragged { space: space.clone(), boundaries: readable(*boundaries)?, count: *count }
+            }
+            GroupLayout::Cut(Cut { space, by, count, output_stride }) => {
+                let by = match (by, checked) {
+                    (CutBy::Segments(boundaries), _) => CutBy::Segments(readable(*boundaries)?),
+                    (CutBy::Keys(_), Some(checked)) => CutBy::Keys(Box::new(Keys::new(checked, *count)?)),
+                    (CutBy::Keys(keys), None) => CutBy::Keys(Box::new(keys.over(&copies[1]))),
+                };
+                GroupLayout::Cut(Cut { space: space.clone(), by, count: *count, output_stride: *output_stride })
+            }
+        };
+        Ok(Job { bindings: copies[0].reborrow(), groups })
+    }
+}
+
+/// The CPU downloads plain offsets itself.
+fn readable(boundaries: Boundaries<'_>) -> Result<Boundaries<'_>> {
+    match boundaries {
+        Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => {
+            OffsetArray::in_bytes(copy.offsets.array(), copy.integer).map(Boundaries::Unchecked)
+        }
+        _ => Ok(boundaries),
+    }
+}
+
+/// Runs `work` on copies of `all`, whose operands and tables are on the host.
+pub fn on_host(all: &[Bindings<'_>], work: &mut (dyn FnMut(&[Bindings<'_>]) -> Result<()> + Send)) -> Result<()> {
+    let copies = all.iter().flat_map(|bindings| &bindings.operands).map(copies_of).collect::<Result<Vec<_>>>()?;
     let arrays: Vec<Vec<Array<'_>>> =
         copies.iter().map(|copies| copies.iter().map(HostCopy::array).collect()).collect();
-    let mut bindings = job.bindings.reborrow();
-    bindings.device = CallDevice::default();
-    for (operand, arrays) in bindings.operands.iter_mut().zip(&arrays) {
+    let mut moved: Vec<_> = all.iter().map(Bindings::reborrow).collect();
+    moved.iter_mut().for_each(|bindings| bindings.device = CallDevice::default());
+    for (operand, arrays) in moved.iter_mut().flat_map(|bindings| &mut bindings.operands).zip(&arrays) {
         operand.origin = match operand.origin {
             Origin::Array(_) => Origin::Array(arrays[0]),
             Origin::Counter => Origin::Counter,
             Origin::List(_, element) => Origin::List(arrays, element),
         };
     }
-    let mut groups = job.groups.clone();
-    if let Groups::Ragged { boundaries, .. } = &mut groups
-        && let Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) = *boundaries
-    {
-        // The CPU downloads plain offsets itself.
-        *boundaries = Boundaries::Unchecked(OffsetArray::in_bytes(copy.offsets.array(), copy.integer)?);
-    }
 
-    let tables: Vec<_> = job.bindings.view().tables().filter_map(|table| table.gpu_array()).collect();
+    let tables = all.iter().flat_map(|bindings| bindings.view().tables());
+    let tables: Vec<_> = tables.filter_map(|table| table.gpu_array()).collect();
     let copies = tables.iter().map(|&table| HostCopy::of(table)).collect::<Result<Vec<_>>>()?;
     let moves: Vec<_> =
         tables.iter().zip(&copies).map(|(table, copy)| (table.address(), copy.array().address())).collect();
-    let (threads, job) = (usize::from(job.bindings.items() < PARALLEL_FROM), Job { bindings, groups });
     rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
+        .num_threads(usize::from(all[0].items() < PARALLEL_FROM))
         .build_scoped(
             // SAFETY: the copies outlive the pool. Its threads run only translated code, which keeps no reference.
             |thread| unsafe { with_host_copies(&moves, || thread.run()) },
-            |pool| pool.install(|| work(&job)),
+            |pool| pool.install(|| work(&moved)),
         )
         .map_err(|error| Error::Unavailable { reason: format!("cannot start threads for GPURED_CHECK: {error}") })?
 }

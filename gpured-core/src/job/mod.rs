@@ -4,6 +4,8 @@ mod bindings;
 mod code;
 mod grouping;
 mod groups;
+#[allow(unsafe_code, reason = "the CPU's inner loops read keys through it")]
+mod keys;
 #[allow(unsafe_code, reason = "it stands copies in for memory whose type is erased")]
 mod mirror;
 #[allow(unsafe_code, reason = "the CPU's inner loops write results through it")]
@@ -17,12 +19,14 @@ mod streaming;
 pub use bindings::CallDevice;
 pub use bindings::{Bindings, BindingsView, Operand, Origin, PerOperand};
 pub use code::{Body, CppType, InputCode};
-pub use grouping::Grouping;
-pub use groups::{Boundaries, Groups, Subtrees, offsets_of};
+pub use grouping::{Cutter, Grouping};
+pub use groups::{Boundaries, Cut, CutBy, GroupLayout, Subtrees, offsets_of};
+pub use keys::{BadKey, KeySource, Keys, MAX_GROUPS};
+pub use mirror::on_host;
 pub use parts::{Outputs, Part, Parts, Unsplit};
 pub use producer::{Cursor, Presence, Producer, WithHoles, WithoutHoles, bind};
 pub use space::{Dimension, DimensionOrder, IterationSpace};
-pub use streaming::{ProgressMeter, is_streamed, piece_items};
+pub use streaming::{ProgressMeter, is_streamed, piece_items, refuse as refuse_streamed};
 
 use crate::error::{Result, expect_length};
 use crate::memory::{ArrayMut, Device};
@@ -45,7 +49,7 @@ pub enum ResultPer {
 /// A call that has passed every check that the host can make.
 pub struct Job<'a> {
     pub bindings: Bindings<'a>,
-    pub groups: Groups<'a>,
+    pub groups: GroupLayout<'a>,
 }
 
 impl<'a> Job<'a> {
@@ -67,6 +71,12 @@ impl<'a> Job<'a> {
             bindings.device.admit(output.device())?;
         }
         Ok(Self { bindings, groups })
+    }
+
+    /// Those that name its groups.
+    #[inline]
+    pub fn keys(&self) -> Option<&Keys<'a>> {
+        if let GroupLayout::Cut(Cut { by: CutBy::Keys(keys), .. }) = &self.groups { Some(keys) } else { None }
     }
 
     /// Where it runs.
@@ -97,8 +107,7 @@ impl<'a, I: Producer> TypedJob<'a, I> {
 
     /// Writes the input as C++.
     pub fn emit(&self, cx: &mut Cx) -> InputCode {
-        let mut body = Body::default();
-        InputCode { item: self.input.emit_item(cx, &mut body), body, filters: I::Presence::FILTERS }
+        InputCode::of(self.input, cx)
     }
 
     pub fn input(&self) -> &'a I {

@@ -11,6 +11,8 @@ pub trait Producer: Sync {
     type Item: Value;
     type Presence: Presence;
     const OPERANDS: usize;
+    /// For keys, whether each names a group by the way that it is made.
+    const IS_IN_RANGE: bool = false;
 
     /// Adds the operands and the captures, and gives the shape of the items.
     fn bind_operands<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape>;
@@ -41,7 +43,19 @@ pub trait Cursor: Copy {
     ///
     /// # Safety
     /// There is such an operand.
-    unsafe fn place(self, operand: usize, size: usize) -> u64;
+    #[inline(always)]
+    unsafe fn place(self, operand: usize, size: usize) -> u64 {
+        // SAFETY: the caller's promise.
+        let (origin, offset) = unsafe { self.origin_and_offset(operand, size) };
+        origin.wrapping_add(offset as u64)
+    }
+
+    /// The place in two parts, the first of which a loop does not change. The compiler makes vector loads only if a
+    /// pointer is made from that part alone.
+    ///
+    /// # Safety
+    /// As for `place`.
+    unsafe fn origin_and_offset(self, operand: usize, size: usize) -> (u64, isize);
 }
 
 /// Whether a pipeline has holes, as a type, so that only one that has pays for them on the CPU.

@@ -1,7 +1,7 @@
 //! Iteration spaces: where the items of groups of one length lie.
 
 use super::bindings::{Operand, Origin, PerOperand};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// A dimension that all operands step along together. Strides count items.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,6 +47,26 @@ impl IterationSpace {
             step: 0,
             first_output: 0,
         }
+    }
+
+    /// The space along `axis`, for results that have `count` groups in that axis's place, and the outputs between those.
+    pub fn cut_along(operands: &[Operand<'_>], axis: usize, count: usize) -> (Self, usize) {
+        let mut space = Self::over_axes(operands, |other| other == axis);
+        let (after, mut before) = (merged(operands, |other| other > axis), merged(operands, |other| other < axis));
+        let row: usize = after.iter().map(|dimension| dimension.extent).product();
+        // A job whose results would not fit is refused.
+        before.iter_mut().for_each(|it| it.output_stride = it.output_stride.wrapping_mul(row).wrapping_mul(count));
+        if space.groups > 1 {
+            space.outer = after.into_iter().chain(before).filter(|dimension| dimension.extent > 1).collect();
+        }
+        (space, row)
+    }
+
+    /// One group of `length` adjacent items of one operand.
+    pub fn flat(length: usize) -> Self {
+        let dimension = |extent, stride| smallvec![Dimension { extent, strides: smallvec![stride], output_stride: 1 }];
+        let (outer, inner) = (dimension(1, 0), dimension(length, 1));
+        Self { starts: smallvec![0], outer, inner, groups: 1, length, first: 0, step: 0, first_output: 0 }
     }
 
     /// All the items as one group.

@@ -38,9 +38,17 @@ pub fn admit(bindings: &Bindings<'_>, grouping: &Grouping<'_>) -> Result<()> {
         Grouping::Segments(Ok(Boundaries::Checked(offsets))) if offsets.device.is_some() => {
             "streamed data is cut on the host; make its `Offsets` from a slice, not from a buffer".into()
         }
+        Grouping::Cut(..) => return refuse(bindings),
         _ => return Ok(()),
     };
     Err(Error::Unsupported { reason })
+}
+
+/// Refuses streamed data for work that takes items out of their order.
+pub fn refuse(bindings: &Bindings<'_>) -> Result<()> {
+    let reason = "streamed data cannot be grouped by key or cut along an axis, since a group's items may lie in any \
+                  piece; upload it, or `view` it on the CPU";
+    if has_streamed_input(bindings) { Err(Error::Unsupported { reason: reason.into() }) } else { Ok(()) }
 }
 
 /// The most items of a piece: a power of two, so that a piece of a long group is a subtree.

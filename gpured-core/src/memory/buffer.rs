@@ -100,6 +100,19 @@ impl<T: Value> Buffer<T> {
         Ok(Self { backing, items, len })
     }
 
+    /// Room on the GPU `device` for `len` items, for which any bits will do.
+    pub(crate) fn unwritten(device: &Device, len: usize) -> Result<Self>
+    where
+        T: bytemuck::Pod,
+    {
+        Self::new(device, len, |_, _| Ok(()), |_| unreachable!("the device is a GPU"))
+    }
+
+    /// A buffer of the CPU that takes `items` over.
+    pub(crate) fn on_cpu(items: Vec<T>) -> Self {
+        Self { backing: Self::backing_on(&Device::cpu()), len: items.len(), items }
+    }
+
     /// A copy of an array of `T`s that is on the GPU `device`. It waits for the array's failure, if it can have one.
     pub(crate) fn copy_on_gpu(device: &Device, array: Array<'_>) -> Result<Self> {
         let items = array.gpu_slice().filter(|_| array.element().is::<T>()).expect("the array is of `T`s on a GPU");

@@ -178,7 +178,7 @@ pub fn within(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>
 
 /// Where a view's items lie in the array under it. Every item lies within that array, and a dimension that is never
 /// stepped along has a stride that nothing relies on.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Layout {
     pub offset: usize,
     pub shape: Shape,

@@ -7,6 +7,7 @@ mod borrowed_outputs;
 mod buffer;
 mod device;
 mod gpu;
+mod groups;
 mod layout;
 mod offsets;
 mod pinned;
@@ -17,6 +18,7 @@ pub use array::{Array, ArrayMut, Backing, Element, HostCopy, Owner, Progress, Us
 pub use buffer::{Buffer, SliceMut};
 pub use device::Device;
 pub use gpu::{Counters, Gpu};
+pub use groups::{Groups, Numbers, SortedPlaces};
 pub use layout::{Layout, MAX_ITEMS, Shape, Strides, ViewError};
 pub use offsets::{CheckedCopy, OffsetArray, OffsetType, Offsets, OffsetsOnGpu};
 pub use pinned::Pinned;

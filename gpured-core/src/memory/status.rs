@@ -3,7 +3,8 @@
 use crate::error::{Error, Result};
 use gpured_driver::lock;
 use gpured_kernels::{
-    FAILURE_EMPTY_GROUP, FAILURE_NUMBER_BITS, FAILURE_PANIC, FAILURE_SIGNED_OFFSET, FAILURE_UNSIGNED_OFFSET, Status,
+    FAILURE_EMPTY_GROUP, FAILURE_LARGE_KEY, FAILURE_NEGATIVE_KEY, FAILURE_NUMBER_BITS, FAILURE_PANIC,
+    FAILURE_SIGNED_OFFSET, FAILURE_UNSIGNED_OFFSET, Status,
 };
 use gpured_lang::PanicSite;
 use std::sync::Mutex;
@@ -21,9 +22,15 @@ pub fn register(sites: &[PanicSite]) -> u64 {
     (all.len() - sites.len()) as u64
 }
 
-pub fn outcome(Status { code, details: [value, min, max] }: Status) -> Result<()> {
+pub fn outcome(Status { code, details }: Status) -> Result<()> {
+    let ([value, min, max], [low, high, groups]) = (details, details);
     let number = (code & ((1 << FAILURE_NUMBER_BITS) - 1)) as usize;
     let offset = |value| Error::Offset { index: number, value, min: min as usize, max: max as usize };
+    let (key, bad_key) = (u128::from(high) << 64 | u128::from(low), |value| Error::Key {
+        index: number,
+        value,
+        groups: groups as usize,
+    });
     Err(match code >> FAILURE_NUMBER_BITS {
         0 => return Ok(()),
         FAILURE_PANIC => {
@@ -33,6 +40,8 @@ pub fn outcome(Status { code, details: [value, min, max] }: Status) -> Result<()
         FAILURE_EMPTY_GROUP => Error::Empty { group: number },
         FAILURE_UNSIGNED_OFFSET => offset(value.into()),
         FAILURE_SIGNED_OFFSET => offset((value as i64).into()),
+        FAILURE_LARGE_KEY => bad_key(key.to_string()),
+        FAILURE_NEGATIVE_KEY => bad_key((key as i128).to_string()),
         _ => {
             Error::Cuda { call: "cuLaunchKernel", message: "the call that was to write this buffer did not run".into() }
         }

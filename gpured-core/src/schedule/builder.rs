@@ -18,8 +18,9 @@ const SCRATCH_ALIGN: usize = 128;
 #[derive(Default)]
 pub struct Schedule<'a> {
     pub(super) launches: SmallVec<[Launch<'a>; 2]>,
-    /// `None` if no launch runs the user's code.
+    /// That of the launches that write the call's results; `None` if no pipeline does.
     pub(super) pipeline: Option<Pipeline<'a>>,
+    pub(super) steps: Vec<Step<'a>>,
     pub(super) arrays: SmallVec<[SideInput<'a>; 2]>,
     /// The type and the number of the items of each output.
     pub(super) outputs: SmallVec<[(&'static Element, usize); 2]>,
@@ -27,10 +28,20 @@ pub struct Schedule<'a> {
     pub(super) table: Vec<u64>,
     pub(super) scratch_bytes: usize,
     pub(super) zeroed_bytes: usize,
-    /// A status that one launch writes, and that stops the pipeline's launches after it if it holds a failure.
-    pub(super) gate: Option<Address>,
+    pub(super) cleared_bytes: usize,
+    /// The status that stops the launches that are added next, if it holds a failure; or null.
+    pub(super) gate: Address,
     /// Whether the last launch tells the host when all results are written.
     pub(super) signals: bool,
+}
+
+/// A launch of another pipeline on the way to the results. It writes only where its own arguments say.
+pub(super) struct Step<'a> {
+    pub(super) pipeline: Pipeline<'a>,
+    /// Gets its failure, or that of the launches before it.
+    pub(super) status: Address,
+    /// Where its captures are, if they go through memory.
+    pub(super) env: Address,
 }
 
 /// An array that kernels read beside the pipeline's operands.
@@ -47,17 +58,46 @@ impl<'a> Schedule<'a> {
         let mut schedule = Self { pipeline: Some(pipeline), ..Self::default() };
         pipeline.program.outputs.iter().for_each(|&element| schedule.outputs.push((element, results)));
         if pipeline.has_env_in_memory() {
-            schedule.table(parameters::env_words(pipeline.bindings.env));
+            schedule.env(pipeline);
         }
         schedule
     }
 
     /// Adds a last launch.
     #[inline]
-    pub fn push(&mut self, launch: Launch<'a>) -> Result<()> {
+    pub fn push(&mut self, mut launch: Launch<'a>) -> Result<()> {
         expect_at_most("the launch's size in blocks", launch.blocks, MAX_BLOCKS)?;
+        launch.gate = self.gate;
         self.launches.push(launch);
         Ok(())
+    }
+
+    /// Adds a last launch that runs `pipeline`, and gates the rest on its success.
+    pub fn push_step(&mut self, pipeline: Pipeline<'a>, mut launch: Launch<'a>) -> Result<()> {
+        launch.step = Some(self.steps.len());
+        self.push(launch)?;
+        // Each has a status of its own, since the threads of a block must agree on whether its gate is open.
+        self.gate = self.cleared(size_of::<Status>());
+        let env = if pipeline.has_env_in_memory() { self.env(pipeline) } else { Default::default() };
+        self.steps.push(Step { pipeline, status: self.gate, env });
+        Ok(())
+    }
+
+    fn env(&mut self, Pipeline { bindings, .. }: Pipeline<'_>) -> Address {
+        self.table.resize(self.table.len().next_multiple_of(bindings.env_align.div_ceil(size_of::<u64>())), 0);
+        self.table(parameters::env_words(bindings.env))
+    }
+
+    /// The one that `launch` runs.
+    #[inline]
+    pub(super) fn pipeline_of(&self, launch: &Launch<'_>) -> Option<&Pipeline<'a>> {
+        let of_step = launch.step.map(|step| &self.steps[step].pipeline);
+        of_step.or(self.pipeline.as_ref()).filter(|_| launch.traversal.is_some())
+    }
+
+    #[inline]
+    pub(super) fn pipelines(&self) -> impl Iterator<Item = &Pipeline<'a>> {
+        self.pipeline.iter().chain(self.steps.iter().map(|step| &step.pipeline))
     }
 
     /// Memory that holds anything when the call starts.
@@ -70,6 +110,14 @@ impl<'a> Schedule<'a> {
     #[inline]
     pub fn zeroed(&mut self, bytes: usize) -> Address {
         claim(Region::Zeroed, &mut self.zeroed_bytes, bytes)
+    }
+
+    /// Memory that is zero when the call starts, and that its kernels may leave as they like.
+    pub fn cleared(&mut self, bytes: usize) -> Address {
+        let address = claim(Region::Cleared, &mut self.cleared_bytes, bytes);
+        // The plain scratch memory follows it.
+        self.cleared_bytes = self.cleared_bytes.checked_next_multiple_of(SCRATCH_ALIGN).unwrap_or(usize::MAX);
+        address
     }
 
     /// `count` tickets, as `layers/grid.cuh` uses them.
@@ -111,32 +159,31 @@ impl<'a> Schedule<'a> {
         Region::Input(self.arrays.len() - 1).at(0)
     }
 
-    /// Adds an output of `len` items, for a kernel without a pipeline.
+    /// Adds an output of `len` items, for a step or a kernel without a pipeline.
     pub fn output(&mut self, element: &'static Element, len: usize) -> Address {
         self.outputs.push((element, len));
         Region::Output(self.outputs.len() - 1).at(0)
     }
 
-    /// Keeps the pipeline from running if an earlier launch has left a failure at `status`.
-    pub fn gate_on(&mut self, status: Address) {
-        assert!(self.gate.replace(status).is_none(), "a schedule has one gate");
+    /// What a launch without a pipeline must look at before it reads what the steps have left.
+    pub fn gate(&self) -> Address {
+        self.gate
     }
 
-    /// Notes that the only launch with a pipeline calls `signal_host` once it has written all the call's results.
+    /// Keeps later pipelines from running if the last launch, which passes on [`Self::gate`], leaves a failure at `status`.
+    pub fn gate_on(&mut self, status: Address) {
+        self.gate = status;
+    }
+
+    /// Notes that the only launch of the call's own pipeline calls `signal_host` once it has written all the call's results.
     pub fn set_signals(&mut self) {
         self.signals = true;
     }
 
     /// Whether so many statuses of inputs and the gate are more than a kernel can look at.
     pub(super) fn overflows_upstreams(&self, statuses: usize) -> bool {
-        statuses + usize::from(self.gate.is_some()) > UPSTREAMS
-    }
-
-    /// A schedule of only the launch that the executor adds itself, so that tests can compile it.
-    pub fn of_first_failure() -> Self {
-        let mut schedule = Self::default();
-        schedule.gather_failures(&[]);
-        schedule
+        let first = self.launches.iter().find(|launch| launch.step == Some(0));
+        statuses + usize::from(first.map_or(self.gate, |launch| launch.gate) != Address(0)) > UPSTREAMS
     }
 
     /// Puts a launch first that finds the first failure among `statuses`, and gives the status that it writes.

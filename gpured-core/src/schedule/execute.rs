@@ -8,12 +8,13 @@ use super::parameters::{Placement, Words};
 use super::region::Region;
 use crate::error::Result;
 use crate::job::Mode;
-use crate::memory::{ArrayMut, Device, Element, Gpu};
+use crate::memory::{ArrayMut, Device, Element, Gpu, status};
 use gpured_driver::{Kernel, Queue, Scratch, lock};
-use gpured_kernels::{Address, Reporting, UPSTREAMS};
-use smallvec::SmallVec;
+use gpured_kernels::{Address, Reporting, Status, UPSTREAMS};
+use smallvec::{SmallVec, smallvec};
 
-/// Queues `schedule`, which writes all of `arrays`. It waits only for host data, and for results that go to the host.
+/// Queues `schedule`, which writes all of `arrays`. It waits only for host data, for results that go to the host, and
+/// for steps whose failure no pipeline would pass on to the outputs.
 ///
 /// # Panics
 /// Unless `arrays` are on the host or on `gpu`, and have the types and lengths that the schedule was planned for.
@@ -28,7 +29,7 @@ pub fn execute(gpu: &Gpu, schedule: &mut Schedule<'_>, arrays: &mut [ArrayMut<'_
     // Early, since a subscriber that ran while the outputs are half ready could panic, or wait for the device's lock.
     #[cfg(feature = "tracing")]
     for launch in &schedule.launches {
-        let kernel = || super::source::kernel_name(schedule.pipeline.as_ref(), launch);
+        let kernel = || super::source::kernel_name(schedule.pipeline_of(launch), launch);
         let operator = schedule.pipeline.map(|pipeline| &*pipeline.program.name);
         gpured_driver::event!(
             TRACE,
@@ -52,13 +53,16 @@ pub fn execute(gpu: &Gpu, schedule: &mut Schedule<'_>, arrays: &mut [ArrayMut<'_
     // The scratch comes before the outputs' statuses are touched, so that a call which lacks it leaves them as they were.
     let (mut in_turn, mut of_graph) = (lock(&gpu.scratch), None);
     let scratch = if queue.is_capturing() { of_graph.insert(Scratch::default()) } else { &mut *in_turn };
-    scratch.reserve(&queue, schedule.scratch_bytes, schedule.zeroed_bytes)?;
+    scratch.reserve(&queue, schedule.cleared_bytes.saturating_add(schedule.scratch_bytes), schedule.zeroed_bytes)?;
+    if schedule.cleared_bytes > 0 {
+        queue.fill(scratch.plain().part(0..schedule.cleared_bytes), 0)?;
+    }
     scratch.set_table(&queue, std::mem::take(&mut schedule.table))?;
 
     let failures = match schedule.pipeline {
         None => Failures::Ignored,
         Some(it) if it.program.panics || it.can_refuse || outputs.may_share_a_failure(&queue) => Failures::Own,
-        Some(_) if upstream.is_empty() => Failures::None,
+        Some(_) if upstream.is_empty() && schedule.gate == Address(0) => Failures::None,
         Some(_) => Failures::Inherited,
     };
     let launched = outputs.begin(gpu, &queue, failures).and_then(|()| {
@@ -69,8 +73,15 @@ pub fn execute(gpu: &Gpu, schedule: &mut Schedule<'_>, arrays: &mut [ArrayMut<'_
             // SAFETY: the kernel was compiled for this launch, and its source asserts the layout of the parameters. The
             // job's layouts are checked against its arrays, a gate stops the pipeline where offsets are not, and the
             // planner has fitted the scratch and the grid to them.
-            Ok(unsafe { kernel.launch(&queue, launch.blocks as u32, launch.threads as u32, &parameters) }?)
-        })
+            unsafe { kernel.launch(&queue, launch.grid(), &parameters) }
+        })?;
+        match schedule.steps.last().filter(|_| schedule.pipeline.is_none()) {
+            Some(step) => {
+                let offset = Region::of(step.status).1 as usize;
+                status::outcome(queue.read(scratch.plain().part(offset..offset + size_of::<Status>()))?)
+            }
+            None => Ok(()),
+        }
     });
     drop(in_turn);
     let recorded = foreign.update_records();
@@ -80,10 +91,12 @@ pub fn execute(gpu: &Gpu, schedule: &mut Schedule<'_>, arrays: &mut [ArrayMut<'_
     unsafe { outputs.finish(gpu, &queue) }
 }
 
-/// The statuses that a pipeline's kernels look at before they run: at most [`UPSTREAMS`], the inputs' first.
+/// The statuses of the inputs, which the first pipeline looks at before it runs. With its gate they are at most
+/// [`UPSTREAMS`].
 struct Upstream {
     of_inputs: SmallVec<[u64; 2]>,
-    in_scratch: SmallVec<[Address; 2]>,
+    /// Stands for them if they are too many.
+    gathered: Option<Address>,
 }
 
 impl Upstream {
@@ -91,21 +104,20 @@ impl Upstream {
     /// host waits for the statuses instead.
     #[inline]
     fn new(queue: &Queue<'_>, schedule: &mut Schedule<'_>) -> Result<Self> {
-        let (mut of_inputs, mut in_scratch) = (SmallVec::new(), SmallVec::new());
-        if schedule.pipeline.is_some() {
+        let (mut of_inputs, mut gathered) = (SmallVec::new(), None);
+        if schedule.pipelines().next().is_some() {
             of_inputs = schedule.statuses(queue);
         } else {
             schedule.fallible_inputs().try_for_each(|allocation| allocation.check(queue))?;
         }
         if schedule.overflows_upstreams(of_inputs.len()) {
-            in_scratch.push(schedule.gather_failures(&std::mem::take(&mut of_inputs)));
+            gathered = Some(schedule.gather_failures(&std::mem::take(&mut of_inputs)));
         }
-        in_scratch.extend(schedule.gate);
-        Ok(Self { of_inputs, in_scratch })
+        Ok(Self { of_inputs, gathered })
     }
 
     fn is_empty(&self) -> bool {
-        self.of_inputs.is_empty() && self.in_scratch.is_empty()
+        self.of_inputs.is_empty() && self.gathered.is_none()
     }
 }
 
@@ -125,7 +137,8 @@ impl Ready<'_, '_, '_> {
         let (region, offset) = Region::of(address);
         let start = match region {
             Region::Null => 0,
-            Region::Scratch => self.scratch.plain().address(),
+            Region::Cleared => self.scratch.plain().address(),
+            Region::Scratch => self.scratch.plain().address() + self.schedule.cleared_bytes as u64,
             Region::Zeroed => self.scratch.zeroed().address(),
             Region::Table => self.scratch.table().address(),
             Region::Input(index) => self.inputs.arrays[index],
@@ -141,18 +154,16 @@ impl Ready<'_, '_, '_> {
             let word = &mut arguments[field.offset / size_of::<u64>()];
             *word = self.resolve(Address(*word));
         }
-        let Some((pipeline, traversal)) = self.schedule.pipeline.as_ref().zip(launch.traversal.as_ref()) else {
+        let Some((pipeline, traversal)) = self.schedule.pipeline_of(launch).zip(launch.traversal.as_ref()) else {
             return parameters.extend_from_slice(&arguments);
         };
-        let Upstream { of_inputs, in_scratch } = self.upstream;
-        let mut statuses = of_inputs.iter().copied().chain(in_scratch.iter().map(|&status| self.resolve(status)));
-        let placement = Placement {
+        let mut placement = Placement {
             bases: &self.inputs.bases,
             list: self.resolve(self.inputs.list),
             outputs: &self.outputs.addresses,
             sinks: &self.outputs.sinks,
             reporting: Reporting {
-                upstream: [(); UPSTREAMS].map(|()| Address(statuses.next().unwrap_or(0))),
+                upstream: self.upstream_of(launch),
                 stale_sinks: self.outputs.stale_sinks,
                 first_site: pipeline.program.first_site,
                 signal: Address(self.outputs.signal),
@@ -160,6 +171,28 @@ impl Ready<'_, '_, '_> {
             // Captures that go through memory come first in the table.
             env: self.scratch.table().address(),
         };
+        let (nulls, sinks, base): (SmallVec<[u64; 2]>, SmallVec<[u64; 2]>, _);
+        if let Some(index) = launch.step {
+            let (step, places) = (&self.schedule.steps[index], pipeline.program.places());
+            (nulls, sinks) = (smallvec![0; places], smallvec![self.resolve(step.status); places]);
+            (placement.bases, placement.outputs, placement.sinks) = (&self.inputs.step_bases[index], &nulls, &sinks);
+            (placement.reporting.stale_sinks, placement.reporting.signal) = (0, Address(0));
+            placement.env = self.resolve(step.env);
+        }
+        if let Some(intermediate) = traversal.intermediate {
+            base = [self.resolve(intermediate.address)];
+            placement.bases = &base;
+        }
         placement.write(pipeline, traversal, &arguments, parameters);
+    }
+
+    /// The statuses that `launch` looks at. After the first step, the gate stands for the inputs too.
+    #[inline]
+    fn upstream_of(&self, launch: &Launch<'_>) -> [Address; UPSTREAMS] {
+        let Upstream { of_inputs, gathered } = self.upstream;
+        let is_first = launch.step.unwrap_or(self.schedule.steps.len()) == 0;
+        let of_inputs = of_inputs.iter().copied().chain(gathered.map(|status| self.resolve(status)));
+        let mut statuses = of_inputs.filter(|_| is_first).chain([self.resolve(launch.gate)]);
+        [(); UPSTREAMS].map(|()| Address(statuses.next().unwrap_or(0)))
     }
 }

@@ -42,18 +42,18 @@ impl Explanation {
         if schedule.overflows_upstreams(statuses.len()) {
             schedule.gather_failures(&statuses);
         }
-        let pipeline = schedule.pipeline.as_ref();
-        let operand = pipeline.map(|pipeline| pipeline.bindings.operands[0]);
+        let operand = schedule.pipeline.map(|pipeline| pipeline.bindings.operands[0]);
         let vectors = operand.and_then(|operand| operand.origin.list()).unwrap_or_default();
         let in_vectors = vectors.iter().map(|vector| vector.len()).sum::<usize>();
         let items = operand.map_or(0, |operand| operand.layout.shape.items()).max(in_vectors);
         let read: usize = schedule.launches.iter().flat_map(|launch| &launch.traversal).map(|it| it.items).sum();
         let table_bytes = size_of::<u64>() * (schedule.table.len() + vectors.len());
+        let regions = [schedule.scratch_bytes, schedule.zeroed_bytes, schedule.cleared_bytes, table_bytes];
         Ok(Self {
             gpu: if device.is_gpu() { device.to_string() } else { "an H100, if the data were there".into() },
-            launches: schedule.launches.iter().map(|launch| describe(pipeline, launch)).collect(),
+            launches: schedule.launches.iter().map(|launch| describe(schedule.pipeline_of(launch), launch)).collect(),
             passes: read.div_ceil(items.max(1)),
-            scratch_bytes: schedule.scratch_bytes.saturating_add(schedule.zeroed_bytes).saturating_add(table_bytes),
+            scratch_bytes: regions.into_iter().fold(0, usize::saturating_add),
         })
     }
 
@@ -62,7 +62,7 @@ impl Explanation {
         self.launches.len()
     }
 
-    /// How many times those read the input's items.
+    /// How many times those read the input's items, or copies of them.
     pub fn passes(&self) -> usize {
         self.passes
     }
@@ -89,10 +89,13 @@ fn counted(count: usize, one: &str, many: &str) -> String {
 fn describe(pipeline: Option<&Pipeline<'_>>, launch: &Launch<'_>) -> String {
     let (kernel, blocks) = (launch.variant.template, counted(launch.blocks, "block", "blocks"));
     let mut text = format!("{}: {blocks} of {} threads", source::kernel_name(pipeline, launch), launch.threads);
+    if launch.shared_bytes > 0 {
+        text += &format!(" and {} shared bytes", launch.shared_bytes);
+    }
     let mut line = |label: &str, entries: Vec<String>| text += &format!("\n   {label:<10} {}", entries.join(", "));
 
     if let (Some(pipeline), Some(form), Some(traversal)) = (pipeline, &launch.variant.form, &launch.traversal) {
-        if traversal.items > 0 {
+        if traversal.items > 0 || launch.step.is_some() {
             let operands = form.accesses.iter().zip(&pipeline.program.operand_types);
             line("reads", operands.map(|(access, item)| describe_access(access, item, form.list)).collect());
         }

@@ -5,7 +5,7 @@ use super::foreign::ForeignUses;
 use super::launch::Access;
 use super::pipeline::Pipeline;
 use crate::error::Result;
-use crate::job::{Operand, Origin, PerOperand};
+use crate::job::{BindingsView, Operand, Origin, PerOperand};
 use crate::memory::{Allocation, Array};
 use gpured_driver::Queue;
 use gpured_kernels::Address;
@@ -25,7 +25,7 @@ pub fn base_of(operand: &Operand<'_>, copy: u64) -> u64 {
 impl Schedule<'_> {
     /// The memory of each buffer that it reads, and whose failure it would pass on.
     pub(super) fn fallible_inputs(&self) -> impl Iterator<Item = &Allocation> {
-        let of_pipeline = self.pipeline.iter().flat_map(|Pipeline { bindings, .. }| {
+        let of_pipeline = self.pipelines().flat_map(|Pipeline { bindings, .. }| {
             let operands = bindings.operands.iter().flat_map(|operand| operand.origin.arrays()).map(Array::allocation);
             operands.chain(bindings.tables().map(|table| table.allocation.as_ref()))
         });
@@ -44,6 +44,10 @@ impl Schedule<'_> {
                 statuses.push(status);
             }
         });
+        if !self.steps.is_empty() {
+            statuses.sort_unstable();
+            statuses.dedup();
+        }
         statuses
     }
 }
@@ -52,6 +56,8 @@ impl Schedule<'_> {
 pub struct Inputs<'a> {
     /// The address of item 0 of each operand.
     pub bases: PerOperand<u64>,
+    /// The same for each step.
+    pub step_bases: Vec<PerOperand<u64>>,
     /// Where in the table the addresses of a list's vectors are.
     pub list: Address,
     /// The address of each of the schedule's other arrays.
@@ -59,6 +65,8 @@ pub struct Inputs<'a> {
     pub foreign: ForeignUses<'a>,
     /// Host data, uploaded for this call.
     copies: Vec<Allocation>,
+    /// The sources of some of those, each with the address of its copy.
+    uploaded: Vec<(Array<'a>, u64)>,
 }
 
 impl<'a> Inputs<'a> {
@@ -66,45 +74,73 @@ impl<'a> Inputs<'a> {
     #[inline]
     pub fn new(queue: &Queue<'_>, schedule: &mut Schedule<'a>) -> Result<Self> {
         let mut inputs = Self::default();
+        let forms = schedule.launches.iter().flat_map(|launch| &launch.variant.form);
+        let reads_padding = forms.flat_map(|form| &form.accesses).any(Access::reads_padding);
         if let Some(Pipeline { bindings, .. }) = schedule.pipeline {
-            let mut accesses =
-                schedule.launches.iter().flat_map(|launch| &launch.variant.form).flat_map(|form| &form.accesses);
-            let reads_padding = accesses.any(Access::reads_padding);
-            for operand in bindings.operands {
-                let copy = match operand.origin {
-                    Origin::Array(array) if array.is_on_gpu() => inputs.locate(queue, &array, reads_padding)?,
-                    Origin::Array(array) => inputs.locate(queue, &array.part(operand.layout.reach()), reads_padding)?,
-                    Origin::List(vectors, _) => {
-                        inputs.list = schedule.table([]);
-                        schedule.table.reserve(vectors.len());
-                        let (mut last, is_idle) = (None, !reads_padding && !queue.is_capturing());
-                        for vector in vectors {
-                            // Neighbouring vectors are often parts of one buffer, which is made ready once.
-                            let buffer = vector.allocation().map(std::ptr::from_ref);
-                            let is_ready = buffer.is_some() && (is_idle || buffer == last);
-                            schedule.table.push(if is_ready {
-                                vector.address()
-                            } else {
-                                inputs.locate(queue, vector, reads_padding)?
-                            });
-                            last = buffer;
-                        }
-                        0
-                    }
-                    Origin::Counter => 0,
-                };
-                inputs.bases.push(base_of(operand, copy));
+            if let Some(vectors) = bindings.operands[0].origin.list() {
+                inputs.list = schedule.table([]);
+                inputs.list_vectors(queue, vectors, reads_padding, &mut schedule.table)?;
             }
-            bindings
-                .tables()
-                .flat_map(|table| &table.allocation)
-                .try_for_each(|table| table.share_with_graph(queue))?;
+            inputs.bases = inputs.bases_of(queue, bindings, reads_padding)?;
+        }
+        for step in &schedule.steps {
+            let bases = inputs.bases_of(queue, step.pipeline.bindings, reads_padding)?;
+            inputs.step_bases.push(bases);
         }
         for input in &schedule.arrays {
-            let address = inputs.locate(queue, &input.array, false)?;
+            let address = inputs.locate_once(queue, &input.array, false)?;
             inputs.arrays.push(address);
         }
         Ok(inputs)
+    }
+
+    #[inline]
+    fn bases_of(
+        &mut self,
+        queue: &Queue<'_>,
+        bindings: BindingsView<'a>,
+        reads_padding: bool,
+    ) -> Result<PerOperand<u64>> {
+        let mut bases = PerOperand::new();
+        for operand in bindings.operands {
+            let copy = match operand.origin {
+                Origin::Array(array) if array.is_on_gpu() => self.locate(queue, &array, reads_padding)?,
+                Origin::Array(array) => self.locate_once(queue, &array.part(operand.layout.reach()), reads_padding)?,
+                Origin::List(..) | Origin::Counter => 0,
+            };
+            bases.push(base_of(operand, copy));
+        }
+        bindings.tables().flat_map(|table| &table.allocation).try_for_each(|table| table.share_with_graph(queue))?;
+        Ok(bases)
+    }
+
+    fn list_vectors(
+        &mut self,
+        queue: &Queue<'_>,
+        vectors: &[Array<'a>],
+        reads_padding: bool,
+        table: &mut Vec<u64>,
+    ) -> Result<()> {
+        table.reserve(vectors.len());
+        let (mut last, is_idle) = (None, !reads_padding && !queue.is_capturing());
+        for vector in vectors {
+            // Neighbouring vectors are often parts of one buffer, which is made ready once.
+            let buffer = vector.allocation().map(std::ptr::from_ref);
+            let is_ready = buffer.is_some() && (is_idle || buffer == last);
+            table.push(if is_ready { vector.address() } else { self.locate(queue, vector, reads_padding)? });
+            last = buffer;
+        }
+        Ok(())
+    }
+
+    /// As [`Self::locate`], for an array that other launches may read too, and that should cross the bus only once.
+    fn locate_once(&mut self, queue: &Queue<'_>, array: &Array<'a>, reads_padding: bool) -> Result<u64> {
+        let is_same = |(known, _): &&(Array<'_>, u64)| known.is_same_as(array);
+        match self.uploaded.iter().find(is_same) {
+            Some(&(_, address)) => Ok(address),
+            None if array.is_on_gpu() => self.locate(queue, array, reads_padding),
+            None => self.locate(queue, array, reads_padding).inspect(|&address| self.uploaded.push((*array, address))),
+        }
     }
 
     /// The address of `array` on the GPU, which for a host array is that of a copy. With `reads_padding`, kernels load

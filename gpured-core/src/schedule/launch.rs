@@ -1,7 +1,8 @@
 //! One launch of a schedule.
 
 use crate::job::{Dimension, DimensionOrder, IterationSpace, PerOperand};
-use gpured_kernels::{Arguments, Policy, Template, Values};
+use gpured_driver::Grid;
+use gpured_kernels::{Address, Arguments, Policy, THREADS, Template, Values};
 use smallvec::SmallVec;
 
 /// How the items of a pack lie in an operand, as in `layers/operand.cuh`.
@@ -43,6 +44,18 @@ pub enum List {
     Each,
 }
 
+/// The one operand that a launch reads in place of its pipeline's: what an earlier launch has left.
+#[derive(Clone, Copy)]
+pub struct Intermediate {
+    pub address: Address,
+    pub item_bytes: usize,
+}
+
+impl Intermediate {
+    /// The numbers from 0 up.
+    pub const COUNTER: Self = Self { address: Address(0), item_bytes: 1 };
+}
+
 /// How a launch reads a pipeline's operands.
 pub struct Reading<'a> {
     pub space: &'a IterationSpace,
@@ -51,6 +64,7 @@ pub struct Reading<'a> {
     pub inner: DimensionOrder<'a>,
     pub accesses: PerOperand<Access>,
     pub list: List,
+    pub intermediate: Option<Intermediate>,
     /// The items of the space that it reads.
     pub items: usize,
     /// Whether the user's functions are called rather than inlined.
@@ -63,6 +77,11 @@ pub struct Launch<'a> {
     pub(super) variant: Variant,
     pub(super) blocks: usize,
     pub(super) threads: usize,
+    pub(super) shared_bytes: usize,
+    /// Which of the schedule's steps it is; `None` if it is none.
+    pub(super) step: Option<usize>,
+    /// The status that an earlier launch may have left a failure in, or null.
+    pub(super) gate: Address,
     /// The kernel's own arguments, with symbolic addresses.
     pub(super) arguments: SmallVec<[u64; 12]>,
     /// `None` for a kernel without a pipeline.
@@ -86,6 +105,7 @@ pub(super) struct Form {
     pub inner_rank: usize,
     pub wide_indices: bool,
     pub outlined: bool,
+    pub most_threads: usize,
     pub resident_blocks: usize,
 }
 
@@ -94,6 +114,7 @@ pub(super) struct Traversal<'a> {
     pub space: &'a IterationSpace,
     pub outer: DimensionOrder<'a>,
     pub inner: DimensionOrder<'a>,
+    pub intermediate: Option<Intermediate>,
     pub items: usize,
 }
 
@@ -103,18 +124,37 @@ impl<'a> Launch<'a> {
     pub fn new<A: Arguments>(policy: A::Policy, arguments: A, blocks: usize, threads: usize) -> Self {
         let variant = Variant { template: A::template(), policy: policy.values(), form: None };
         let arguments = SmallVec::from_slice(bytemuck::cast_slice(std::slice::from_ref(&arguments)));
-        Self { variant, blocks, threads, arguments, traversal: None }
+        Self { variant, blocks, threads, shared_bytes: 0, step: None, gate: Address(0), arguments, traversal: None }
     }
 
-    /// The same, for a kernel that runs the schedule's pipeline.
+    /// The same, with so much dynamic shared memory for each block.
+    pub fn with_shared(self, shared_bytes: usize) -> Self {
+        Self { shared_bytes, ..self }
+    }
+
+    #[inline]
+    pub(super) fn grid(&self) -> Grid {
+        Grid { blocks: self.blocks as u32, threads: self.threads as u32, shared_bytes: self.shared_bytes as u32 }
+    }
+
+    /// The same, for a kernel that runs a pipeline.
     #[inline]
     pub fn reading(mut self, reading: Reading<'a>) -> Self {
-        let Reading { space, outer, inner, accesses, list, items, outlined, resident_blocks } = reading;
+        let Reading { space, outer, inner, accesses, list, intermediate, items, outlined, resident_blocks } = reading;
+        let most_threads = self.threads.max(THREADS);
         let (outer_rank, inner_rank, wide_indices) =
             (outer.len().max(1), inner.len(), is_wide(&outer) || is_wide(&inner));
-        self.variant.form =
-            Some(Form { accesses, list, outer_rank, inner_rank, wide_indices, outlined, resident_blocks });
-        self.traversal = Some(Traversal { space, outer, inner, items });
+        self.variant.form = Some(Form {
+            accesses,
+            list,
+            outer_rank,
+            inner_rank,
+            wide_indices,
+            outlined,
+            most_threads,
+            resident_blocks,
+        });
+        self.traversal = Some(Traversal { space, outer, inner, intermediate, items });
         self
     }
 }

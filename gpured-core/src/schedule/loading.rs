@@ -12,7 +12,7 @@ impl Schedule<'_> {
     #[inline]
     pub(super) fn kernel(&self, queue: &Queue<'_>, launch: &Launch<'_>) -> Result<Kernel> {
         static WITHOUT_PIPELINE: KernelCache<Variant> = KernelCache::new();
-        let pipeline = self.pipeline.as_ref().filter(|_| launch.traversal.is_some());
+        let pipeline = self.pipeline_of(launch);
         let cache = pipeline.map_or(&WITHOUT_PIPELINE, |pipeline| &pipeline.program.kernels);
         Ok(cache.kernel(queue, &launch.variant, || source::of(pipeline, launch))?)
     }
@@ -20,7 +20,7 @@ impl Schedule<'_> {
 
 /// Loads the kernels that `schedule` would launch if every buffer that it reads had a status by then.
 pub fn prepare(gpu: &Gpu, mut schedule: Schedule<'_>) -> Result<()> {
-    if schedule.pipeline.is_some() && schedule.overflows_upstreams(schedule.fallible_inputs().count()) {
+    if schedule.pipelines().next().is_some() && schedule.overflows_upstreams(schedule.fallible_inputs().count()) {
         schedule.gather_failures(&[]);
     }
     let queue = gpu.stream.enter()?;
@@ -29,6 +29,7 @@ pub fn prepare(gpu: &Gpu, mut schedule: Schedule<'_>) -> Result<()> {
 
 /// The source of each launch of `schedule` that runs the user's code, or of each if none does.
 pub fn sources(schedule: &Schedule<'_>) -> Vec<String> {
-    let launches = schedule.launches.iter().filter(|launch| launch.traversal.is_some() == schedule.pipeline.is_some());
-    launches.map(|launch| source::of(schedule.pipeline.as_ref(), launch).text).collect()
+    let has_pipeline = schedule.pipelines().next().is_some();
+    let launches = schedule.launches.iter().filter(|launch| launch.traversal.is_some() == has_pipeline);
+    launches.map(|launch| source::of(schedule.pipeline_of(launch), launch).text).collect()
 }

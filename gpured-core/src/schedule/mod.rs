@@ -27,8 +27,8 @@ pub use explanation::Explanation;
 #[cfg(feature = "cudarc-0_19")]
 pub use foreign::TRACKED_UNDER_CAPTURE;
 pub use inputs::base_of;
-pub use launch::{Access, Launch, List, Reading, Spacing};
+pub use launch::{Access, Intermediate, Launch, List, Reading, Spacing};
 pub use loading::{prepare, sources};
 pub use pipeline::Pipeline;
 pub use program::{Program, ProgramCache, ProgramText, clear_padding};
-pub use region::past;
+pub use region::{Integers, past};

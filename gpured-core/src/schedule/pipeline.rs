@@ -11,7 +11,12 @@ pub struct Pipeline<'a> {
     pub can_refuse: bool,
 }
 
-impl Pipeline<'_> {
+impl<'a> Pipeline<'a> {
+    /// One for [`Schedule::push_step`](super::Schedule::push_step).
+    pub fn for_step(program: &'static Program, bindings: BindingsView<'a>) -> Self {
+        Self { program, bindings, mode: Mode::Overwrite, can_refuse: true }
+    }
+
     /// Large captures go through the table, which keeps a kernel's parameters within the 4 KiB of older GPUs. So do
     /// those that are aligned more strictly than parameters are.
     #[inline]

@@ -20,6 +20,7 @@ pub struct ProgramText {
     pub name: String,
     pub operand_types: Vec<String>,
     pub out: CppType,
+    /// There are none in a program that only steps run.
     pub parts: Vec<Part>,
     /// The members of `Pipeline` that the algorithm's kernels need beyond those of `layers/pipeline.cuh`.
     pub members: String,
@@ -59,8 +60,8 @@ static GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {
 {stores}}}
 {members}",
             out_type = out.name,
-            splits = !parts[0].path.is_empty(),
-            outputs = parts.len(),
+            splits = parts.first().is_some_and(|part| !part.path.is_empty()),
+            outputs = parts.len().max(1),
             padding = clear_padding(&out),
             stores = parts.iter().enumerate().map(store).collect::<String>(),
         );
@@ -75,6 +76,11 @@ static GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {
             first_site: status::register(cx.panic_sites()),
             kernels: KernelCache::new(),
         }
+    }
+
+    /// The outputs that its kernels' parameters have room for. C++ has no empty arrays.
+    pub(super) fn places(&self) -> usize {
+        self.outputs.len().max(1)
     }
 }
 

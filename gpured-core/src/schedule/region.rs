@@ -12,6 +12,7 @@ pub enum Region {
     Null,
     Scratch,
     Zeroed,
+    Cleared,
     Table,
     Input(usize),
     Output(usize),
@@ -26,8 +27,9 @@ impl Region {
             Self::Scratch => 1,
             Self::Zeroed => 2,
             Self::Table => 3,
-            Self::Input(index) => 4 + 2 * index,
-            Self::Output(index) => 5 + 2 * index,
+            Self::Cleared => 4,
+            Self::Input(index) => 6 + 2 * index,
+            Self::Output(index) => 7 + 2 * index,
         };
         Address((number as u64) << OFFSET_BITS | MAX_OFFSET.min(offset as u64))
     }
@@ -40,11 +42,20 @@ impl Region {
             1 => Self::Scratch,
             2 => Self::Zeroed,
             3 => Self::Table,
-            number if number % 2 == 0 => Self::Input((number - 4) / 2),
-            number => Self::Output((number - 5) / 2),
+            4 => Self::Cleared,
+            number if number % 2 == 0 => Self::Input((number - 6) / 2),
+            number => Self::Output((number - 7) / 2),
         };
         (region, bits & MAX_OFFSET)
     }
+}
+
+/// Unsigned integers at a symbolic address.
+#[derive(Clone, Copy, Default)]
+pub struct Integers {
+    pub address: Address,
+    /// Of each.
+    pub bytes: usize,
 }
 
 /// The address `bytes` after `address`.
@@ -63,6 +74,7 @@ impl fmt::Display for Symbolic {
             Region::Null => f.write_str("null"),
             Region::Scratch => f.write_str("scratch"),
             Region::Zeroed => f.write_str("zeroed"),
+            Region::Cleared => f.write_str("cleared"),
             Region::Table => f.write_str("table"),
             Region::Input(index) => write!(f, "input{index}"),
             Region::Output(index) => write!(f, "output{index}"),

@@ -6,10 +6,10 @@ use super::pipeline::Pipeline;
 use gpured_driver::KernelSource;
 use gpured_kernels::{LANGUAGE, Reporting, expand};
 
-/// What profilers show, such as `gpured_sum_short_rows`. `pipeline` is that of the launch's schedule.
+/// What profilers show, such as `gpured_sum_short_rows`. `pipeline` is the one that the launch runs.
 pub fn kernel_name(pipeline: Option<&Pipeline<'_>>, launch: &Launch<'_>) -> String {
     let mut name = String::from("gpured");
-    if let Some(pipeline) = pipeline.filter(|_| launch.traversal.is_some()) {
+    if let Some(pipeline) = pipeline {
         name = format!("{name}_{}", pipeline.program.name);
     }
     for letter in launch.variant.template.name.chars() {
@@ -19,7 +19,7 @@ pub fn kernel_name(pipeline: Option<&Pipeline<'_>>, launch: &Launch<'_>) -> Stri
     name
 }
 
-/// `pipeline` is that of the launch's schedule.
+/// `pipeline` is the one that the launch runs.
 pub fn of(pipeline: Option<&Pipeline<'_>>, launch: &Launch<'_>) -> KernelSource {
     let (name, kernel, policy) = (kernel_name(pipeline, launch), launch.variant.template, policy(&launch.variant));
     let template = kernel.name;
@@ -31,7 +31,7 @@ pub fn of(pipeline: Option<&Pipeline<'_>>, launch: &Launch<'_>) -> KernelSource 
 using Kernel = gpured::{template}<Pipeline, Policy>;
 using Parameters = gpured::Parameters<Pipeline, Kernel::Arguments>;
 {assertions}
-extern \"C\" __global__ void __launch_bounds__(gpured::THREADS, {blocks}) {name}(const GPURED_GRID_CONSTANT Parameters p) {{
+extern \"C\" __global__ void __launch_bounds__({threads}, {blocks}) {name}(const GPURED_GRID_CONSTANT Parameters p) {{
   gpured::run_pipeline<Kernel>(p);
 }}
 ",
@@ -39,6 +39,7 @@ extern \"C\" __global__ void __launch_bounds__(gpured::THREADS, {blocks}) {name}
             definitions = pipeline.program.definitions,
             assertions = assertions(pipeline, traversal, &launch.arguments),
             pipeline = pipeline_struct(pipeline, form),
+            threads = form.most_threads,
             blocks = form.resident_blocks,
         ),
         _ => format!(
@@ -53,7 +54,7 @@ extern \"C\" __global__ void __launch_bounds__(gpured::THREADS) {name}(const GPU
             headers = expand(&[kernel.header]),
         ),
     };
-    KernelSource { name, text }
+    KernelSource { name, text, has_dynamic_shared: launch.shared_bytes > 0 }
 }
 
 fn policy(Variant { template: kernel, policy, .. }: &Variant) -> String {
@@ -87,7 +88,7 @@ static constexpr bool WIDE_INDICES = {wide_indices}, ENV_IN_MEMORY = {env_in_mem
 }
 
 fn assertions(pipeline: &Pipeline<'_>, traversal: &Traversal<'_>, arguments: &[u64]) -> String {
-    let (bases, outputs) = (vec![0; pipeline.bindings.operands.len()], vec![0; pipeline.program.outputs.len()]);
+    let (bases, outputs) = (vec![0; traversal.space.starts.len()], vec![0; pipeline.program.places()]);
     let nowhere = Placement {
         bases: &bases,
         list: 0,

@@ -29,6 +29,7 @@ GPURED_SHARED struct ValidateOffsetsPolicy {
 };
 
 GPURED_SHARED struct ValidateOffsetsArguments {
+  const Status* gate;  // of the launches that made the offsets, or null
   const void* offsets;
   usize count;  // of offsets, at least 1
   usize share;  // of the offsets, for each block
@@ -174,6 +175,10 @@ template <class Policy> struct ValidateOffsets {
   }
 
   static GPURED_INLINE void run(const Arguments& args) {
+    if (has_failed(args.gate)) {
+      if (blockIdx.x == 0 && threadIdx.x == 0) args.validation->verdict = *args.gate;
+      return;
+    }
     const u64 first = blockIdx.x * args.share, last = lesser(first + args.share, args.count);
     const Findings found = inspect(args, first, last);
     if (~found.first_bad) atomicMax(&args.tally->first_bad_inverted, ~found.first_bad);

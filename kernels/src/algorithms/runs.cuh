@@ -7,13 +7,15 @@
 namespace gpured {
 
 GPURED_SHARED struct FindRunsPolicy {
-  static constexpr int KEY_BYTES = 4;
+  static constexpr int KEY_BYTES = 4;  // of a word
   static constexpr int DEPTH = 1;  // keys that a lane holds at once
 };
 
 GPURED_SHARED struct FindRunsArguments {
   const void* keys;
   usize count;
+  usize words;             // of a key; the first word of every key comes first, then the second, and so on
+  usize runs;              // for the second launch
   usize span;              // keys a warp
   u64* counts;             // for the first launch: one a warp
   const u64* first_runs;   // for the second: the number of each warp's first run
@@ -52,10 +54,17 @@ template <class Policy> struct FindRuns {
 #pragma unroll
       for (u32 i = 0; i < DEPTH; i++) {
         const u64 index = base + i * 32;
-        const bool starts_run = index < end && (index == 0 || keys[i] != before[i]);
+        bool starts_run = index < end && (index == 0 || keys[i] != before[i]);
+        for (u32 word = 1; word < args.words && index < end && !starts_run; word++) {
+          starts_run = all_keys[word * args.count + index] != all_keys[word * args.count + index - 1];
+        }
         const u32 starters = __ballot_sync(ALL_LANES, starts_run);
         const u64 mine = next_run + __popc(starters & ((1u << lane_index()) - 1));
-        if (starts_run && args.starts) args.starts[mine] = index, static_cast<Key*>(args.run_keys)[mine] = keys[i];
+        if (starts_run && args.starts) {
+          Key* run_key = static_cast<Key*>(args.run_keys) + mine;
+          args.starts[mine] = index, *run_key = keys[i];
+          for (u32 word = 1; word < args.words; word++) run_key[word * args.runs] = all_keys[word * args.count + index];
+        }
         next_run += __popc(starters);
       }
     }

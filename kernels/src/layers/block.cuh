@@ -17,4 +17,14 @@ template <class Nodes> GPURED_INLINE void warps_tree(const typename Nodes::Env& 
   lanes_tree(env, nodes, lane_index(), count);
 }
 
+// The sum of `value` over this thread and those below it, in a block of COUNT warps. There must be a barrier between two calls.
+template <u32 COUNT, class T> GPURED_INLINE T block_running_total(T value) {
+  __shared__ T of_warp[COUNT];
+  const u32 warp = warp_index();
+  value = running_total(value);
+  if (lane_index() == 31) of_warp[warp] = value;
+  __syncthreads();
+  return value + from_lane(running_total(lane_index() < warp ? of_warp[lane_index()] : T(0)), 31);
+}
+
 }  // namespace gpured

@@ -5,6 +5,12 @@
 
 namespace gpured {
 
+// An item that may be a hole, as one launch leaves it for the next.
+template <class T> struct Perhaps {
+  T value;
+  bool is_present;
+};
+
 // How the items of a pack lie in an operand.
 enum class Spacing { Dense, Repeated, Strided };
 
@@ -27,6 +33,8 @@ enum class Span {
 // If it is STAGED, striped packs go through shared memory.
 template <int INDEX, class T, Spacing SPACING, int PACK_ALIGN, bool PADDED, bool STAGED>
 struct Array : Operand<INDEX, SPACING, sizeof(T)> {
+  static constexpr u32 DENSE_BYTES = SPACING == Spacing::Dense ? sizeof(T) : 0;
+
   template <int N, Span SPAN> static GPURED_INLINE auto* choose_pack() {
     constexpr bool PARTIAL = SPAN == Span::Cut || SPAN == Span::Loose;
     // Shifting is unrolled, which for larger packs takes the compiler up to minutes.
@@ -53,6 +61,8 @@ struct Array : Operand<INDEX, SPACING, sizeof(T)> {
 
 // The numbers of `range` and `enumerate`. Its place is the number itself.
 template <int INDEX, Spacing SPACING> struct Counter : Operand<INDEX, SPACING, 1> {
+  static constexpr u32 DENSE_BYTES = 0;
+
   template <int N, Span SPAN> struct Pack {
     u64 first;
     i64 step;
@@ -78,6 +88,9 @@ template <class... Each> struct OperandList {
     GPURED_INLINE Place stepped(const i64* strides, u64 count) const {
       return {{(at[Each::INDEX] + count * Each::stride(strides))...}};
     }
+
+    // Asks for the `count` items from here on, in each operand where they are adjacent.
+    GPURED_INLINE void prefetch(u32 count) const { (gpured::prefetch(at[Each::INDEX], count * Each::DENSE_BYTES), ...); }
   };
 
   template <int N, Span SPAN> struct Pack {

@@ -41,6 +41,7 @@ constexpr Attribute ATTRIBUTES[] = {
     {75, 9},                 // COMPUTE_CAPABILITY_MAJOR
     {76, 0},                 // COMPUTE_CAPABILITY_MINOR
     {81, 228 << 10},         // MAX_SHARED_MEMORY_PER_MULTIPROCESSOR
+    {97, 227 << 10},         // MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
     {82, 64 << 10},          // MAX_REGISTERS_PER_MULTIPROCESSOR
     {106, 32},               // MAX_BLOCKS_PER_MULTIPROCESSOR
     {115, 1},                // MEMORY_POOLS_SUPPORTED

@@ -51,6 +51,7 @@ struct Function {
     Context* context;
     std::shared_ptr<Code> code;
     const Kernel* kernel;
+    unsigned most_dynamic_shared_bytes = 48 << 10;
 };
 
 struct Module {
@@ -119,6 +120,13 @@ CUresult cuFuncGetAttribute(int* value, int, const Function*) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuFuncSetAttribute(Function* function, int attribute, int value) {
+    constexpr int MAX_DYNAMIC_SHARED_SIZE_BYTES = 8;
+    if (attribute != MAX_DYNAMIC_SHARED_SIZE_BYTES || value > 227 << 10) return CUDA_ERROR_INVALID_VALUE;
+    function->most_dynamic_shared_bytes = value;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuLaunchKernelEx(const LaunchConfig* config, const Function* function, void** arguments, void** extra) {
     ENTER_CONTEXT();
     if (function->context != current_context()) return CUDA_ERROR_INVALID_HANDLE;
@@ -126,7 +134,8 @@ CUresult cuLaunchKernelEx(const LaunchConfig* config, const Function* function, 
     const uint3 grid = config->grid, block = config->block;
     if (!grid.x || grid.x > INT32_MAX || !block.x || block.x > MAX_BLOCK_THREADS) return CUDA_ERROR_INVALID_VALUE;
     const bool one_dimensional = grid.y == 1 && grid.z == 1 && block.y == 1 && block.z == 1;
-    if (!one_dimensional || config->dynamic_shared_bytes || !arguments || extra) return CUDA_ERROR_NOT_SUPPORTED;
+    if (config->dynamic_shared_bytes > function->most_dynamic_shared_bytes) return CUDA_ERROR_INVALID_VALUE;
+    if (!one_dimensional || !arguments || extra) return CUDA_ERROR_NOT_SUPPORTED;
 
     const Kernel* kernel = function->kernel;
     std::vector<ParamsLine> params(kernel->params_size / sizeof(ParamsLine) + 1);

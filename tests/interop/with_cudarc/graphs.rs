@@ -1,6 +1,6 @@
 use super::{is_emulated, separate_context};
 use crate::Outcome;
-use crate::common::{bits, noise, tree_sum};
+use crate::common::{bits, noise, skewed_keys, tree_sum};
 use cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
 use cudarc::driver::{CudaContext, CudaGraph, CudaStream};
 use gpured::ops::{Max, Sum};
@@ -292,5 +292,34 @@ fn safe_code_cannot_capture_a_slice_that_it_could_free_before_a_replay() -> Outc
         .launch()?;
         assert_eq!(sum.to_vec()?, [4.0]);
     }
+    Ok(())
+}
+
+#[test]
+fn calls_by_borrowed_keys_replay_with_new_keys_and_report_a_bad_one() -> Outcome {
+    let (_alone, context) = context!();
+    let ((stream, device), host) = (device_on(&context)?, noise(20_000));
+    let (x, mut keys) = (stream.clone_htod(&host)?, stream.alloc_zeros::<u32>(20_000)?);
+    let (mut sums, mut greatest) = (device.filled(3 * 600, 0.0f32)?, device.filled(600, 0.0f32)?);
+    let mut calls = || {
+        let (x, keys) = (device.borrow(&x)?, device.borrow(&keys)?);
+        Sum.reduce_into(x.by_key(&keys, 600), sums.slice_mut(..600))?;
+        Sum.reduce_into(x.view().broadcast([2, 20_000]).axis(1).by_key(&keys, 600), sums.slice_mut(600..))?;
+        Ok(Max.or(0.0f32).reduce_into(x.by_key(&keys, 600), &mut greatest)?)
+    };
+    calls()?;
+    let graph = capture(&stream, calls)?;
+
+    for groups in [600, 7] {
+        let drawn = skewed_keys(20_000, groups);
+        stream.memcpy_htod(&drawn, &mut keys)?;
+        graph.launch()?;
+        let expected = (Sum, Max.or(0.0f32)).reduce(view(&host).by_key(&drawn, 600))?.to_vec()?;
+        let (expected_sums, expected_greatest): (Vec<_>, Vec<_>) = expected.into_iter().unzip();
+        assert_eq!((bits(&sums.to_vec()?), greatest.to_vec()?), (bits(&expected_sums.repeat(3)), expected_greatest));
+    }
+    stream.memcpy_htod(&[600u32], &mut keys)?;
+    graph.launch()?;
+    assert!([sums, greatest].iter().all(|results| matches!(results.to_vec(), Err(Error::Key { index: 0, .. }))));
     Ok(())
 }

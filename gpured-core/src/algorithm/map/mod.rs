@@ -47,7 +47,7 @@ impl<'a, I: Producer> Collect<'a, I> {
             Some(gpu) if !check::is_on() => launch(gpu, job, &recipe, outputs),
             Some(gpu) => check::compare(
                 gpu,
-                &program_of(job, &recipe)?.0,
+                program_of(job, &recipe).map(|(program, _)| (&*program.name, program.leeway))?,
                 Mode::Overwrite,
                 outputs,
                 &mut |outputs| launch(gpu, job, &recipe, outputs),

@@ -48,6 +48,7 @@ pub fn add_launch<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: &Cos
         inner,
         accesses: lines.accesses(pack, Loading::Direct),
         list: List::None,
+        intermediate: None,
         items: space.length,
         outlined: false,
         resident_blocks: if is_small && most_items > 1 { tuning.resident_blocks } else { 1 },

@@ -5,7 +5,7 @@ mod plan;
 mod tuning;
 
 pub use cpu::{on_host, validate};
-pub use plan::{Tasks, standalone, tasks_for};
+pub use plan::{Tasks, standalone, tasks_at, tasks_for, valid};
 
 use super::Target;
 use crate::error::Result;

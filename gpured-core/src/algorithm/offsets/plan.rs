@@ -5,7 +5,7 @@ use crate::algorithm::Target;
 use crate::error::Result;
 use crate::job::{Boundaries, Subtrees, offsets_of};
 use crate::memory::{Array, CheckedCopy, Element, MAX_ITEMS, OffsetArray, OffsetType, Offsets, OffsetsOnGpu};
-use crate::schedule::{Launch, Schedule, past};
+use crate::schedule::{Integers, Launch, Schedule, past};
 use gpured_kernels::{
     Address, CHUNK_BITS, LONGEST_SHORT_SEGMENT, THREADS, ValidateOffsetsArguments, ValidateOffsetsPolicy, Validation,
     ValidationTally, WARPS,
@@ -75,9 +75,9 @@ pub fn tasks_for<'a>(
 ) -> Result<Tasks> {
     let chunking = Chunking::new(segments, items, target);
     match boundaries {
-        Boundaries::Unchecked(offsets) => validated(schedule, offsets, chunking, target),
+        Boundaries::Unchecked(offsets) => Located::of(schedule, offsets).validate(schedule, chunking, target),
         Boundaries::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => {
-            validated(schedule, OffsetArray::host(offsets), chunking, target)
+            Located::of(schedule, OffsetArray::host(offsets)).validate(schedule, chunking, target)
         }
         Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => Ok(kept(schedule, copy, segments, target)),
         Boundaries::Vectors => Ok(listed_on_host(schedule, offsets_of(vectors), segments, chunking, 0)),
@@ -98,18 +98,63 @@ pub fn tasks_for<'a>(
     }
 }
 
-/// A launch validates the offsets and lists the tasks, and its verdict gates the rest of the schedule.
-fn validated<'a>(
-    schedule: &mut Schedule<'a>,
-    offsets: OffsetArray<'a>,
-    chunking: Chunking,
+/// The same for the offsets that the schedule has at hand.
+pub fn tasks_at(
+    schedule: &mut Schedule<'_>,
+    Integers { address, bytes }: Integers,
+    segments: usize,
+    items: usize,
     target: Target,
 ) -> Result<Tasks> {
-    let most = chunking.capacity(offsets.array.len().saturating_sub(1));
-    let found = schedule.scratch(most.saturating_mul(size_of::<u64>()).saturating_add(size_of::<Validation>()));
-    let address = add_validation(schedule, offsets, chunking, chunking.items, found, target)?;
-    schedule.gate_on(past(found, offset_of!(Validation, verdict)));
-    Ok(Tasks { is_estimate: true, ..found_at(found, address, offsets.integer, chunking, most, 1) })
+    let offsets = Located { address, count: segments + 1, integer: OffsetType { bytes, is_signed: false } };
+    offsets.validate(schedule, Chunking::new(segments, items, target), target)
+}
+
+/// Adds to `schedule` what it takes to have valid offsets into `items` items, without tasks.
+pub fn valid<'a>(
+    schedule: &mut Schedule<'a>,
+    boundaries: Boundaries<'a>,
+    items: usize,
+    target: Target,
+) -> Result<Integers> {
+    let (address, bytes) = match boundaries {
+        Boundaries::Unchecked(offsets) => {
+            let unlisted = Chunking { items, chunk_log2: 0, shortest_listed: usize::MAX };
+            let tasks = Located::of(schedule, offsets).validate(schedule, unlisted, target)?;
+            (tasks.offsets, tasks.offset_bytes)
+        }
+        Boundaries::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => {
+            (schedule.input(Array::host(offsets)), size_of::<u64>())
+        }
+        Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => {
+            (schedule.infallible_input(copy.offsets.array()), copy.integer.bytes)
+        }
+        Boundaries::Vectors | Boundaries::Subtrees(_) => unreachable!("only offsets cut an axis"),
+    };
+    Ok(Integers { address, bytes })
+}
+
+/// Offsets in a schedule.
+#[derive(Clone, Copy)]
+struct Located {
+    address: Address,
+    count: usize,
+    integer: OffsetType,
+}
+
+impl Located {
+    fn of<'a>(schedule: &mut Schedule<'a>, OffsetArray { array, integer }: OffsetArray<'a>) -> Self {
+        Self { address: schedule.input(array), count: array.len(), integer }
+    }
+
+    /// A launch validates them and lists the tasks, and its verdict gates the rest of the schedule.
+    fn validate(self, schedule: &mut Schedule<'_>, chunking: Chunking, target: Target) -> Result<Tasks> {
+        let most = chunking.capacity(self.count.saturating_sub(1));
+        let found = schedule.scratch(most.saturating_mul(size_of::<u64>()).saturating_add(size_of::<Validation>()));
+        add_validation(schedule, self, chunking, chunking.items, found, target)?;
+        schedule.gate_on(past(found, offset_of!(Validation, verdict)));
+        Ok(Tasks { is_estimate: true, ..found_at(found, self.address, self.integer, chunking, most, 1) })
+    }
 }
 
 fn kept<'a>(schedule: &mut Schedule<'a>, copy: &'a OffsetsOnGpu, segments: usize, target: Target) -> Tasks {
@@ -166,28 +211,29 @@ pub fn standalone(offsets: OffsetArray<'_>, last: u64, target: Target) -> Result
     let chunking = Chunking::new(segments, MAX_ITEMS.min(last as usize), target);
     let words = size_of::<Validation>() / size_of::<u64>() + chunking.capacity(segments);
     let found = schedule.output(Element::of::<u64>(), words);
+    let offsets = Located::of(&mut schedule, offsets);
     add_validation(&mut schedule, offsets, chunking, MAX_ITEMS, found, target)?;
     Ok((schedule, words))
 }
 
-/// Adds a launch that refuses offsets above `limit`, and writes a `Validation` and the tasks to `found`. It gives the
-/// address of the offsets.
-fn add_validation<'a>(
-    schedule: &mut Schedule<'a>,
-    OffsetArray { array, integer }: OffsetArray<'a>,
+/// Adds a launch that refuses offsets above `limit`, and writes a `Validation` and the tasks to `found`.
+fn add_validation(
+    schedule: &mut Schedule<'_>,
+    Located { address, count, integer }: Located,
     chunking: Chunking,
     limit: usize,
     found: Address,
     target: Target,
-) -> Result<Address> {
-    let (count, depth) = (array.len(), target.tuning(GENERATIONS).depth);
+) -> Result<()> {
+    let depth = target.tuning(GENERATIONS).depth;
     // Few offsets are spread over many blocks, since each may have many chunks to list.
     let share = match count.div_ceil(target.multiprocessors()) {
         share if share < depth * THREADS => share.max(1),
         _ => count.div_ceil(target.resident_blocks()).next_multiple_of(depth * THREADS),
     };
     let arguments = ValidateOffsetsArguments {
-        offsets: schedule.input(array),
+        gate: schedule.gate(),
+        offsets: address,
         count,
         share,
         items: limit,
@@ -200,6 +246,5 @@ fn add_validation<'a>(
         validation: found,
     };
     let policy = ValidateOffsetsPolicy { offset_bytes: integer.bytes, is_signed: integer.is_signed, depth };
-    schedule.push(Launch::new(policy, arguments, count.div_ceil(share), THREADS))?;
-    Ok(arguments.offsets)
+    schedule.push(Launch::new(policy, arguments, count.div_ceil(share), THREADS))
 }

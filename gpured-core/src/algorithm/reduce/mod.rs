@@ -1,9 +1,9 @@
 //! Reductions: one result for each group, by the one tree.
 
 #[allow(unsafe_code, reason = "it has the CPU's inner loops")]
-mod cpu;
-mod plan;
-mod program;
+pub(super) mod cpu;
+pub(super) mod plan;
+pub(super) mod program;
 mod reducer;
 mod tuning;
 
@@ -12,10 +12,10 @@ pub use reducer::Reducer;
 
 use super::{Target, check};
 use crate::error::{Error, Result, expect_at_most};
-use crate::job::{self, Bindings, Grouping, Groups, Job, Mode, Parts, Producer, ResultPer, TypedJob, Unsplit};
+use crate::job::{self, Bindings, GroupLayout, Grouping, Job, Mode, Parts, Producer, ResultPer, TypedJob, Unsplit};
 use crate::memory::{ArrayMut, Gpu};
 use crate::schedule::{Pipeline, Schedule, execute};
-use gpured_lang::Value;
+use gpured_lang::{Cx, Value};
 
 /// Two nodes a warp must fit the 48 KiB of shared memory that every GPU has, with room to spare.
 const MAX_ACCUMULATOR_BYTES: usize = 4096;
@@ -60,16 +60,25 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
     /// Writes the results to `outputs`, which are the parts `P` of one a group. `Mode::Accumulate` is for operators whose
     /// output is their accumulator.
     pub fn run<P: Parts<Op::Out>>(&self, mode: Mode, outputs: &mut [ArrayMut<'_>], launch: Launcher<'_>) -> Result<()> {
+        self.run_with::<P>(mode, outputs, launch, cpu::results::<I, Op, P>)
+    }
+
+    /// The same, with another CPU form.
+    #[inline]
+    pub(super) fn run_with<P: Parts<Op::Out>>(
+        &self,
+        mode: Mode,
+        outputs: &mut [ArrayMut<'_>],
+        launch: Launcher<'_>,
+        on_cpu: impl Fn(&Op, &TypedJob<'_, I>, Mode, &mut [ArrayMut<'_>]) -> Result<()> + Sync,
+    ) -> Result<()> {
         let (job, recipe, phase) = (self.job(), self.recipe::<P>(), Phase::Whole(mode));
-        let on_cpu = |typed: &TypedJob<'_, I>, outputs: &mut [ArrayMut<'_>]| {
-            cpu::results::<I, Op, P>(self.op, typed, mode, outputs)
-        };
         match job.device().gpu() {
             _ if job.groups.count() == 0 => Ok(()),
-            None => on_cpu(&self.typed, outputs),
+            None => on_cpu(self.op, &self.typed, mode, outputs),
             Some(gpu) if !check::is_on() => launch(gpu, job, &recipe, phase, outputs),
             Some(gpu) => checked(gpu, job, &recipe, phase, outputs, launch, &mut |outputs| {
-                self.typed.on_host(&mut |typed| on_cpu(typed, outputs))
+                self.typed.on_host(&mut |typed| on_cpu(self.op, typed, mode, outputs))
             }),
         }
     }
@@ -104,14 +113,19 @@ fn checked(
     on_cpu: check::Run<'_>,
 ) -> Result<()> {
     let (program, _) = program::of(recipe, phase, &job.bindings)?;
-    check::compare(gpu, program, phase.mode(), outputs, &mut |outputs| launch(gpu, job, recipe, phase, outputs), on_cpu)
+    let mut of_keys = Cx::default();
+    if let Some(keys) = job.keys() {
+        keys.source.emit_keys(&mut of_keys);
+    }
+    let code = (&*program.name, program.leeway.max(of_keys.leeway()));
+    check::compare(gpu, code, phase.mode(), outputs, &mut |outputs| launch(gpu, job, recipe, phase, outputs), on_cpu)
 }
 
-/// The launches for one phase of `job`.
+/// The launches for one phase of `job`, which has no keys.
 #[inline]
 pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, phase: Phase, target: Target) -> Result<Schedule<'a>> {
     let (program, facts) = program::of(recipe, phase, &job.bindings)?;
-    let can_refuse = facts.refuses_empty && (facts.filters || matches!(job.groups, Groups::Ragged { .. }));
+    let can_refuse = facts.refuses_empty && (facts.filters || !matches!(job.groups, GroupLayout::Regular(_)));
     let mut schedule = Schedule::of(
         Pipeline { program, bindings: job.bindings.view(), mode: phase.mode(), can_refuse },
         job.groups.count(),
@@ -124,7 +138,7 @@ pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, phase: Phase, target:
 #[inline]
 pub fn expect_an_answer(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Result<()> {
     let are_empty =
-        matches!(&job.groups, Groups::Regular(spaces) if spaces.first().is_some_and(|space| space.length == 0));
+        matches!(&job.groups, GroupLayout::Regular(spaces) if spaces.first().is_some_and(|space| space.length == 0));
     if are_empty && program::of(recipe, phase, &job.bindings)?.1.refuses_empty {
         Err(Error::Empty { group: 0 })
     } else {

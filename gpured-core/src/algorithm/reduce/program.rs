@@ -22,7 +22,7 @@ pub enum Phase {
 }
 
 impl Phase {
-    pub(super) fn mode(self) -> Mode {
+    pub fn mode(self) -> Mode {
         match self {
             Self::Whole(mode) | Self::Join(mode) => mode,
             Self::Roots => Mode::Overwrite,
@@ -40,11 +40,12 @@ pub trait Recipe {
 
 /// The pieces of C++ that an input, an operator and a destination emit.
 pub struct Code {
-    input: InputCode,
-    operator: OperatorCode,
-    acc: CppType,
-    out: CppType,
-    parts: Vec<Part>,
+    pub input: InputCode,
+    pub operator: OperatorCode,
+    pub item: CppType,
+    pub acc: CppType,
+    pub out: CppType,
+    pub parts: Vec<Part>,
 }
 
 pub struct Typed<'j, 'a, Op, I, P>(&'j Op, &'j TypedJob<'a, I>, PhantomData<P>);
@@ -63,8 +64,8 @@ impl<I: Producer, Op: Reducer<I::Item>, P: Parts<Op::Out>> Recipe for Typed<'_, 
     fn emit(&self, cx: &mut Cx, phase: Phase) -> Code {
         // Every phase emits the input, since its captures come first in `Env`.
         let (input, operator) = (self.1.emit(cx), self.0.emit_functions(cx));
-        let (acc, out) = (CppType::of::<Op::Acc>(cx), CppType::of::<Op::Out>(cx));
-        Code { input, operator, acc, out, parts: P::list() }.for_phase::<Op::Acc>(cx, phase)
+        let (acc, out, item) = (CppType::of::<Op::Acc>(cx), CppType::of::<Op::Out>(cx), CppType::of::<I::Item>(cx));
+        Code { input, operator, item, acc, out, parts: P::list() }.for_phase::<Op::Acc>(cx, phase)
     }
 }
 
@@ -86,11 +87,25 @@ impl Code {
                 let (is_hole, item) = gpured_lang::open_option::<Acc>(&body.operand::<Option<Acc>>(cx));
                 body.stop_if(&is_hole);
                 self.input = InputCode { body, item, filters: true };
-                self.operator.lift = cx.function("kept", acc, &[(acc, "acc"), ("u64", "at")], "return acc;", 0);
+                self.skip_lift(cx);
                 self.operator.name += "_join";
             }
         }
         self
+    }
+
+    /// Has the operator take accumulators as its items.
+    pub fn skip_lift(&mut self, cx: &mut Cx) {
+        let acc = &self.acc.name;
+        self.operator.lift = cx.function("kept", acc, &[(acc, "acc"), ("u64", "at")], "return acc;", 0);
+    }
+
+    /// The program, once `cx` has all its definitions.
+    pub fn finish(self, cx: &Cx, mode: Mode) -> (ProgramText, Facts) {
+        let facts = facts(&self, mode, !cx.panic_sites().is_empty());
+        let members = members(&self, mode, facts.costs.node_bytes);
+        let Code { input, operator, out, parts, .. } = self;
+        (ProgramText { name: operator.name, operand_types: input.body.operand_types, out, parts, members }, facts)
     }
 }
 
@@ -105,13 +120,7 @@ pub struct Facts {
 #[inline]
 pub fn of(recipe: &dyn Recipe, phase: Phase, bindings: &Bindings<'_>) -> Result<&'static (Program, Facts)> {
     static PROGRAMS: ProgramCache<(TypeId, Phase), Facts> = ProgramCache::new();
-    PROGRAMS.get((recipe.types(), phase), bindings, |cx| {
-        let code = recipe.emit(cx, phase);
-        let facts = facts(&code, phase.mode(), !cx.panic_sites().is_empty());
-        let members = members(&code, phase.mode(), facts.costs.node_bytes);
-        let Code { input, operator, out, parts, .. } = code;
-        (ProgramText { name: operator.name, operand_types: input.body.operand_types, out, parts, members }, facts)
-    })
+    PROGRAMS.get((recipe.types(), phase), bindings, |cx| recipe.emit(cx, phase).finish(cx, phase.mode()))
 }
 
 fn facts(Code { input, operator, acc, .. }: &Code, mode: Mode, panics: bool) -> Facts {

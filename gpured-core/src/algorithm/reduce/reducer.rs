@@ -4,6 +4,8 @@ use gpured_lang::{Binder, Cx, OperatorCode, Value};
 pub trait Reducer<T>: Sync {
     type Acc: Value;
     type Out: Value;
+    /// Whether every order and grouping of the operands gives the same bits.
+    const COMMUTES: bool;
 
     fn lift_item(&self, item: T, position: u64) -> Self::Acc;
     fn combine_pair(&self, left: Self::Acc, right: Self::Acc) -> Self::Acc;

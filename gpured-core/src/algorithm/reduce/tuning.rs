@@ -12,6 +12,7 @@ pub struct Tuning {
     pub short_rows: ShortRows,
     pub columns: Columns,
     pub segments: Segments,
+    pub cut: Cut,
     pub transposed: Transposed,
 }
 
@@ -67,12 +68,20 @@ pub struct Tiles {
 /// The tile for one kind of node. Each pack costs an exchange of nodes between lanes, so dear nodes want long packs.
 pub struct TileClass {
     pub node_bytes: RangeInclusive<usize>,
-    pub only_cheap_joins: bool,
+    pub only: Only,
     /// The vectors of a pack.
     pub vectors: usize,
     pub least_pack: usize,
     /// Of a lane.
     pub items: RangeInclusive<usize>,
+}
+
+/// What else a class asks for.
+pub enum Only {
+    CheapJoins,
+    /// Of up to 4 bytes.
+    SmallItems,
+    Any,
 }
 
 pub struct Rows {
@@ -97,6 +106,8 @@ pub struct ShortRows {
     pub one_lane_bytes: usize,
     /// The packs of a row that a lane should hold.
     pub packs: usize,
+    /// The same for a row of just that many packs, if its nodes are small but dear to join.
+    pub dear_join_packs: usize,
     /// The bytes that a lane should have in flight.
     pub lane_bytes: usize,
     /// The most rows that it takes at once for that.
@@ -118,6 +129,8 @@ pub struct Columns {
     pub depth: RangeInclusive<usize>,
     /// From this many rows on, a thread that has one column takes runs twice as long.
     pub tall: usize,
+    /// With such runs, larger nodes take the registers of one block more.
+    pub tall_node_bytes: usize,
     /// The share of the shared memory that a block leaves to the cache if its bundles take several loads.
     pub cache_keeps_one_in: usize,
     pub most_passes: usize,
@@ -156,6 +169,19 @@ pub struct Segments {
     pub light_mixed_blocks: usize,
     /// Of a short segment.
     pub light_pack_bytes: usize,
+}
+
+pub struct Cut {
+    /// The most bytes that the nodes of a thread's columns may take.
+    pub bundle_bytes: usize,
+    /// The bytes that a thread should have in flight.
+    pub thread_bytes: usize,
+    /// The rows that it holds at once for that: at most half of a chunk.
+    pub depth: RangeInclusive<usize>,
+    /// Of a block.
+    pub threads: usize,
+    /// A cap on the blocks of 256 threads that must fit a multiprocessor.
+    pub resident_blocks: usize,
 }
 
 pub struct Transposed {
@@ -200,13 +226,13 @@ const HOPPER: Tuning = Tuning {
     },
     tiles: Tiles {
         classes: &[
-            TileClass { node_bytes: 1..=8, only_cheap_joins: true, vectors: 1, least_pack: 1, items: 1..=64 },
-            TileClass { node_bytes: 1..=16, only_cheap_joins: false, vectors: 2, least_pack: 1, items: 1..=64 },
-            // The variance of f32 or bf16. By its instructions, not timed: 16 items would leave it mostly exchanges.
-            TileClass { node_bytes: 17..=24, only_cheap_joins: false, vectors: 4, least_pack: 1, items: 1..=32 },
+            TileClass { node_bytes: 1..=8, only: Only::CheapJoins, vectors: 1, least_pack: 1, items: 1..=64 },
+            TileClass { node_bytes: 1..=16, only: Only::Any, vectors: 2, least_pack: 1, items: 1..=64 },
+            // The variance of rows of 127 f32: 380 against 440 us with the packs of 4 that their alignment suggests.
+            TileClass { node_bytes: 17..=24, only: Only::SmallItems, vectors: 4, least_pack: 8, items: 1..=32 },
             // Exchanging these costs more than loading them, and a thread can still hold two.
-            TileClass { node_bytes: 65..=128, only_cheap_joins: false, vectors: 4, least_pack: 2, items: 4..=16 },
-            TileClass { node_bytes: 1..=usize::MAX, only_cheap_joins: false, vectors: 4, least_pack: 1, items: 1..=16 },
+            TileClass { node_bytes: 65..=128, only: Only::Any, vectors: 4, least_pack: 2, items: 4..=16 },
+            TileClass { node_bytes: 1..=usize::MAX, only: Only::Any, vectors: 4, least_pack: 1, items: 1..=16 },
         ],
         pack_loads: 4,
         longest_pack: 16,
@@ -231,6 +257,8 @@ const HOPPER: Tuning = Tuning {
         most_lanes: 16,
         one_lane_bytes: 32,
         packs: 4,
+        // `LogSumExp` of rows of 32 f32: 382 against 415 us with 1.
+        dear_join_packs: 2,
         lane_bytes: 96,
         most_depth: 8,
     },
@@ -248,6 +276,8 @@ const HOPPER: Tuning = Tuning {
         depth: 4..=16,
         // An argmin: 367 against 386 us. Over 256 rows, though, long runs took a quarter longer.
         tall: 4096,
+        // A variance of f32: 378 against 429 us.
+        tall_node_bytes: 16,
         // With none left, a sum over 257 columns took 1.5 times the floor.
         cache_keeps_one_in: 2,
         most_passes: 8,
@@ -276,6 +306,7 @@ const HOPPER: Tuning = Tuning {
         light_mixed_blocks: 6,
         light_pack_bytes: 32,
     },
+    cut: Cut { bundle_bytes: 32, thread_bytes: 128, depth: 4..=16, threads: 128, resident_blocks: 3 },
     transposed: Transposed {
         least_line: 64,
         least_items: 1 << 19,

@@ -6,7 +6,7 @@ mod tuning;
 
 use super::Target;
 use crate::error::Result;
-use crate::memory::{Array, ArrayMut, Buffer, Device, Gpu};
+use crate::memory::{Array, ArrayMut, Buffer, Device, Gpu, Numbers};
 use crate::schedule::execute;
 use gpured_lang::Value;
 
@@ -18,7 +18,7 @@ pub fn find<K: Value + Eq>(device: &Device, keys: Array<'_>) -> Result<(Buffer<K
         let (run_keys, starts) = cpu::find::<K>(keys.host_slice().unwrap_or_default())?;
         return Ok((device.upload(&run_keys)?, device.upload(&starts)?));
     };
-    let plan = Plan::new(keys, Target::of(gpu));
+    let plan = Plan::new(keys, 1, Target::of(gpu));
     let (first_runs, runs) = count(gpu, &plan)?;
     let mut starts = None;
     let run_keys = Buffer::written_by(device, runs, |run_keys| {
@@ -26,6 +26,16 @@ pub fn find<K: Value + Eq>(device: &Device, keys: Array<'_>) -> Result<(Buffer<K
         Buffer::written_by(device, runs + 1, write).map(|written| starts = Some(written))
     })?;
     Ok((run_keys, starts.expect("both are written by one launch")))
+}
+
+/// The same on a GPU, for at least one key of several `words`: the first word of every key, then the second, and so on.
+pub fn find_by_words(device: &Device, gpu: &Gpu, keys: Array<'_>, words: usize) -> Result<(Numbers, Numbers)> {
+    let plan = Plan::new(keys, words, Target::of(gpu));
+    let (first_runs, runs) = count(gpu, &plan)?;
+    let mut run_keys = Numbers::unwritten(device, keys.element().size, words * runs)?;
+    let mut starts = Numbers::unwritten(device, size_of::<u64>(), runs + 1)?;
+    execute(gpu, &mut plan.writing(first_runs, runs)?, &mut [starts.array_mut(), run_keys.array_mut()])?;
+    Ok((run_keys, starts))
 }
 
 /// The number of each warp's first run, and the number of all runs. It waits for them.

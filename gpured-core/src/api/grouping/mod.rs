@@ -1,9 +1,15 @@
 //! How the items of an input fall into groups, each of which gets a result.
 
+mod bins;
+mod group_by;
+mod keys;
 mod list;
 mod runs;
 mod segments;
 
+pub use bins::{BinItem, Bins};
+pub use group_by::{GroupBy, SortKey};
+pub use keys::{ByKey, Keying, NoKeys};
 pub use list::{each, stack};
 pub use runs::{Key, Runs};
 pub use segments::{IntoOffsets, Offset};
@@ -37,22 +43,26 @@ use std::fmt;
 pub trait Source: Sealed + Sized {
     /// The type of the items.
     type Item: Value;
-    /// What `reduce` gives for results of type `R`: `R` itself, a `Buffer<R>` for groups, or the keys and that for runs.
+    /// What `reduce` gives for results of type `R`: `R` itself, a `Buffer<R>` for groups, or the keys and that for
+    /// `runs` and `group_by`.
     type Output<R: Value>;
 
     #[doc(hidden)]
     fn reduce_with<Op: Reduction<Self::Item>>(self, op: &Op) -> Result<Self::Output<Op::Out>>;
 }
 
-/// A [`Source`] that can be reduced into a [`Destination`](crate::Destination): any but [`Runs`],
+/// A [`Source`] that can be reduced into a [`Destination`](crate::Destination): any but [`Runs`], [`GroupBy`],
 /// [`shards`](crate::partial::shards) and `across`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be reduced into a destination",
-    note = "`runs`, `shards` and `across` work with `reduce` only"
+    note = "`runs`, `group_by`, `shards` and `across` work with `reduce` only"
 )]
 pub trait SizedSource: Source {
     #[doc(hidden)]
     type Input: Input<Item = Self::Item>;
+
+    #[doc(hidden)]
+    type Keys: Keying;
 
     #[doc(hidden)]
     fn open<R>(self, then: impl FnOnce(&Self::Input, &Grouping<'_>) -> R) -> R;
@@ -69,14 +79,15 @@ impl<I: IntoInput> Source for I {
 
 impl<I: IntoInput> SizedSource for I {
     type Input = I::Input;
+    type Keys = NoKeys;
 
     fn open<R>(self, then: impl FnOnce(&I::Input, &Grouping<'_>) -> R) -> R {
         then(&self.into_input(), &Grouping::Whole)
     }
 }
 
-/// An input in groups, as [`Input::axis`], [`Input::axes`], [`Input::chunks`], [`Input::segments`], [`stack`] and
-/// [`each`] make it. A verb takes it by value or by reference.
+/// An input in groups, as [`Input::axis`], [`Input::axes`], [`Input::chunks`], [`Input::segments`],
+/// [`Input::by_key`], [`Input::in_groups`], [`Input::bins`], [`stack`] and [`each`] make it. A verb takes it by value or by reference.
 ///
 /// Its adaptors work on the items. [`Operator::then`](crate::Operator::then) maps the groups' results.
 ///
@@ -89,35 +100,41 @@ impl<I: IntoInput> SizedSource for I {
 /// ```
 #[derive(Clone)]
 #[must_use = "a grouping does nothing until a verb reduces it"]
-pub struct Grouped<'a, I> {
+pub struct Grouped<'a, I, K = NoKeys> {
     input: I,
+    /// With keys, what those cut.
     grouping: Grouping<'a>,
+    keys: K,
 }
 
 impl<'a, I> Grouped<'a, I> {
     pub(crate) fn new(input: I, grouping: Grouping<'a>) -> Self {
-        Self { input, grouping }
+        Self { input, grouping, keys: NoKeys }
     }
 }
 
-impl<'a, I: Input> Grouped<'a, I> {
+impl<'a, I: Input, K> Grouped<'a, I, K> {
+    fn adapt<J>(self, adapt: impl FnOnce(I) -> J) -> Grouped<'a, J, K> {
+        Grouped { input: adapt(self.input), grouping: self.grouping, keys: self.keys }
+    }
+
     /// Applies `f` to each item of each group. See [`Input::map`].
-    pub fn map<F: Func<I::Item>>(self, f: F) -> Grouped<'a, Map<I, F>> {
-        Grouped::new(self.input.map(f), self.grouping)
+    pub fn map<F: Func<I::Item>>(self, f: F) -> Grouped<'a, Map<I, F>, K> {
+        self.adapt(|input| input.map(f))
     }
 
     /// Leaves out the items for which `keep` is false. See [`Input::filter`].
-    pub fn filter<F: Func<I::Item, Out = bool>>(self, keep: F) -> Grouped<'a, Filter<I, F>> {
-        Grouped::new(self.input.filter(keep), self.grouping)
+    pub fn filter<F: Func<I::Item, Out = bool>>(self, keep: F) -> Grouped<'a, Filter<I, F>, K> {
+        self.adapt(|input| input.filter(keep))
     }
 
     /// Applies `f` to each item, and leaves out those for which it gives `None`. See [`Input::filter_map`].
-    pub fn filter_map<U: Value, F: Func<I::Item, Out = Option<U>>>(self, f: F) -> Grouped<'a, FilterMap<I, F>> {
-        Grouped::new(self.input.filter_map(f), self.grouping)
+    pub fn filter_map<U: Value, F: Func<I::Item, Out = Option<U>>>(self, f: F) -> Grouped<'a, FilterMap<I, F>, K> {
+        self.adapt(|input| input.filter_map(f))
     }
 }
 
-impl<I: fmt::Debug> fmt::Debug for Grouped<'_, I> {
+impl<I: fmt::Debug, K> fmt::Debug for Grouped<'_, I, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Grouped").field("input", &self.input).finish_non_exhaustive()
     }
@@ -126,26 +143,28 @@ impl<I: fmt::Debug> fmt::Debug for Grouped<'_, I> {
 /// Makes a source of a `Grouped`, or of a reference to one.
 macro_rules! grouped_source {
     ($type:ty) => {
-        impl<I> Sealed for $type {}
+        impl<I, K> Sealed for $type {}
 
-        impl<I: Input> Source for $type {
+        impl<I: Input, K: Keying> Source for $type {
             type Item = I::Item;
             type Output<R: Value> = Buffer<R>;
 
             fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<Buffer<Op::Out>> {
-                call::reduce_to_buffer(op, &self.input, &self.grouping)
+                self.open(|input, grouping| call::reduce_to_buffer::<I, Op, K>(op, input, grouping))
             }
         }
 
-        impl<I: Input> SizedSource for $type {
+        impl<I: Input, K: Keying> SizedSource for $type {
             type Input = I;
+            type Keys = K;
 
             fn open<R>(self, then: impl FnOnce(&I, &Grouping<'_>) -> R) -> R {
-                then(&self.input, &self.grouping)
+                let cut = self.keys.cutter().map(|cutter| Grouping::Cut(self.grouping.along(), cutter));
+                then(&self.input, cut.as_ref().unwrap_or(&self.grouping))
             }
         }
     };
 }
 
-grouped_source!(Grouped<'_, I>);
-grouped_source!(&Grouped<'_, I>);
+grouped_source!(Grouped<'_, I, K>);
+grouped_source!(&Grouped<'_, I, K>);

@@ -1,4 +1,5 @@
-use super::{IntoOffsets, Source};
+use super::{IntoOffsets, NoKeys, Source};
+use crate::algorithm::by_key::Integer;
 use crate::algorithm::reduce::Reduce;
 use crate::algorithm::runs;
 use crate::api::call;
@@ -10,9 +11,9 @@ use crate::memory::Buffer;
 use crate::sealed::Sealed;
 use gpured_lang::Value;
 
-/// The types of the keys of [`Input::runs`]: the integers and `bool`.
-#[diagnostic::on_unimplemented(message = "the keys of runs are integers or `bool`, not `{Self}`")]
-pub trait Key: Value + Eq + Sealed {}
+/// The types of the keys of [`Input::by_key`] and [`Input::runs`]: the integers and `bool`.
+#[diagnostic::on_unimplemented(message = "keys are integers or `bool`, not `{Self}`")]
+pub trait Key: Value + Eq + Integer + Sealed {}
 
 macro_rules! keys {
     ($($key:ty),*) => {$(
@@ -49,7 +50,8 @@ impl<I: Input, K: Key> Source for Runs<'_, I, K> {
         expect_length("the list of keys", bindings.items(), keys.len())?;
         bindings.device.admit(keys.device())?;
         let (run_keys, starts) = runs::find(bindings.device.get(), keys)?;
-        let results = call::reduce_to_buffer(op, &self.input, &Grouping::Segments(starts.into_boundaries()))?;
+        let results =
+            call::reduce_to_buffer::<_, _, NoKeys>(op, &self.input, &Grouping::Segments(starts.into_boundaries()))?;
         Ok((run_keys, results))
     }
 }

@@ -40,13 +40,14 @@ pub use zip::Zip;
 
 use super::{call, inspect};
 use crate::api::destination::Destination;
-use crate::api::grouping::{Grouped, IntoOffsets, Key, Runs};
+use crate::api::grouping::{BinItem, Bins, ByKey, GroupBy, Grouped, IntoOffsets, Key, Runs, SortKey};
 use crate::error::Result;
 use crate::job::{Bindings, Body, Cursor, Grouping, Presence};
-use crate::memory::{Buffer, Shape};
+use crate::memory::{Buffer, Groups, Shape};
 use crate::schedule::Explanation;
 use crate::sealed::Sealed;
 use gpured_lang::{Cx, Func, Value};
+use std::ops::RangeInclusive;
 
 /// Items in order, with a shape: a `&Buffer`, a [`View`], or an adaptor of those.
 ///
@@ -216,6 +217,65 @@ pub trait Input: Sealed + Sized + Sync {
     /// ```
     fn runs<'a, K: Key>(self, keys: impl IntoView<'a, Item = K>) -> Runs<'a, Self, K> {
         Runs::new(self, keys.into_view())
+    }
+
+    /// Makes group `k` the items whose key is `k`, in their order. The keys need no order, and lie in `0..groups`.
+    ///
+    /// Keys are any input of integers with one for each item. A hole among them is an item in no group. An operator sees
+    /// each item's place in the input as its position. After [`axis`](Self::axis), [`Grouped::by_key`] takes whole rows.
+    ///
+    /// ```
+    /// # use gpured::{ops::{ArgMax, Sum}, prelude::*};
+    /// let x = Device::auto()?.upload(&[4i32, 5, 6, 7])?;
+    /// assert_eq!(Sum.reduce(x.by_key(&[2u8, 0, 2, 0], 3))?.to_vec()?, [12, 0, 10]);
+    /// let parity = x.map(lambda!(|v| v % 2));
+    /// assert_eq!(ArgMax.reduce(x.by_key(parity, 2))?.to_vec()?, [(2, 6), (3, 7)]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn by_key<'a, K: IntoInput<Item: Key>>(self, keys: K, groups: usize) -> Grouped<'a, Self, ByKey<K::Input>> {
+        Grouped::new(self, Grouping::Whole).by_key(keys, groups)
+    }
+
+    /// As [`by_key`](Self::by_key), with the same bits, for keys that [`Groups`] has checked and sorted once.
+    fn in_groups(self, groups: &Groups) -> Grouped<'_, Self, &Groups> {
+        Grouped::new(self, Grouping::Whole).in_groups(groups)
+    }
+
+    /// Groups the items whose keys are equal, wherever they lie. `reduce` gives the distinct keys in rising order and
+    /// the result of each, and waits for their number.
+    ///
+    /// It sorts the keys, so [`by_key`](Self::by_key) is faster where they are known to be small. Holes and positions
+    /// are as there.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let ids = Device::auto()?.upload(&[i64::MAX, -7, i64::MAX])?;
+    /// let (keys, sums) = Sum.reduce(view(&[4i32, 5, 6]).group_by(&ids))?;
+    /// assert_eq!((keys.to_vec()?, sums.to_vec()?), (vec![-7, i64::MAX], vec![5, 10]));
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn group_by<K: IntoInput<Item: SortKey>>(self, keys: K) -> GroupBy<Self, K::Input> {
+        GroupBy::new(self, keys.into_input())
+    }
+
+    /// Groups the items by value, into `count` bins of one width that cover `range`. Other items are in no group.
+    ///
+    /// Bin `i` starts at `low + i * ((high - low) / count)`, as in NumPy, and the last one includes `high`. That is
+    /// worked out in `f32` for `f16`, `bf16` and `f32`, and otherwise in `f64`. A `map` after it keeps the bins.
+    ///
+    /// ```
+    /// # use gpured::{ops::{Count, Sum}, prelude::*};
+    /// let x = Device::auto()?.upload(&[0.5f32, 4.0, 2.0, -1.0, 3.0])?;
+    /// assert_eq!(Count.reduce(x.bins(2, 0.0..=4.0))?.to_vec()?, [1, 3]);
+    /// assert_eq!(Sum.reduce(x.bins(2, 0.0..=4.0).map(lambda!(|v| v * v)))?.to_vec()?, [0.25, 29.0]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn bins<'a>(self, count: usize, range: RangeInclusive<Self::Item>) -> Grouped<'a, Self, Bins<Self>>
+    where
+        Self: Clone,
+        Self::Item: BinItem,
+    {
+        Grouped::new(self.clone(), Grouping::Whole).with_keys(Bins::new(self, count, range))
     }
 
     /// Writes the items to a new buffer, in row-major order.

@@ -192,7 +192,8 @@ macro_rules! stored_operand {
         unsafe fn item(&self, cursor: impl Cursor, operand: usize) -> Option<T> {
             // SAFETY: the cursor stands on a `T` in host memory that this input borrows.
             Some(unsafe {
-                std::ptr::with_exposed_provenance::<T>(cursor.place(operand, size_of::<T>()) as usize).read()
+                let (origin, offset) = cursor.origin_and_offset(operand, size_of::<T>());
+                std::ptr::with_exposed_provenance::<T>(origin as usize).wrapping_byte_offset(offset).read()
             })
         }
     };

@@ -73,7 +73,9 @@ pub trait Operator: Sized {
         Self: Reduction<S::Item>,
         D: Destination<<Self as Reduction<S::Item>>::Out>,
     {
-        source.open(|input, grouping| call::reduce_into(self, input, grouping, destination, Mode::Overwrite))
+        source.open(|input, grouping| {
+            call::reduce_into::<_, _, S::Keys, _>(self, input, grouping, destination, Mode::Overwrite)
+        })
     }
 
     /// Sets each item of `destination` to `op(item, result)`. An empty group leaves its item alone.
@@ -93,7 +95,9 @@ pub trait Operator: Sized {
         Self: Accumulate<S::Item>,
         D: Destination<<Self as Reduction<S::Item>>::Out>,
     {
-        source.open(|input, grouping| call::reduce_into(self, input, grouping, destination, Mode::Accumulate))
+        source.open(|input, grouping| {
+            call::reduce_into::<_, _, S::Keys, _>(self, input, grouping, destination, Mode::Accumulate)
+        })
     }
 
     /// Reduces `part`, the items of some whole from position `start` on, to a [`Partial`] that merges with the others.
@@ -274,6 +278,10 @@ pub trait Reduction<T>: Operator + Sync {
     /// The type of the result.
     type Out: Value;
 
+    /// Whether every order and grouping of the operands gives the same bits.
+    #[doc(hidden)]
+    const ANY_ORDER: bool = false;
+
     /// What `Acc` was in gpured 0.1, and so may still be in a stored partial result.
     #[doc(hidden)]
     type OriginalAcc: Value;
@@ -308,6 +316,7 @@ pub trait Reduction<T>: Operator + Sync {
 impl<T, Op: Reduction<T>> reduce::Reducer<T> for Op {
     type Acc = Op::Acc;
     type Out = Op::Out;
+    const COMMUTES: bool = Op::ANY_ORDER;
 
     #[inline(always)]
     fn lift_item(&self, item: T, position: u64) -> Op::Acc {

@@ -19,7 +19,8 @@ impl<T, V: Value, Op: Reduction<T, Out = V>> Reduction<T> for Or<Op, V> {
     fn emit(&self, cx: &mut Cx) -> OperatorCode {
         let code = self.op.emit(cx);
         let (out, value) = (cx.type_name::<V>(), cx.argument::<V>());
-        OperatorCode { empty: Some(cx.function("or", &out, &[], &format!("return {value};"), 1)), ..code }
+        let empty = Some(cx.function("or", &out, &[], &format!("return {value};"), 1));
+        OperatorCode { empty, has_own_empty: true, ..code }
     }
 
     fn bind<'s>(&'s self, binder: &mut Binder<'s>) {

@@ -1,7 +1,7 @@
 //! A tuple of operators, which reduces the same items in one pass.
 
 use super::{Accumulate, Operator, Reduction};
-use gpured_lang::{Binder, Callable, Cx, OperatorCode, Value};
+use gpured_lang::{Binder, Callable, Cx, Member, OperatorCode, Value};
 
 macro_rules! tuple {
     ($($index:tt $Op:ident $unused:ident),*) => {
@@ -11,6 +11,7 @@ macro_rules! tuple {
             type Acc = ($($Op::Acc,)*);
             type Out = ($($Op::Out,)*);
             type OriginalAcc = ($($Op::OriginalAcc,)*);
+            const ANY_ORDER: bool = $($Op::ANY_ORDER)&&*;
 
             fn upgrade(&self, acc: Self::OriginalAcc) -> Self::Acc {
                 ($(self.$index.upgrade(acc.$index),)*)
@@ -67,7 +68,16 @@ fn side_by_side(cx: &mut Cx, members: &[OperatorCode], [item, acc, out]: &[Strin
         combine: gather(cx, acc, &[(acc, "a"), (acc, "b")], true, &each(|member| &member.combine)),
         finish: gather(cx, out, &[(acc, "acc")], true, &each(|member| &member.finish)),
         empty: empties.map(|empties| gather(cx, out, &[], false, &empties)),
+        has_own_empty: members.iter().any(|member| member.has_own_empty),
+        uses_positions: members.iter().any(|member| member.uses_positions),
+        members: members.iter().enumerate().map(below_field).collect::<Option<Vec<_>>>().map(|all| all.concat()),
     }
+}
+
+/// The members of the operator in field `index` of a tuple.
+fn below_field((index, operator): (usize, &OperatorCode)) -> Option<Vec<Member>> {
+    let below = |member: &Member| Member { path: format!("._{index}{}", member.path), ..member.clone() };
+    Some(operator.members.as_ref()?.iter().map(below).collect())
 }
 
 /// A function that makes a tuple of the results of `calls`. If `by_field`, each takes its own field of the parameters.

@@ -36,7 +36,10 @@ macro_rules! forward {
         forward!(@ upgrade(acc: Self::OriginalAcc) -> Self::Acc);
     };
     (lift) => { forward!(@ lift(item: T, at: u64) -> Self::Acc); };
-    (combine) => { forward!(@ combine(a: Self::Acc, b: Self::Acc) -> Self::Acc); };
+    (combine) => {
+        const ANY_ORDER: bool = Op::ANY_ORDER;
+        forward!(@ combine(a: Self::Acc, b: Self::Acc) -> Self::Acc);
+    };
     (finish) => { forward!(@ finish(acc: Self::Acc) -> Self::Out); };
     (identity) => { forward!(@ identity() -> Option<Self::Acc>); };
     (empty) => { forward!(@ empty() -> Option<Self::Out>); };

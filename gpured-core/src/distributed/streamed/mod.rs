@@ -8,7 +8,7 @@ mod pieces;
 use crate::algorithm::map;
 use crate::algorithm::reduce::{self, Phase};
 use crate::error::Result;
-use crate::job::{Boundaries, Grouping, Groups, IterationSpace, Job, Mode, Origin, ResultPer, piece_items};
+use crate::job::{Boundaries, GroupLayout, Grouping, IterationSpace, Job, Mode, Origin, ResultPer, piece_items};
 use crate::memory::{Array, ArrayMut, Buffer, Gpu, Layout, OffsetArray};
 use feed::feed;
 use gpured_lang::Value;
@@ -82,7 +82,7 @@ fn write_items(gpu: &Gpu, job: &Job<'_>, recipe: &dyn map::Recipe, mut items: Ar
     feed(gpu, &job.bindings, &ranges, &mut |index, bindings| {
         let range = &ranges[index];
         let piece = IterationSpace::whole(&bindings.operands).chunks(range.start, 1, range.len());
-        let job = Job { groups: Groups::regular([piece]), bindings: bindings.reborrow() };
+        let job = Job { groups: GroupLayout::regular([piece]), bindings: bindings.reborrow() };
         map::launch(gpu, &job, recipe, &mut [items.split_off_front(range.len())])
     })
 }

@@ -4,7 +4,7 @@
 
 use crate::algorithm::offsets;
 use crate::error::Result;
-use crate::job::{Boundaries, Groups, IterationSpace, Subtrees};
+use crate::job::{Boundaries, GroupLayout, IterationSpace, Subtrees};
 use crate::memory::OffsetArray;
 use std::ops::Range;
 
@@ -32,9 +32,11 @@ impl Piece {
     }
 
     /// Its groups within `whole`, the space over all the items. `shifted` is room for their offsets.
-    pub fn groups<'a>(&self, whole: &IterationSpace, shifted: &'a mut Vec<u64>) -> Groups<'a> {
+    pub fn groups<'a>(&self, whole: &IterationSpace, shifted: &'a mut Vec<u64>) -> GroupLayout<'a> {
         let offsets = match &self.cut {
-            Cut::Chunks { length } => return Groups::regular([whole.chunks(self.items.start, self.nodes(), *length)]),
+            Cut::Chunks { length } => {
+                return GroupLayout::regular([whole.chunks(self.items.start, self.nodes(), *length)]);
+            }
             Cut::Segments { offsets } | Cut::Subtrees { offsets, .. } => offsets,
         };
         // A space of several dimensions cannot start in its middle, so there the offsets do.
@@ -46,7 +48,11 @@ impl Piece {
             return Subtrees { offsets: shifted, first_position: first_position.wrapping_sub(skipped as u64) }
                 .of(space);
         }
-        Groups::Ragged { space, boundaries: Boundaries::Unchecked(OffsetArray::host(shifted)), count: self.nodes() }
+        GroupLayout::Ragged {
+            space,
+            boundaries: Boundaries::Unchecked(OffsetArray::host(shifted)),
+            count: self.nodes(),
+        }
     }
 }
 
@@ -63,10 +69,11 @@ pub struct Pieces {
 
 impl Pieces {
     /// `groups` are those of a streamed job. A piece has at most `most` items, a power of two.
-    pub fn new(groups: &Groups<'_>, most: usize) -> Result<Self> {
+    pub fn new(groups: &GroupLayout<'_>, most: usize) -> Result<Self> {
         Ok(match groups {
-            Groups::Regular(spaces) => Self::regular(spaces, most),
-            Groups::Ragged { space, boundaries, .. } => {
+            GroupLayout::Regular(spaces) => Self::regular(spaces, most),
+            GroupLayout::Cut(_) => unreachable!("a job refuses to cut streamed data"),
+            GroupLayout::Ragged { space, boundaries, .. } => {
                 Self::ragged(&offsets::on_host(*boundaries, space.length, &[])?, boundaries.first_position(), most)
             }
         })

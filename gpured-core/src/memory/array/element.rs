@@ -37,9 +37,18 @@ impl Element {
         }
     }
 
+    /// The unsigned integer of 1, 2, 4 or 8 `bytes`.
+    pub fn unsigned(bytes: usize) -> &'static Self {
+        [Self::of::<u8>(), Self::of::<u16>(), Self::of::<u32>(), Self::of::<u64>()][bytes.ilog2() as usize]
+    }
+
     #[inline]
     pub fn is_same_as(&self, other: &Self) -> bool {
         std::ptr::eq(self, other) || (self.type_id)() == (other.type_id)()
+    }
+
+    pub fn id(&self) -> TypeId {
+        (self.type_id)()
     }
 
     pub fn is<T: Value>(&self) -> bool {

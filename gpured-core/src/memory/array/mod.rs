@@ -155,6 +155,12 @@ impl<'a> Array<'a> {
         self.allocation().is_some() || matches!(self.owner, Owner::Piece(_) | Owner::Borrowed(..))
     }
 
+    /// Whether both are the same items in the same memory.
+    pub fn is_same_as(&self, other: &Array<'_>) -> bool {
+        (self.address, self.len, self.is_on_gpu()) == (other.address, other.len, other.is_on_gpu())
+            && self.element.is_same_as(other.element)
+    }
+
     /// # Panics
     /// If `range` does not lie within it.
     #[inline]

@@ -3,20 +3,20 @@
 use super::folds::Folds;
 use super::metered::metered;
 use super::route::Route;
-use super::tree::Tree;
+use super::tree::{Rows, Tree};
 use crate::algorithm::host::share_out;
 use crate::algorithm::offsets;
 use crate::error::Result;
-use crate::job::{Groups, Job};
+use crate::job::{Cut, CutBy, GroupLayout, Job};
 use std::ops::Range;
 
 /// Takes the roots of groups whose outputs start at one place and lie a stride apart, or `None` for one empty group.
-type Deliver<'a, N> = &'a (dyn Fn(usize, usize, Option<&[N]>) -> Result<()> + Sync);
+pub type Deliver<'a, N> = &'a (dyn Fn(usize, usize, Option<&[N]>) -> Result<()> + Sync);
 
-/// Reduces each group of `job`, whose data is all on the host, and delivers it once.
+/// Reduces each group of `job`, whose data is all on the host and which has no keys, and delivers it once.
 pub fn run<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deliver<'_, N>) -> Result<()> {
     let (space, boundaries, count) = match &job.groups {
-        Groups::Regular(spaces) => {
+        GroupLayout::Regular(spaces) => {
             let items = spaces.iter().map(|space| space.groups * space.length).sum();
             return metered(folds, &job.bindings, items, |folds| {
                 spaces.iter().try_for_each(|space| {
@@ -27,7 +27,11 @@ pub fn run<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deliver
                 })
             });
         }
-        Groups::Ragged { space, boundaries, count } => (space, *boundaries, *count),
+        GroupLayout::Ragged { space, boundaries, count } => (space, *boundaries, *count),
+        GroupLayout::Cut(layout) => {
+            let CutBy::Segments(boundaries) = layout.by else { unreachable!("the job has no keys") };
+            return cut(folds, job, layout, &offsets::on_host(boundaries, layout.space.length, &[])?, None, deliver);
+        }
     };
     let route = Route::new(&job.bindings, space, None);
     let vectors = job.bindings.list();
@@ -46,6 +50,45 @@ pub fn run<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deliver
                 let root = (length > 0).then(|| [tree.along(&start, first, length, position(group), &mut scratch)]);
                 deliver(group, 1, root.as_ref().map(|root| &root[..]))
             })
+        })
+    })
+}
+
+/// Reduces the groups that valid `offsets` make of the places along a cut axis, which they take in `order` if there is one.
+pub fn cut<N: Copy + Send>(
+    folds: &dyn Folds<N>,
+    job: &Job<'_>,
+    cut: &Cut<'_>,
+    offsets: &[u64],
+    order: Option<&[u64]>,
+    deliver: Deliver<'_, N>,
+) -> Result<()> {
+    let route = Route::new(&job.bindings, &cut.space, job.bindings.list());
+    let reads_along = order.is_none() && !route.reads_across && job.bindings.list().is_none();
+    let (columns, output_stride) = (route.columns().extent, route.columns().output_stride);
+    let width = if reads_along { 1 } else { Tree::new(folds, &route).strip_width().min(columns) };
+    let row_strips = columns.div_ceil(width);
+    // A task is one group in one strip.
+    let rows_before = |task: usize| task / cut.count * cut.space.length + offsets[task % cut.count] as usize;
+    let items = |tasks: &Range<usize>| (rows_before(tasks.end) - rows_before(tasks.start)) * width;
+    share_out(0..cut.space.groups / columns * row_strips * cut.count, &items, &|tasks| {
+        let (mut scratch, mut spare) = (Vec::new(), Vec::new());
+        tasks.into_iter().try_for_each(|task| {
+            let (strip, group) = (task / cut.count, task % cut.count);
+            let (column, rows) = (strip % row_strips * width, offsets[group] as usize..offsets[group + 1] as usize);
+            let (start, output) = route.group(strip / row_strips * columns + column);
+            let (output, width, tree) =
+                (output + group * cut.output_stride, width.min(columns - column), Tree::new(folds, &route));
+            if rows.is_empty() {
+                return (0..width).try_for_each(|column| deliver(output + column * output_stride, 1, None));
+            } else if reads_along {
+                return deliver(output, 1, Some(&[tree.along(&start, rows.start, rows.len(), 0, &mut scratch)]));
+            }
+            let tree = tree.over(order.map_or(Rows::From(rows.start), |order| Rows::Listed(&order[rows.clone()])));
+            let roots = tree.across(&start, width, 0..rows.len(), &mut spare);
+            let outcome = deliver(output, output_stride, Some(&roots));
+            spare.push(roots);
+            outcome
         })
     })
 }

@@ -11,11 +11,26 @@ const PIECE_BYTES: usize = 16 << 10;
 pub struct Tree<'a, 'r, N> {
     folds: &'a dyn Folds<N>,
     pub route: &'a Route<'r>,
+    /// Only `across` takes other rows than the inner dimensions' own.
+    rows: Rows<'a>,
+}
+
+/// Which items of the inner dimensions make a group.
+#[derive(Clone, Copy)]
+pub enum Rows<'a> {
+    /// Neighbours from this one on, from which their positions count.
+    From(usize),
+    /// These, whose positions they are.
+    Listed(&'a [u64]),
 }
 
 impl<'a, 'r, N: Copy + Send> Tree<'a, 'r, N> {
     pub fn new(folds: &'a dyn Folds<N>, route: &'a Route<'r>) -> Self {
-        Self { folds, route }
+        Self { folds, route, rows: Rows::From(0) }
+    }
+
+    pub fn over(self, rows: Rows<'a>) -> Self {
+        Self { rows, ..self }
     }
 
     /// The most items to reduce as one piece.
@@ -56,9 +71,13 @@ impl<'a, 'r, N: Copy + Send> Tree<'a, 'r, N> {
     /// The trees over `rows` of `width` neighbouring groups, from the one at `group` on. `spare` recycles vectors.
     pub fn across(&self, group: &Place, width: usize, rows: Range<usize>, spare: &mut Vec<Vec<N>>) -> Vec<N> {
         let (route, count) = (self.route, rows.len());
-        if count * width <= RADIX * self.piece() && route.is_straight(rows.start, count) {
+        let (index, position, is_straight) = match self.rows {
+            Rows::From(first) => (first + rows.start, rows.start, route.is_straight(first + rows.start, count)),
+            Rows::Listed(order) => (order[rows.start] as usize, order[rows.start] as usize, count == 1),
+        };
+        if count * width <= RADIX * self.piece() && is_straight {
             let mut roots = spare.pop().unwrap_or_default();
-            self.folds.across(&route.item(group, rows.start), route, rows, width, &mut roots);
+            self.folds.across(&route.item(group, index), route, position..position + count, width, &mut roots);
             return roots;
         }
         let middle = rows.start + count.next_power_of_two() / 2;

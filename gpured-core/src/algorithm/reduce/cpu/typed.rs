@@ -3,30 +3,33 @@
 //! It goes level by level in plain loops over arrays, which the compiler turns into vector instructions.
 
 use super::folds::{Folds, RADIX};
-use super::groups;
+use super::groups::Deliver;
 use super::route::Route;
-use crate::algorithm::host::{Dense, Line, Moved};
+use crate::algorithm::host::{Dense, Line, Moved, fill, prefetch};
 use crate::algorithm::reduce::Reducer;
 use crate::error::Result;
-use crate::job::{Cursor, Presence, Producer, TypedJob};
+use crate::job::{Cursor, Job, Presence, Producer, TypedJob};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-/// The items that are read between two rounds of prefetching, and how far ahead those reach.
+/// The items that are read between two rounds of prefetching.
 const BURST: usize = 128;
-const PREFETCH_BYTES: u64 = 4096;
 
-/// Reduces each group of `job`, which runs on the CPU, and delivers its root once.
-pub fn for_each_root<I: Producer, Op: Reducer<I::Item>>(
+/// Has `run` reduce each group of `job`, which runs on the CPU, and delivers the roots.
+///
+/// # Safety
+/// `run` gives the folds only places of the job's items.
+pub unsafe fn for_each_root<I: Producer, Op: Reducer<I::Item>>(
     op: &Op,
     job: &TypedJob<'_, I>,
+    run: impl FnOnce(&Typed<'_, Op, I>, &Job<'_>, Deliver<'_, Node<Op, I>>) -> Result<()>,
     deliver: &(impl Fn(usize, Option<Op::Acc>) -> Result<()> + Sync),
 ) -> Result<()> {
     assert!(!job.job().device().is_gpu());
-    // SAFETY: the job was bound from this input, and runs on the CPU because all its data is there. `groups::run` goes
-    // no further than the job's checked layouts and offsets allow.
+    // SAFETY: the job was bound from this input, and runs on the CPU because all its data is there. The rest is the
+    // caller's promise.
     let folds = unsafe { Typed::new(op, job.input()) };
-    groups::run(&folds, job.job(), &|first, stride, roots| {
+    run(&folds, job.job(), &|first, stride, roots| {
         let Some(roots) = roots else { return deliver(first, None) };
         let mut output = first;
         for &root in roots {
@@ -37,22 +40,22 @@ pub fn for_each_root<I: Producer, Op: Reducer<I::Item>>(
     })
 }
 
-struct Typed<'a, Op, I> {
+pub struct Typed<'a, Op, I> {
     op: &'a Op,
     input: &'a I,
 }
 
-type Node<Op, I> = <<I as Producer>::Presence as Presence>::Node<<Op as Reducer<<I as Producer>::Item>>::Acc>;
+pub type Node<Op, I> = <<I as Producer>::Presence as Presence>::Node<<Op as Reducer<<I as Producer>::Item>>::Acc>;
 
 impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
     /// # Safety
-    /// The methods of `Folds` will be given only places of items of `input`, in host memory.
+    /// Its methods will be given only places of items of `input`, in host memory.
     unsafe fn new(op: &'a Op, input: &'a I) -> Self {
         Self { op, input }
     }
 
     #[inline(always)]
-    fn lift(&self, cursor: impl Cursor, position: u64) -> Node<Op, I> {
+    pub fn lift(&self, cursor: impl Cursor, position: u64) -> Node<Op, I> {
         // SAFETY: the promise made to `new`.
         match unsafe { self.input.produce(cursor) } {
             Some(item) => I::Presence::node(Some(self.op.lift_item(item, position))),
@@ -61,7 +64,7 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
     }
 
     #[inline(always)]
-    fn parent(&self, left: Node<Op, I>, right: Node<Op, I>) -> Node<Op, I> {
+    pub fn parent(&self, left: Node<Op, I>, right: Node<Op, I>) -> Node<Op, I> {
         match (I::Presence::acc(left), I::Presence::acc(right)) {
             (Some(left), Some(right)) => I::Presence::node(Some(self.op.combine_pair(left, right))),
             (Some(_), None) => left,
@@ -86,7 +89,7 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
 
     /// Writes the `count.div_ceil(RADIX)` nodes two levels above `count` nodes.
     #[inline(always)]
-    fn level(&self, count: usize, node: impl Fn(usize) -> Node<Op, I>, above: &mut [MaybeUninit<Node<Op, I>>]) {
+    pub fn level(&self, count: usize, node: impl Fn(usize) -> Node<Op, I>, above: &mut [MaybeUninit<Node<Op, I>>]) {
         let (whole, rest) = above.split_at_mut(count / RADIX);
         fill(whole, |i| self.four(|k| node(i.wrapping_mul(RADIX).wrapping_add(k))));
         if !count.is_multiple_of(RADIX) {
@@ -94,7 +97,27 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
         }
     }
 
-    /// The same for `width` groups side by side, where `node` takes a row and a column.
+    /// The tree over the first `filled` of `nodes`. `above` has room for the level above them.
+    ///
+    /// # Safety
+    /// Those are written, and there is at least one.
+    #[inline(always)]
+    pub unsafe fn root<'n>(
+        &self,
+        mut nodes: &'n mut [MaybeUninit<Node<Op, I>>],
+        mut filled: usize,
+        mut above: &'n mut [MaybeUninit<Node<Op, I>>],
+    ) -> Node<Op, I> {
+        while filled > 1 {
+            // SAFETY: the level before wrote the first `filled` nodes, and `level` asks for no others.
+            self.level(filled, |i| unsafe { nodes.get_unchecked(i).assume_init() }, above);
+            (nodes, above, filled) = (above, nodes, filled.div_ceil(RADIX));
+        }
+        // SAFETY: every level has a node.
+        unsafe { nodes[0].assume_init() }
+    }
+
+    /// As `level`, for `width` groups side by side, where `node` takes a row and a column.
     #[inline(always)]
     fn level_across(
         &self,
@@ -113,38 +136,6 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
     }
 }
 
-/// Asks for the memory that lies ahead of the burst from item `done` on. The processor's own guess stops at each page,
-/// and rests while the upper levels of a piece are joined.
-#[inline(always)]
-fn prefetch(first: &[u64], sizes: &[usize], done: usize) {
-    for (&first, &size) in first.iter().zip(sizes) {
-        let ahead = first.wrapping_add(done as u64 * size as u64).wrapping_add(PREFETCH_BYTES);
-        for line in 0..(BURST as u64 * size as u64).min(PREFETCH_BYTES) / 64 {
-            prefetch_line(ahead.wrapping_add(64 * line));
-        }
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-fn prefetch_line(address: u64) {
-    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-    // SAFETY: every x86-64 has SSE, and a prefetch never faults, whatever the address.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-fn prefetch_line(_: u64) {}
-
-#[inline(always)]
-fn fill<N>(slots: &mut [MaybeUninit<N>], node: impl Fn(usize) -> N) {
-    let mut i = 0;
-    while i < slots.len() {
-        slots[i].write(node(i));
-        i += 1;
-    }
-}
-
 impl<I: Producer, Op: Reducer<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> {
     fn along(
         &self,
@@ -157,14 +148,14 @@ impl<I: Producer, Op: Reducer<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> 
         let (mut filled, strides) = (count.div_ceil(RADIX), &line.strides[..]);
         scratch.clear();
         scratch.reserve(2 * filled);
-        let (mut nodes, mut above) = scratch.spare_capacity_mut().split_at_mut(filled);
+        let (nodes, above) = scratch.spare_capacity_mut().split_at_mut(filled);
         let at = |i: usize| position.wrapping_add(i as u64);
         let dense = |i: usize| self.lift(Dense(first, i), at(i));
         if line.dense && size_of::<Node<Op, I>>() == 4 && count.is_multiple_of(BURST) {
             // Two steps at once spare so cheap a node most of its stores.
             filled /= RADIX;
             for (burst, above) in nodes[..filled].chunks_mut(BURST / RADIX / RADIX).enumerate() {
-                prefetch(&first[..I::OPERANDS], &line.item_bytes, burst * BURST);
+                prefetch(&first[..I::OPERANDS], &line.item_bytes, burst * BURST, BURST);
                 let step = |from: usize, i: usize| from.wrapping_mul(RADIX).wrapping_add(i);
                 let top = burst * BURST / RADIX / RADIX;
                 fill(above, |i| self.four(|j| self.four(|k| dense(step(step(top.wrapping_add(i), j), k)))));
@@ -172,19 +163,14 @@ impl<I: Producer, Op: Reducer<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> 
         } else if line.dense {
             for (burst, above) in nodes.chunks_mut(BURST / RADIX).enumerate() {
                 let done = burst * BURST;
-                prefetch(&first[..I::OPERANDS], &line.item_bytes, done);
+                prefetch(&first[..I::OPERANDS], &line.item_bytes, done, BURST);
                 self.level(BURST.min(count - done), |i| dense(done.wrapping_add(i)), above);
             }
         } else {
             self.level(count, |i| self.lift(Moved(Dense(first, 0), strides, i), at(i)), nodes);
         }
-        while filled > 1 {
-            // SAFETY: the level before wrote the first `filled` nodes, and `level` asks for no others.
-            self.level(filled, |i| unsafe { nodes.get_unchecked(i).assume_init() }, above);
-            (nodes, above, filled) = (above, nodes, filled.div_ceil(RADIX));
-        }
-        // SAFETY: `count` is at least 1, so every level has a node.
-        unsafe { nodes[0].assume_init() }
+        // SAFETY: `count` is at least 1, and the level above the items has been written.
+        unsafe { self.root(nodes, filled, above) }
     }
 
     fn across(&self, first: &[u64], route: &Route<'_>, rows: Range<usize>, width: usize, roots: &mut Vec<Node<Op, I>>) {

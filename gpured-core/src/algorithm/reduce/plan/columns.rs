@@ -58,7 +58,12 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, nearest: usiz
         (schedule.scratch(partials.saturating_mul(workload.node_bytes)), schedule.tickets(tickets));
 
     let is_scarce = !workload.is_light() || depth > usual_depth || shifted_words > 0;
-    let resident_blocks = workload.resident_blocks(1).min(if is_scarce { tuning.scarce_blocks } else { usize::MAX });
+    let most_blocks = match is_scarce {
+        true if depth > usual_depth && workload.node_bytes > tuning.tall_node_bytes => tuning.scarce_blocks - 1,
+        true => tuning.scarce_blocks,
+        false => usize::MAX,
+    };
+    let resident_blocks = workload.resident_blocks(1).min(most_blocks);
     let launch = Launch::new(policy, arguments, strips.saturating_mul(parts), (across * down).next_multiple_of(32));
     schedule.push(launch.reading(problem.reading(outer, accesses, resident_blocks)))
 }

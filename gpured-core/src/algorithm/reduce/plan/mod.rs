@@ -1,6 +1,7 @@
 //! Picks the kernels of a reduction, their policies and their grids.
 
 mod columns;
+mod cut;
 mod problem;
 mod rows;
 mod segments;
@@ -8,41 +9,92 @@ mod tile;
 mod transposed;
 mod workload;
 
+pub use cut::{Members, add_windows, windows};
 pub use workload::Costs;
 
 use super::tuning::GENERATIONS;
-use crate::algorithm::Target;
 use crate::algorithm::loads::Storage;
+use crate::algorithm::{Target, offsets};
 use crate::error::Result;
-use crate::job::{Groups, IterationSpace, Job};
-use crate::schedule::{List, Schedule};
+use crate::job::{Cut, CutBy, GroupLayout, IterationSpace, Job};
+use crate::schedule::{Integers, Intermediate, List, Schedule};
 use problem::Problem;
 use workload::Workload;
 
+/// For a job without keys.
 #[inline]
 pub fn add_launches<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Costs, target: Target) -> Result<()> {
-    let (bindings, tuning) = (&job.bindings, target.tuning(GENERATIONS));
-    let problem = |space: &'a IterationSpace, list| Problem {
+    let bindings = &job.bindings;
+    match &job.groups {
+        GroupLayout::Regular(spaces) => spaces.iter().try_for_each(|space| {
+            let nearest = space.nearest_outer(&bindings.operands).filter(|_| space.length > 0);
+            add_regular(schedule, &problem_of(job, space, List::Stack, costs, target), nearest)
+        }),
+        &GroupLayout::Ragged { ref space, boundaries, count } => {
+            segments::expect_within_reach(space.length)?;
+            let vectors = bindings.list().unwrap_or_default();
+            let tasks = offsets::tasks_for(schedule, boundaries, count, space.length, vectors, target)?;
+            let problem = problem_of(job, space, List::Each, costs, target);
+            segments::add(schedule, &problem, &tasks, count, boundaries.first_position())
+        }
+        GroupLayout::Cut(cut) => {
+            let CutBy::Segments(boundaries) = cut.by else { unreachable!("the job has no keys") };
+            let offsets = offsets::valid(schedule, boundaries, cut.space.length, target)?;
+            add_cut(schedule, job, cut, Members { offsets, order: Integers::default(), reaching: None }, costs, target)
+        }
+    }
+}
+
+/// Reduces the `members` of each group of `cut`, which is that of `job`.
+pub fn add_cut<'a>(
+    schedule: &mut Schedule<'a>,
+    job: &'a Job<'_>,
+    cut: &'a Cut<'_>,
+    members: Members,
+    costs: Costs,
+    target: Target,
+) -> Result<()> {
+    let nearest = cut.space.nearest_outer(&job.bindings.operands).unwrap_or(0);
+    cut::add(schedule, &problem_of(job, &cut.space, List::Stack, costs, target), cut, nearest, members)
+}
+
+/// Reduces `segments` pieces of `items`, which fill `space`, and which an earlier launch has left with their padding.
+pub fn add_segments_of<'a>(
+    schedule: &mut Schedule<'a>,
+    (items, item_align): (Intermediate, usize),
+    space: &'a IterationSpace,
+    (offsets, segments): (Integers, usize),
+    costs: Costs,
+    target: Target,
+) -> Result<()> {
+    let (tuning, tasks) =
+        (target.tuning(GENERATIONS), offsets::tasks_at(schedule, offsets, segments, space.length, target)?);
+    let problem = Problem {
         space,
-        operands: Storage::of(&bindings.operands, space),
-        list: if bindings.list().is_some() { list } else { List::None },
+        operands: Storage::in_scratch(items.item_bytes, item_align, true),
+        list: List::None,
+        intermediate: Some(items),
+        workload: Workload::new(costs, &tuning.operators),
+        target,
+        tuning,
+        has_one_group: segments == 1,
+    };
+    segments::add(schedule, &problem, &tasks, segments, None)
+}
+
+/// `list` tells what a list is, should the job have one.
+#[inline]
+fn problem_of<'a>(job: &Job<'_>, space: &'a IterationSpace, list: List, costs: Costs, target: Target) -> Problem<'a> {
+    let tuning = target.tuning(GENERATIONS);
+    Problem {
+        space,
+        operands: Storage::of(&job.bindings.operands, space),
+        list: if job.bindings.list().is_some() { list } else { List::None },
+        intermediate: None,
         workload: Workload::new(costs, &tuning.operators),
         target,
         tuning,
         has_one_group: job.groups.count() == 1,
-    };
-    match &job.groups {
-        Groups::Regular(spaces) => spaces.iter().try_for_each(|space| {
-            let nearest = space.nearest_outer(&bindings.operands).filter(|_| space.length > 0);
-            add_regular(schedule, &problem(space, List::Stack), nearest)
-        }),
-        Groups::Ragged { space, boundaries, count } => segments::add(
-            schedule,
-            &problem(space, List::Each),
-            *boundaries,
-            *count,
-            bindings.list().unwrap_or_default(),
-        ),
     }
 }
 

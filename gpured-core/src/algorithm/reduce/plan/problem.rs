@@ -3,13 +3,14 @@ use crate::algorithm::Target;
 use crate::algorithm::loads::Storage;
 use crate::algorithm::reduce::tuning::Tuning;
 use crate::job::{DimensionOrder, IterationSpace, PerOperand};
-use crate::schedule::{Access, List, Reading};
+use crate::schedule::{Access, Intermediate, List, Reading};
 
 /// What the planners of all kernels start from.
 pub struct Problem<'a> {
     pub space: &'a IterationSpace,
     pub operands: PerOperand<Storage>,
     pub list: List,
+    pub intermediate: Option<Intermediate>,
     pub workload: Workload,
     pub target: Target,
     pub tuning: &'static Tuning,
@@ -28,6 +29,16 @@ impl<'a> Problem<'a> {
     ) -> Reading<'a> {
         let (space, list, outlined) = (self.space, self.list, self.workload.is_outlined());
         let (inner, items) = (space.inner.iter().collect(), space.groups * space.length);
-        Reading { space, outer, inner, accesses, list, items, outlined, resident_blocks }
+        Reading {
+            space,
+            outer,
+            inner,
+            accesses,
+            list,
+            intermediate: self.intermediate,
+            items,
+            outlined,
+            resident_blocks,
+        }
     }
 }

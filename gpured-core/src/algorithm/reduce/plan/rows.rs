@@ -68,6 +68,8 @@ fn add_short<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, rows: Rows<
     // A team needs at least as many lanes as a lane has packs.
     let lanes = if row_bytes <= tuning.one_lane_bytes && row_packs <= tile.packs {
         1
+    } else if row_packs == tuning.packs && workload.is_bound_by_joins(width) && !workload.has_cheap_joins() {
+        row_packs / tuning.dear_join_packs.min(tile.packs)
     } else if row_packs <= tuning.packs {
         row_packs
     } else {

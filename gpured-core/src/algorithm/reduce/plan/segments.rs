@@ -4,10 +4,8 @@ use super::problem::Problem;
 use super::tile::Tile;
 use crate::algorithm::floor_power;
 use crate::algorithm::loads::{Lines, Loading};
-use crate::algorithm::offsets::{self, Tasks};
+use crate::algorithm::offsets::Tasks;
 use crate::error::{Result, expect_at_most};
-use crate::job::Boundaries;
-use crate::memory::Array;
 use crate::schedule::{Launch, Schedule};
 use gpured_kernels::{LONGEST_SHORT_SEGMENT, SegmentsArguments, SegmentsPolicy, THREADS, WARPS};
 
@@ -26,17 +24,19 @@ struct Draft {
     resident_blocks: usize,
 }
 
-/// `vectors` are those of the call's list, if it has one.
+pub fn expect_within_reach(items: usize) -> Result<()> {
+    expect_at_most("the number of items to cut into segments on a GPU", items, MAX_ITEMS)
+}
+
+/// With `first_position`, positions run on through the segments.
 pub fn add<'a>(
     schedule: &mut Schedule<'a>,
     problem: &Problem<'a>,
-    boundaries: Boundaries<'a>,
+    tasks: &Tasks,
     segments: usize,
-    vectors: &[Array<'_>],
+    first_position: Option<u64>,
 ) -> Result<()> {
     let (space, workload, target) = (problem.space, problem.workload, problem.target);
-    expect_at_most("the number of items to cut into segments on a GPU", space.length, MAX_ITEMS)?;
-    let tasks = offsets::tasks_for(schedule, boundaries, segments, space.length, vectors, target)?;
     let (has_short, has_listed, outer) = (tasks.chunking.has_short(), tasks.most > 0, space.outer_from(0));
     let tile = Tile::new(problem, &space.inner[0], 1, if has_listed { tasks.listed_starts } else { 1 }, &outer);
 
@@ -56,8 +56,8 @@ pub fn add<'a>(
             segments,
             batches: (segments / (tuning.waves * target.resident_blocks() * THREADS)).clamp(1, tuning.most_batches),
             chunk_log2: tasks.chunking.chunk_log2,
-            counts_through: boundaries.first_position().is_some().into(),
-            first_position: boundaries.first_position().unwrap_or(0),
+            counts_through: first_position.is_some().into(),
+            first_position: first_position.unwrap_or(0),
             ..Default::default()
         },
         blocks: 0,
@@ -65,10 +65,10 @@ pub fn add<'a>(
         resident_blocks: workload.resident_blocks(1),
     };
     if has_listed {
-        draft.add_listed(schedule, problem, &tasks, &tile);
+        draft.add_listed(schedule, problem, tasks, &tile);
     }
     if has_short {
-        draft.add_short(problem, &tasks, &tile.lines);
+        draft.add_short(problem, tasks, &tile.lines);
     } else {
         draft.arguments.segments_done = schedule.tickets(1);
         schedule.set_signals();

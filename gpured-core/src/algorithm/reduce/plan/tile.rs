@@ -2,6 +2,7 @@
 
 use super::problem::Problem;
 use crate::algorithm::loads::{Lines, Loading};
+use crate::algorithm::reduce::tuning::{Only, TileClass};
 use crate::algorithm::{alignment, floor_power};
 use crate::job::Dimension;
 use crate::schedule::List;
@@ -39,9 +40,12 @@ impl Tile {
         }
 
         let mut classes = tuning.classes.iter().filter(|class| class.node_bytes.contains(&node_bytes));
-        let class = classes
-            .find(|class| !class.only_cheap_joins || workload.has_cheap_joins())
-            .expect("the last class fits all");
+        let suits = |class: &&TileClass| match class.only {
+            Only::CheapJoins => workload.has_cheap_joins(),
+            Only::SmallItems => width == 1 && lines.item_bytes() <= 4,
+            Only::Any => true,
+        };
+        let class = classes.find(suits).expect("the last class fits all");
         let by_loads = floor_power(lines.items_in(tuning.pack_loads) / width).min(tuning.longest_pack);
         let wanted = lines.vector_pack(width).map_or(tuning.computed_pack, |pack| (pack * class.vectors).min(by_loads));
         let wanted = wanted.max(class.least_pack);

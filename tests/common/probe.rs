@@ -1,4 +1,5 @@
 //! An operator whose result reveals the tree that made it, and seeded data to try it on.
+#![allow(dead_code)]
 
 use gpured::prelude::*;
 
