@@ -65,6 +65,15 @@ impl Cub {
         routine.starts_with("histogram")
     }
 
+    /// What the tables call it.
+    pub fn peer_of(routine: &str) -> &'static str {
+        match routine {
+            "atomic sums" => "atomics",
+            "sort pairs" => "SortPairs",
+            _ => "CUB",
+        }
+    }
+
     pub fn set_offsets_or_keys(&self, numbers: &[u32]) -> Result {
         // SAFETY: the library copies that many numbers before it returns.
         check(unsafe { (self.set_offsets_or_keys)(numbers.as_ptr(), numbers.len() as u64) })

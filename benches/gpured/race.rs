@@ -144,8 +144,10 @@ impl<'a> Race<'a> {
         }
         if let (Some((work, target)), Some(time)) = (&self.cub, times.get(1 + self.rivals.len())) {
             let only_gpured_overlaps = overlaps && !Cub::overlaps_launches(work.routine);
-            comparisons
-                .push(Comparison { only_gpured_overlaps, ..Comparison::new("CUB", Kind::Peer, time.total, *target) });
+            comparisons.push(Comparison {
+                only_gpured_overlaps,
+                ..Comparison::new(Cub::peer_of(work.routine), Kind::Peer, time.total, *target)
+            });
         }
         trial.compare_with_recorded(self.recorded_targets, overlaps);
         Ok(())

@@ -11,6 +11,7 @@
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace {
 
@@ -20,12 +21,14 @@ using u64 = std::uint64_t;
 
 #define BOTH __host__ __device__ __forceinline__
 
-constexpr size_t SCRATCH_BYTES = 256 << 20, OUTPUT_BYTES = size_t(1) << 30;
+constexpr size_t SCRATCH_BYTES = size_t(1) << 30, OUTPUT_BYTES = size_t(2) << 30;
 
 cudaStream_t stream;
 size_t arena_bytes;
 void *scratch, *output;
 int* offsets_or_keys;
+// Keys of 64 bits that were made from those, or null.
+u64* wide_keys;
 // Host memory that a kernel can write to.
 float* mapped_sum;
 bool can_overlap_launches;
@@ -247,6 +250,44 @@ cudaError_t run_sums(Call c) {
                              Add{}, c.length, stream);
 }
 
+// Only the sort that a reduction by key would start with, on no more bits than the keys have.
+cudaError_t sort_pairs(Call c) {
+    const int count = c.groups * c.length, bits = 31 - __builtin_clz(c.groups);
+    return cub::DeviceRadixSort::SortPairs(scratch, c.scratch_bytes, reinterpret_cast<const u32*>(offsets_or_keys),
+                                           out<u32>(), c.items<float>(), out<float>() + count, count, 0, bits, stream);
+}
+
+__global__ void add_atomically(const int* keys, const u32* items, unsigned long long* sums) {
+    const u32 at = blockIdx.x * blockDim.x + threadIdx.x;
+    atomicAdd(sums + keys[at], static_cast<unsigned long long>(items[at]));
+}
+
+cudaError_t atomic_sums(Call c) {
+    check(cudaMemsetAsync(output, 0, c.groups * sizeof(u64), stream));
+    add_atomically<<<c.groups * c.length / 256, 256, 0, stream>>>(offsets_or_keys, c.items<u32>(),
+                                                                  out<unsigned long long>());
+    return cudaGetLastError();
+}
+
+__global__ void widen_keys(const int* keys, bool hashed, u64* wide) {
+    const u32 at = blockIdx.x * blockDim.x + threadIdx.x;
+    wide[at] = hashed ? scramble(keys[at]) : keys[at];
+}
+
+// It leaves the number of distinct keys on the GPU, where gpured waits for it.
+template <bool HASHED> cudaError_t sums_by_wide_keys(Call c) {
+    const int count = c.groups * c.length;
+    if (!wide_keys) {
+        check(cudaMalloc(&wide_keys, count * sizeof(u64)));
+        widen_keys<<<count / 256, 256, 0, stream>>>(offsets_or_keys, HASHED, wide_keys);
+    }
+    float *sums = out<float>(), *items = sums + count;
+    u64 *keys = out<u64>() + count, *distinct = keys + count;
+    check(cub::DeviceRadixSort::SortPairs(scratch, c.scratch_bytes, wide_keys, keys, c.items<float>(), items, count, 0, 64,
+                                          stream));
+    return Flat::ReduceByKey(scratch, c.scratch_bytes, keys, distinct, items, sums, distinct + count, Add{}, count, stream);
+}
+
 template <int BINS> cudaError_t byte_histogram(Call c) {
     return cub::DeviceHistogram::HistogramEven(scratch, c.scratch_bytes, c.items<u8>(), out<u32>(), BINS + 1, 0, 256,
                                                c.length, stream);
@@ -308,6 +349,10 @@ const std::map<std::string, Routine> ROUTINES = {
     {"sum of segments u8", {segment_sums<u8, u64>, number<u64>}},
     {"sum of segments [f32; 3]", {segment_sums<Floats<3>, Floats<3>, float>, last_float<3>}},
     {"sum of runs", {run_sums, number<float>}},
+    {"sort pairs", {sort_pairs, number<u32>}},
+    {"atomic sums", {atomic_sums, number<u64>}},
+    {"sums by ids", {sums_by_wide_keys<false>, number<float>}},
+    {"sums by hashes", {sums_by_wide_keys<true>, number<float>}},
     {"histogram f32", {float_histogram, number<u32>}},
     {"histogram u8 in 16", {byte_histogram<16>, number<u32>}},
     {"histogram u8 in 32", {byte_histogram<32>, number<u32>}},
@@ -357,10 +402,11 @@ const char* peer_find(const char* name, const void** routine) {
     });
 }
 
-// Sets the offsets for "sum of segments", or the keys for "sum of runs".
+// Sets the offsets for "sum of segments", or the keys for the routines that have any.
 const char* peer_set_offsets_or_keys(const int* host, u64 count) {
     return attempt([&] {
         check(cudaFree(offsets_or_keys));
+        check(cudaFree(std::exchange(wide_keys, nullptr)));
         check(cudaMalloc(&offsets_or_keys, count * sizeof(int)));
         check(cudaMemcpyAsync(offsets_or_keys, host, count * sizeof(int), cudaMemcpyHostToDevice, stream));
         check(cudaStreamSynchronize(stream));

@@ -10,6 +10,7 @@ from functools import partial
 
 import cliffs
 import jobs
+import keys
 import reductions
 import torch
 from recorder import DEVICE, Recorder
@@ -22,6 +23,7 @@ SUITES = {
     "lists": reductions.list_cases,
     "types": reductions.type_cases,
     "fused": reductions.fused_cases,
+    "keys": keys.run,
     "jobs": jobs.run,
     "cliffs": cliffs.run,
 }

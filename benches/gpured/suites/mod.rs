@@ -8,13 +8,13 @@ mod calls;
 mod candle;
 mod cliffs;
 mod compile;
-mod counts;
 mod cpu;
 mod flat;
 mod fused;
 #[cfg(feature = "cudarc-0_19")]
 pub mod interop;
 mod jobs;
+mod keys;
 mod lists;
 mod ragged;
 #[cfg(feature = "mpi")]
@@ -46,6 +46,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "ragged", cases: ragged::cases, worst_only: false },
     Suite { name: "lists", cases: lists::cases, worst_only: false },
     Suite { name: "types", cases: types::cases, worst_only: false },
+    Suite { name: "keys", cases: keys::cases, worst_only: false },
     Suite { name: "scaling", cases: scaling::cases, worst_only: false },
     Suite { name: "beyond", cases: beyond::cases, worst_only: false },
     #[cfg(feature = "mpi")]

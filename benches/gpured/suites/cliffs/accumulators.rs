@@ -6,12 +6,12 @@ use std::ops::Range;
 use gpured::ops::Sum;
 use gpured::prelude::*;
 
+use super::counts::{Counts, race_counts};
 use crate::check::{Group, same};
 use crate::data::{Item, MIB, noise};
 use crate::error::Result;
 use crate::operators::array_sum_of;
 use crate::race::Race;
-use crate::suites::counts::{Counts, race_counts};
 use crate::suites::top_k::top_k_of_rows;
 use crate::trial::{Case, Trial};
 

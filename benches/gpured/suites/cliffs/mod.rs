@@ -2,6 +2,7 @@
 
 mod accumulators;
 mod collect;
+mod counts;
 mod groupings;
 mod layouts;
 mod new_shapes;

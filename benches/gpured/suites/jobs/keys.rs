@@ -2,9 +2,8 @@
 
 use gpured::ops::{Mean, Sum};
 use gpured::prelude::*;
-use rayon::prelude::*;
 
-use crate::check::{near, same};
+use crate::check::near;
 use crate::data::{Item, noise};
 use crate::error::Result;
 use crate::race::Race;
@@ -25,45 +24,31 @@ fn key_at(index: u64, keys: usize) -> u32 {
     u32::at(index + (1 << 40)) % keys as u32
 }
 
-/// `runs` needs equal keys side by side, so the pairs go to the host to be sorted.
 pub fn sums_by_key(trial: &mut Trial<'_>) -> Result {
-    let (data, device) = (trial.data, &trial.data.device);
-    let (len, key_count) = (data.count(PAIRS), data.count(KEYS));
+    let (data, len, key_count) = (trial.data, trial.data.count(PAIRS), trial.data.count(KEYS));
     let (keys, values) = (data.upload(len, |index| key_at(index, key_count))?, data.upload(len, noise)?);
-    let job = || {
-        let mut pairs: Vec<(u32, f32)> = keys.to_vec()?.into_par_iter().zip(values.to_vec()?).collect();
-        pairs.par_sort_by_key(|&(key, _)| key);
-        let (keys, values): (Vec<u32>, Vec<f32>) = pairs.into_par_iter().unzip();
-        Sum.reduce(device.upload(&values)?.runs(&device.upload(&keys)?))
-    };
+    let job = || Sum.reduce(values.by_key(&keys, key_count));
 
-    let mut expected = vec![None::<(f64, f64)>; key_count];
+    let mut expected = vec![(0.0, 0.0); key_count];
     for index in 0..len as u64 {
-        let (sum, magnitude) = expected[key_at(index, key_count) as usize].get_or_insert_default();
+        let (sum, magnitude) = &mut expected[key_at(index, key_count) as usize];
         *sum += f64::from(noise(index));
         *magnitude += f64::from(noise(index).abs());
     }
-    let (found_keys, sums) = job()?;
-    same("the number of keys", found_keys.len(), expected.iter().flatten().count())?;
-    for (key, got) in found_keys.to_vec()?.into_iter().zip(sums.to_vec()?) {
-        let (sum, magnitude) = expected[key as usize].ok_or("WRONG RESULT: a key that no pair has")?;
+    for (got, (sum, magnitude)) in job()?.to_vec()?.into_iter().zip(expected) {
         near("a key's sum", got.into(), sum, TOLERANCE * magnitude)?;
     }
-    Race::new(|| Ok(job().map(drop)?)).waits().floor_and_frameworks(len * 8 + key_count * 4).run(trial)
+    Race::new(|| Ok(job().map(drop)?)).floor_and_frameworks(len * 8 + key_count * 4).run(trial)
 }
 
-/// Moves each centre to the mean of the points that have its label. Every cluster looks at every point.
+/// Moves each centre to the mean of the points that have its label.
 pub fn k_means_update(trial: &mut Trial<'_>) -> Result {
     let (data, count) = (trial.data, trial.data.count(POINTS));
     let (arena, slots) = (data.arena::<f32>()?, data.slots(count * DIMENSIONS, 4));
     let labels = data.upload(count, |point| key_at(point, CLUSTERS))?;
-    let shape = [CLUSTERS, count, DIMENSIONS];
     let job = |items, centres: &mut Buffer<f32>| {
-        let coordinates = arena.slice(items).shape([count, DIMENSIONS]).broadcast(shape);
-        let clusters = data.device.range(CLUSTERS as u64).shape([CLUSTERS, 1, 1]).broadcast(shape);
-        let candidates = coordinates.zip(labels.shape([count, 1]).broadcast(shape).zip(clusters));
-        let members = candidates.filter_map(lambda!(|(x, (label, cluster))| (label as u64 == cluster).then_some(x)));
-        Mean.or(0.0f32).reduce_into(members.axis(1), centres)
+        Mean.or(0.0f32)
+            .reduce_into(arena.slice(items).shape([count, DIMENSIONS]).axis(0).by_key(&labels, CLUSTERS), centres)
     };
 
     let mut centres = data.device.filled(CLUSTERS * DIMENSIONS, f32::NAN)?;

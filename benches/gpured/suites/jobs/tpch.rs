@@ -1,7 +1,5 @@
 //! TPC-H queries 1 and 6, to the host. The columns are drawn at random from the standard's ranges, with `f64` for money.
 
-use std::array;
-
 use gpured::ops::Sum;
 use gpured::prelude::*;
 
@@ -84,20 +82,21 @@ fn pricing_terms(quantity: f64, price: f64, discount: f64, tax: f64) -> [f64; 6]
     [quantity, price, discounted, discounted * (1.0 + tax), discount, 1.0]
 }
 
-/// The accumulator holds every group, and a row is zero in all but its own.
 pub fn query_1(trial: &mut Trial<'_>) -> Result {
     let (data, rows) = (trial.data, trial.data.count(ROWS));
     let (dates, quantities) = (data.upload(rows, ship_date)?, data.upload(rows, quantity)?);
     let (prices, discounts, taxes) = (data.upload(rows, price)?, data.upload(rows, discount)?, data.upload(rows, tax)?);
     let (flags, statuses) = (data.upload(rows, return_flag)?, data.upload(rows, line_status)?);
     let query = || {
-        let table = dates.zip(flags.zip(&statuses)).zip(quantities.zip(&prices).zip(discounts.zip(&taxes)));
-        Sum.reduce(table.filter_map(lambda!(|((date, (flag, status)), ((quantity, price), (discount, tax)))| {
-            let (own_group, terms) =
-                (flag as usize * 2 + status as usize, pricing_terms(quantity, price, discount, tax));
-            let groups: [[f64; 6]; GROUPS] = array::from_fn(|group| if group == own_group { terms } else { [0.0; 6] });
-            (date <= LAST_SHIP_DATE).then_some(groups)
-        })))
+        let group =
+            lambda!(|(date, (flag, status)): (i32, (u8, u8))| (date <= LAST_SHIP_DATE).then_some(2 * flag + status));
+        let (keys, amounts) =
+            (dates.zip(flags.zip(&statuses)).filter_map(group), quantities.zip(&prices).zip(discounts.zip(&taxes)));
+        let terms = lambda!(|((quantity, price), (discount, tax)): ((f64, f64), (f64, f64))| pricing_terms(
+            quantity, price, discount, tax
+        ));
+        let mut totals = [[0.0; 6]; GROUPS];
+        Sum.of(terms).reduce_into(amounts.by_key(keys, GROUPS), &mut totals).map(|()| totals)
     };
 
     let mut expected = [[0.0; 6]; GROUPS];

@@ -1,4 +1,4 @@
-//! Histograms, which both the jobs and the cliffs have.
+//! Histograms whose accumulator holds every bin.
 
 use std::array;
 use std::ops::Range;
