@@ -139,7 +139,7 @@ fn any_number_of_threads_gives_the_same_tree() -> Outcome {
     let host = words(400_003);
     for (threads, groups, spread) in [(1, 5, Spread::Skewed), (3, 300, Spread::Skewed), (7, 5, Spread::Sorted)] {
         let (keys, pool) =
-            (spread.draw(host.len(), groups), rayon::ThreadPoolBuilder::new().num_threads(threads).build()?);
+            (spread.draw(host.len(), groups), rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
         let places = members(&keys, groups);
         let trees: Vec<_> = places.iter().map(|places| probed_at(places, |at| Some(host[at]))).collect();
         assert_same(&pool.install(|| Probe.reduce(view(&host).by_key(&keys, groups)))?.to_vec()?, &trees, threads);
