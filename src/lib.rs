@@ -93,7 +93,9 @@ pub use gpured_macros::{Value, device, lambda, reduction};
 ///
 /// Programs seldom need to name them.
 pub mod types {
-    pub use gpured_core::grouping::{BinItem, Bins, ByKey, GroupBy, Grouped, Key, Keying, NoKeys, Runs, SortKey};
+    pub use gpured_core::grouping::{
+        BinItem, Bins, ByKey, Disjoint, GroupBy, Grouped, Key, Keying, NoKeys, Runs, SortKey, Windows,
+    };
     pub use gpured_core::input::{Counted, Enumerate, Filter, FilterMap, List, ListEntry, Map, Stored, Zip};
     #[cfg(feature = "candle-0_11")]
     pub use gpured_core::interop::TensorItem;
@@ -103,6 +105,7 @@ pub mod types {
     #[cfg(feature = "mpi")]
     pub use gpured_core::partial::Across;
     pub use gpured_core::partial::Shards;
+    pub use gpured_core::stage::{Scan, StageSource};
     pub use gpured_core::{IntoOffsets, Offset, SliceMut};
 }
 
@@ -140,6 +143,7 @@ mod manual {
         #[cfg(all(feature = "cudarc-0_19", feature = "candle-0_11"))]
         Integrations "../docs/integrations.md"
         Keys "../docs/keys.md"
+        Scans "../docs/scans.md"
         Language "../docs/language.md"
         DeviceMacro "../gpured-macros/docs/device.md"
         LambdaMacro "../gpured-macros/docs/lambda.md"

@@ -41,6 +41,7 @@ fn run_as_rank() {
     let checks = std::panic::AssertUnwindSafe(|| {
         let device = Device::auto()?;
         uneven_parts_give_the_bits_of_one_process(&world, &device)?;
+        each_rank_scans_after_the_lower_ones(&world, &device)?;
         no_items_give_the_answer_for_an_empty_group(&world)?;
         every_rank_hears_which_one_failed(&world, &device)?;
         the_programs_own_messages_are_left_alone(&world)
@@ -52,6 +53,19 @@ fn run_as_rank() {
             world.abort(1)
         }
     }
+}
+
+fn each_rank_scans_after_the_lower_ones(world: &SimpleCommunicator, device: &Device) -> Outcome {
+    for (len, seed) in [(3, 1), (3001, 2), (3001, 3)] {
+        let (whole, own) = (words(len), own_part(world, len, seed));
+        let part = device.upload(&whole[own.clone()])?;
+        let earlier = across(world, &part).earlier(Probe)?;
+        let want: Vec<_> = own.map(|last| probed(&whole[..=last])).collect();
+        assert_eq!(part.scan(Probe).after(&earlier).collect()?.to_vec()?, want);
+    }
+    let faulty = view(&[1u32]).slice(..if world.rank() == 0 { 2 } else { 1 });
+    assert!(matches!(across(world, faulty).earlier(Sum), Err(Error::Rank { rank: 0, .. })));
+    Ok(())
 }
 
 /// This rank's part of `len` items. With an even seed, one rank's is empty.

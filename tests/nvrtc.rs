@@ -64,6 +64,7 @@ fn sources() -> Result<Vec<String>, Error> {
         wide_index_sources()?,
         destination_sources()?,
         key_sources()?,
+        scan_sources()?,
     ]
     .concat())
 }
@@ -114,6 +115,20 @@ fn key_sources() -> Result<Vec<String>, Error> {
         Sum.cuda_sources(x.slice(..8).broadcast([1 << 33, 8]).axis(0).by_key(huge, 300))?,
         Sum.cuda_sources(stack([&floats; 3]).segments(&[0u32, 3]))?,
         group_by_sources(view(&[(0u8, [0i128; 2]); 9]).filter(lambda!(|key| key.0 > 0)))?,
+    ]
+    .concat())
+}
+
+/// Each kernel of a scan, of compaction and of windows.
+fn scan_sources() -> Result<Vec<String>, Error> {
+    let (floats, earlier) = (vec![0f32; 1 << 16], ArgMin.partial(&[1f32], 0)?);
+    let (x, mut pairs) = (view(&floats), (vec![0u64; 1 << 16], floats.clone()));
+    Ok([
+        collect_sources(x.scan(ArgMin).after(&earlier).exclusive(), Some((&mut pairs.0, &mut pairs.1)))?,
+        collect_sources(x.filter(lambda!(|v| v > 0.0)), None::<&mut [f32]>)?,
+        Sum.cuda_sources(x.shape([256, 256]).axis(0).scan(Sum).from_end())?,
+        Sum.cuda_sources(x.segments(&[0u32; 9]).scan(Max))?,
+        Sum.cuda_sources(x.windows(5000))?,
     ]
     .concat())
 }

@@ -21,7 +21,8 @@ pub enum Error {
     #[error("group {group} has no items and the operator has no identity; give it an answer with `.or(value)`")]
     #[non_exhaustive]
     Empty {
-        /// The place of such a group among the outputs; 0 for an ungrouped input.
+        /// The place of such a group among the outputs; 0 for an ungrouped input. For a scan it is that of an item
+        /// with nothing before it.
         group: usize,
     },
 

@@ -26,3 +26,6 @@ s/^(impl<Op, T> Unpin for Partial<Op, T> where )/\1<Op as Reduction<T>>::Acc: Un
 
 # An auto trait is implemented by hand, with the same bounds.
 s/^(impl<Op, T> UnwindSafe for Partial<Op, T> where ).*::Acc: UnwindSafe$/\1<Op as Reduction<T>>::Acc: UnwindSafe, Op: UnwindSafe/
+
+# `collect` takes inputs with holes too.
+s/^Input: fn collect\(self\) -> .*>$/& where Self: Unfiltered/

@@ -36,6 +36,16 @@ pub fn compare(
     let earlier = if mode == Mode::Accumulate { sound_copies(gpu, outputs)? } else { None };
     on_gpu(outputs)?;
     let Some(found) = sound_copies(gpu, outputs)? else { return Ok(()) };
+    against_cpu((operator, leeway), &found, earlier, on_cpu)
+}
+
+/// Fails unless `on_cpu` writes what the GPU has `found`, to outputs that hold the `earlier` items if there are any.
+pub fn against_cpu(
+    (operator, leeway): (&str, Leeway),
+    found: &[HostCopy],
+    earlier: Option<Vec<HostCopy>>,
+    on_cpu: Run<'_>,
+) -> Result<()> {
     let mut expected = match earlier {
         Some(earlier) => earlier,
         None => found.iter().map(|copy| HostCopy::of(copy.array())).collect::<Result<_>>()?,
@@ -44,19 +54,19 @@ pub fn compare(
     let disagreement = |group, gpu, cpu| Error::Disagreement { operator: operator.into(), group, gpu, cpu };
     let run = || on_cpu(&mut expected.iter_mut().map(HostCopy::array_mut).collect::<Vec<_>>());
     match catch_unwind(AssertUnwindSafe(run)) {
-        Ok(Err(Error::Empty { group })) => return Err(disagreement(group, show(&found, group), "no items".into())),
+        Ok(Err(Error::Empty { group })) => return Err(disagreement(group, show(found, group), "no items".into())),
         Ok(outcome) => outcome?,
-        Err(_) => return Err(disagreement(0, show(&found, 0), "a panic, in that group or another".into())),
+        Err(_) => return Err(disagreement(0, show(found, 0), "a panic, in that group or another".into())),
     }
     let differences = found.iter().zip(&expected).map(|(a, b)| first_difference(a.array(), b.array(), leeway));
     match differences.flatten().min() {
-        Some(group) => Err(disagreement(group, show(&found, group), show(&expected, group))),
+        Some(group) => Err(disagreement(group, show(found, group), show(&expected, group))),
         None => Ok(()),
     }
 }
 
 /// `None` if one of the outputs has failed.
-fn sound_copies(gpu: &Gpu, outputs: &[ArrayMut<'_>]) -> Result<Option<Vec<HostCopy>>> {
+pub fn sound_copies(gpu: &Gpu, outputs: &[ArrayMut<'_>]) -> Result<Option<Vec<HostCopy>>> {
     let queue = gpu.stream.enter()?;
     let has_failed = |output: &ArrayMut<'_>| match output.allocation() {
         Some(allocation) => allocation.check(&queue).is_err(),
@@ -81,6 +91,9 @@ fn first_difference(left: Array<'_>, right: Array<'_>, leeway: Leeway) -> Option
 /// The result of `group`, with its parts side by side.
 fn show(outputs: &[HostCopy], group: usize) -> String {
     let part = |output: &HostCopy| {
+        if group >= output.array().len() {
+            return "no items".into();
+        }
         let mut bytes = vec![0; output.array().element().size];
         output.array().encode_item(group, &mut bytes);
         output.array().element().ty.show(&bytes)

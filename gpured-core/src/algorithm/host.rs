@@ -31,6 +31,7 @@ pub struct Addressing {
 
 impl Addressing {
     pub fn new(bindings: &Bindings<'_>, space: &IterationSpace) -> Self {
+        assert!(bindings.stages.is_empty(), "stages are collected before a job runs");
         let origins = || bindings.operands.iter().map(|operand| operand.origin);
         let sizes = |of_counter| origins().map(move |origin| origin.element().map_or(of_counter, |of| of.host_size));
         let base = |origin| if let Origin::Array(array) = origin { array.address() } else { 0 };

@@ -9,10 +9,12 @@ mod loads;
 mod target;
 
 pub mod by_key;
+pub mod compact;
 pub mod map;
 pub mod offsets;
 pub mod reduce;
 pub mod runs;
+pub mod scan;
 
 pub use target::Target;
 

@@ -4,12 +4,12 @@ use super::destination::Destination;
 use super::grouping::{Keying, NoKeys};
 use super::input::Input;
 use super::operator::Reduction;
-use crate::algorithm::by_key;
 use crate::algorithm::map::{self, Collect};
 use crate::algorithm::reduce::{self, Reduce};
+use crate::algorithm::{by_key, compact};
 use crate::distributed::streamed;
-use crate::error::Result;
-use crate::job::{Grouping, Job, Mode, Outputs, Parts, Unsplit, is_streamed};
+use crate::error::{Result, expect_length};
+use crate::job::{Grouping, Job, Mode, Outputs, Parts, Presence, Unsplit, is_streamed};
 use crate::memory::{ArrayMut, Buffer};
 
 /// Whether `job` streams its input through a GPU.
@@ -62,6 +62,9 @@ pub fn reduce_into<I: Input, Op: Reduction<I::Item>, K: Keying, D: Destination<O
 
 pub fn collect<I: Input>(input: &I) -> Result<Buffer<I::Item>> {
     let call = Collect::new(input, &[])?;
+    if I::Presence::FILTERS {
+        return compact::to_buffer(&call);
+    }
     let launch: map::Launcher<'_> = if streams(call.job()) { &streamed::collect } else { &map::launch };
     Buffer::written_by(call.job().device(), call.job().bindings.items(), |output| {
         call.run::<Unsplit>(&mut [output], launch)
@@ -77,4 +80,18 @@ pub fn collect_into<I: Input, D: Destination<I::Item>>(input: &I, mut destinatio
     }
     // The destination is written at once and last, so that it stays as it was if a piece cannot be sent.
     Collect::new(&&collect(input)?, &outputs)?.run::<D::Parts>(&mut outputs, &map::launch)
+}
+
+pub fn compact_into<I: Input, D: Destination<I::Item>>(
+    input: &I,
+    mut destination: D,
+    mut count: impl Destination<u64>,
+) -> Result<()> {
+    let mut outputs = Outputs::new();
+    destination.bind(&mut outputs)?;
+    let mut call = Collect::new(input, &outputs)?;
+    count.bind(&mut outputs)?;
+    expect_length("the destination of the count", 1, outputs[D::Parts::COUNT].len())?;
+    call.admit(outputs[D::Parts::COUNT].device())?;
+    compact::write::<I, D::Parts>(&call, &mut outputs)
 }

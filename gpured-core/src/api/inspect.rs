@@ -3,11 +3,13 @@
 use super::destination::Destination;
 use super::input::Input;
 use super::operator::Reduction;
+use crate::algorithm::compact::{self, Writes};
 use crate::algorithm::map::{self, Collect};
 use crate::algorithm::reduce::{self, Phase, Recipe, Reduce};
+use crate::algorithm::scan::Fused;
 use crate::algorithm::{Target, by_key};
 use crate::error::{Error, Result};
-use crate::job::{GroupLayout, Grouping, Job, Mode, Outputs, Unsplit, is_streamed};
+use crate::job::{BoundStage, GroupLayout, Grouping, Job, Mode, Outputs, Parts, Presence, Unsplit, is_streamed};
 use crate::schedule::{self, Explanation, Schedule};
 
 /// What to do with a reduction, instead of running it.
@@ -42,7 +44,9 @@ pub fn reduce_into<I: Input, Op: Reduction<I::Item>, D: Destination<Op::Out>, R>
 pub fn prepare(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Result<()> {
     refuse_streamed(job, "prepared, as its kernels depend on its pieces; make it once instead")?;
     match job.device().gpu() {
-        Some(gpu) if job.groups.count() > 0 => plan(job, recipe, phase, |schedule| schedule::prepare(gpu, schedule)),
+        Some(gpu) if job.groups.count() > 0 => {
+            plan(job, recipe, phase, &mut |_, schedule| schedule::prepare(gpu, schedule))
+        }
         _ => Ok(()),
     }
 }
@@ -51,39 +55,75 @@ pub fn sources(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Result<Vec<S
     if matches!(job.groups, GroupLayout::Cut(_)) && job.groups.count() == 0 {
         return Ok(Vec::new());
     }
-    plan(job, recipe, phase, |schedule| Ok(schedule::sources(&schedule)))
+    sources_of(|visit| plan(job, recipe, phase, visit))
 }
 
 pub fn explain(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Result<Explanation> {
     reduce::expect_an_answer(job, recipe, phase)?;
-    if job.groups.count() == 0 {
-        return explained(job, Schedule::default());
-    }
-    plan(job, recipe, phase, |schedule| explained(job, schedule))
+    explained(job, |visit| if job.groups.count() == 0 { Ok(()) } else { plan(job, recipe, phase, visit) })
 }
 
-/// Hands `then` the schedule of a reduction.
-fn plan<R>(
-    job: &Job<'_>,
-    recipe: &dyn Recipe,
-    phase: Phase,
-    then: impl FnOnce(Schedule<'_>) -> Result<R>,
-) -> Result<R> {
-    let target = Target::shown_for(job.device());
-    match job.keys() {
-        Some(_) => by_key::with_schedule(job, recipe, phase.mode(), target, then),
-        None => then(reduce::schedule(job, recipe, phase, target)?),
-    }
-}
-
-pub fn explain_collect(input: &impl Input) -> Result<Explanation> {
+pub fn explain_collect<I: Input>(input: &I) -> Result<Explanation> {
     let call = Collect::new(input, &[])?;
-    explained(call.job(), map::schedule(call.job(), &call.recipe::<Unsplit>(), Target::shown_for(call.job().device()))?)
+    explained(call.job(), |visit| plan_collect::<I, Unsplit>(&call, visit))
 }
 
-fn explained(job: &Job<'_>, schedule: Schedule<'_>) -> Result<Explanation> {
+/// Takes the schedules of a call in order, each with the bytes of the temporary buffer that it writes.
+pub type Visit<'v> = &'v mut dyn FnMut(usize, Schedule<'_>) -> Result<()>;
+
+fn plan(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase, visit: Visit<'_>) -> Result<()> {
+    let target = Target::shown_for(job.device());
+    plan_stages(job, visit)?;
+    match job.keys() {
+        Some(_) => by_key::with_schedule(job, recipe, phase.mode(), target, |schedule| visit(0, schedule)),
+        None => visit(0, reduce::schedule(job, recipe, phase, target)?),
+    }
+}
+
+pub fn plan_collect<I: Input, P: Parts<I::Item>>(call: &Collect<'_, I>, visit: Visit<'_>) -> Result<()> {
+    let (job, recipe, target) = (call.job(), call.recipe::<P>(), Target::shown_for(call.job().device()));
+    if let Some(fused) = call.fused::<P>().filter(|_| !I::Presence::FILTERS) {
+        return plan_scan(fused, &job.bindings.stages[0], 0, visit);
+    }
+    plan_stages(job, visit)?;
+    if !I::Presence::FILTERS {
+        return visit(0, map::schedule(job, &recipe, target)?);
+    }
+    let both = [Writes::Count, Writes::Items(job.bindings.items())];
+    both.into_iter().try_for_each(|writes| visit(0, compact::schedule(job, &recipe, writes, target)?))
+}
+
+fn plan_stages(job: &Job<'_>, visit: Visit<'_>) -> Result<()> {
+    job.stages().try_for_each(|bound| {
+        let fused = Fused::of(bound.stage, job.device());
+        plan_scan(fused, bound, bound.shape.items().saturating_mul((fused.split.list)()[0].element.size), visit)
+    })
+}
+
+fn plan_scan(fused: Fused<'_>, bound: &BoundStage<'_>, buffer_bytes: usize, visit: Visit<'_>) -> Result<()> {
+    if bound.finds_groups {
+        let reason = "a scan over `runs` or `group_by` cannot be planned ahead, as it first has to find its groups";
+        return Err(Error::Unsupported { reason: reason.into() });
+    }
+    fused.plan(&mut |job, schedule| plan_stages(job, visit).and_then(|()| visit(buffer_bytes, schedule)))
+}
+
+pub fn sources_of(plan: impl FnOnce(Visit<'_>) -> Result<()>) -> Result<Vec<String>> {
+    let mut sources = Vec::new();
+    plan(&mut |_, schedule| {
+        sources.extend(schedule::sources(&schedule));
+        Ok(())
+    })?;
+    Ok(sources)
+}
+
+fn explained(job: &Job<'_>, plan: impl FnOnce(Visit<'_>) -> Result<()>) -> Result<Explanation> {
     refuse_streamed(job, "explained, as its launches depend on its pieces; explain a `view` of one piece instead")?;
-    Explanation::new(job.device(), schedule)
+    let mut explanation = Explanation::new(job.device(), Schedule::default())?;
+    plan(&mut |buffer_bytes, schedule| {
+        Explanation::new(job.device(), schedule).map(|next| explanation.add(next, buffer_bytes))
+    })?;
+    Ok(explanation)
 }
 
 fn refuse_streamed(job: &Job<'_>, rest: &str) -> Result<()> {

@@ -9,4 +9,5 @@ pub mod grouping;
 pub mod input;
 mod inspect;
 pub mod operator;
+pub mod stage;
 pub mod testing;

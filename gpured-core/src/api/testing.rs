@@ -2,11 +2,11 @@
 
 use super::destination::Destination;
 use super::grouping::SizedSource;
-use super::input::{Input, Unfiltered};
+use super::input::Input;
 use super::inspect;
 use super::operator::Reduction;
 use crate::algorithm::by_key::distinct::KeyCode;
-use crate::algorithm::map::{self, Collect};
+use crate::algorithm::map::Collect;
 use crate::algorithm::{Target, offsets, runs};
 use crate::error::Result;
 use crate::job::{self, InputCode, Mode, Outputs};
@@ -40,15 +40,12 @@ pub fn sources_into<S: SizedSource, Op: Reduction<S::Item>>(
     source.open(|input, grouping| inspect::reduce_into(op, input, grouping, destination, mode, inspect::sources))
 }
 
-/// The kernel of `collect_into`, or without a destination of `collect`.
-pub fn collect_sources<I: Unfiltered, D: Destination<I::Item>>(
-    input: I,
-    mut destination: Option<D>,
-) -> Result<Vec<String>> {
+/// The kernels of `collect_into`, or without a destination of `collect`.
+pub fn collect_sources<I: Input, D: Destination<I::Item>>(input: I, mut destination: Option<D>) -> Result<Vec<String>> {
     let mut outputs = Outputs::new();
     destination.as_mut().map_or(Ok(()), |destination| destination.bind(&mut outputs))?;
     let call = Collect::new(&input, &outputs)?;
-    Ok(schedule::sources(&map::schedule(call.job(), &call.recipe::<D::Parts>(), Target::H100)?))
+    inspect::sources_of(|visit| inspect::plan_collect::<I, D::Parts>(&call, visit))
 }
 
 /// The kernels that only `group_by` runs over `keys`.

@@ -1,5 +1,6 @@
 //! What a call reads, and where it runs.
 
+use super::stage::BoundStage;
 use crate::error::{Error, Result};
 use crate::memory::{Array, Backing, Device, Element, Layout, Owner, Shape};
 use gpured_lang::Binder;
@@ -17,13 +18,15 @@ pub enum Origin<'a> {
     Counter,
     /// Separate vectors. It is its pipeline's only operand, and its layout gives the place within a vector.
     List(&'a [Array<'a>], &'static Element),
+    /// The items of the stage with this number, in row-major order. They are collected before the call runs.
+    Stage(usize, &'static Element),
 }
 
 impl<'a> Origin<'a> {
     pub fn arrays(&self) -> &[Array<'a>] {
         match self {
             Origin::Array(array) => std::slice::from_ref(array),
-            Origin::Counter => &[],
+            Origin::Counter | Origin::Stage(..) => &[],
             Origin::List(vectors, _) => vectors,
         }
     }
@@ -37,7 +40,7 @@ impl<'a> Origin<'a> {
         match *self {
             Origin::Array(array) => Some(array.element()),
             Origin::Counter => None,
-            Origin::List(_, element) => Some(element),
+            Origin::List(_, element) | Origin::Stage(_, element) => Some(element),
         }
     }
 }
@@ -74,6 +77,9 @@ pub struct Bindings<'a> {
     pub operands: SmallVec<[Operand<'a>; 2]>,
     pub captures: Binder<'a>,
     pub device: CallDevice<'a>,
+    pub stages: Vec<BoundStage<'a>>,
+    /// Whether the next stage is to add the operands and captures of its own input and operator.
+    pub inlines_stage: bool,
 }
 
 impl<'a> Bindings<'a> {
@@ -100,11 +106,12 @@ impl<'a> Bindings<'a> {
         let Binder { bytes, align, key, tables } = &self.captures;
         let captures =
             Binder { bytes: bytes.clone(), align: *align, key: key.clone(), tables: SmallVec::from_slice(tables) };
-        Bindings { operands: SmallVec::from_slice(&self.operands), captures, device: self.device }
+        let (operands, stages) = (SmallVec::from_slice(&self.operands), self.stages.clone());
+        Bindings { operands, captures, device: self.device, stages, inlines_stage: false }
     }
 
     /// Ties the call to the device of the captured tables.
-    pub(super) fn admit_tables(&mut self) -> Result<()> {
+    pub fn admit_tables(&mut self) -> Result<()> {
         backings(&self.captures.tables).try_for_each(|table| self.device.admit(Some(&table.device)))
     }
 

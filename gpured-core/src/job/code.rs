@@ -1,8 +1,9 @@
 //! An input as C++.
 
 use super::producer::{Presence, Producer};
-use gpured_lang::{Callable, Cx, DeviceType, Value};
+use gpured_lang::{Callable, Cx, DeviceType, OperatorCode, Value};
 use std::fmt::Write;
+use std::ops::Range;
 
 /// The C++ statements that turn one item of each operand into the pipeline's item. They return false for a hole or a panic.
 #[derive(Default)]
@@ -12,9 +13,39 @@ pub struct Body {
     pub statements: String,
     pub cost: u32,
     variables: usize,
+    /// As in `Bindings`.
+    pub inlines_stage: bool,
+    pub inlined: Option<Box<InlinedStage>>,
+}
+
+/// The code of a stage, whose result the statements of a [`Body`] then take as a variable.
+pub struct InlinedStage {
+    pub input: InputCode,
+    /// Those of the whole pipeline that it reads.
+    pub operands: Range<usize>,
+    pub operator: OperatorCode,
+    pub acc: CppType,
+    pub result: CppType,
+}
+
+impl InlinedStage {
+    pub const VARIABLE: &str = "staged";
 }
 
 impl Body {
+    pub fn inlining_a_stage() -> Self {
+        Self { inlines_stage: true, ..Self::default() }
+    }
+
+    /// The code of a stage's `input`, and the operands that it adds to this body's.
+    pub fn input_of_stage<I: Producer>(&mut self, input: &I, cx: &mut Cx) -> (InputCode, Range<usize>) {
+        let (mut body, first) =
+            (Self { operand_types: self.operand_types.clone(), ..Self::default() }, self.operand_types.len());
+        let item = input.emit_item(cx, &mut body);
+        self.operand_types.clone_from(&body.operand_types);
+        (InputCode { body, item, filters: I::Presence::FILTERS }, first..self.operand_types.len())
+    }
+
     pub fn operand<T: Value>(&mut self, cx: &mut Cx) -> String {
         self.operand_types.push(cx.type_name::<T>());
         format!("operand{}", self.operand_types.len() - 1)

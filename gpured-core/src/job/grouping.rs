@@ -38,6 +38,8 @@ pub enum Cutter<'a> {
     Segments(Result<Boundaries<'a>, ViewError>),
     /// With the number of groups.
     Keys(&'a dyn KeySource, usize),
+    /// Of so many items.
+    Windows(usize),
 }
 
 impl<'a> Grouping<'a> {
@@ -128,11 +130,12 @@ fn cut<'a>(
         }
         Along::Stack => (Some(0), bindings.list().unwrap_or_default().len()),
         Along::Nothing => {
-            let reason = "keys and segments cut an input, one `axis` of it or a `stack`, and follow no other grouping";
+            let reason = "keys, segments and windows cut an input or one `axis` of it, and follow no other grouping";
             return Err(Error::Unsupported { reason: reason.into() });
         }
     };
     let (by, count) = match cutter {
+        Cutter::Windows(width) => return windows(bindings, axis, length, width),
         Cutter::Segments(boundaries) => (CutBy::Segments(boundaries?), count_segments(bindings, boundaries?, length)?),
         Cutter::Keys(source, groups) => {
             let keys = Keys::new(source, groups)?;
@@ -144,18 +147,40 @@ fn cut<'a>(
     if let Along::Stack = along {
         lay_out_stack(bindings, outputs.and_then(|outputs| outputs.checked_div(count)))?;
     }
-    let (space, output_stride) = match axis {
-        Some(axis) => IterationSpace::cut_along(&bindings.operands, axis, count),
-        None => (IterationSpace::whole(&bindings.operands), 1),
-    };
-    let (size, limit) = (count as u128 * space.groups as u128, MAX_ITEMS as u128);
+    let (space, output_stride) = lines(&bindings.operands, axis, count)?;
     match by {
-        _ if size > limit => Err(Error::TooLarge { what: "the number of results", size, limit }),
         CutBy::Segments(boundaries) if space.groups == 1 && bindings.list().is_none() => {
             Ok(GroupLayout::Ragged { space, boundaries, count })
         }
         by => Ok(GroupLayout::Cut(Cut { space, by, count, output_stride })),
     }
+}
+
+/// The lines along `axis`, or all the items as one, that are each cut into `count` groups, and the outputs between those.
+fn lines(operands: &[Operand<'_>], axis: Option<usize>, count: usize) -> Result<(IterationSpace, usize)> {
+    let (space, output_stride) = match axis {
+        Some(axis) => IterationSpace::cut_along(operands, axis, count),
+        None => (IterationSpace::whole(operands), 1),
+    };
+    let (size, limit) = (count as u128 * space.groups as u128, MAX_ITEMS as u128);
+    if size > limit {
+        Err(Error::TooLarge { what: "the number of results", size, limit })
+    } else {
+        Ok((space, output_stride))
+    }
+}
+
+fn windows<'a>(bindings: &Bindings<'_>, axis: Option<usize>, length: usize, width: usize) -> Result<GroupLayout<'a>> {
+    if width == 0 {
+        return Err(Error::Shape { reason: "windows must have at least 1 item, not 0".into() });
+    } else if bindings.list().is_some() {
+        return Err(Error::Unsupported {
+            reason: "`windows` cannot follow `stack`; put the vectors into one buffer".into(),
+        });
+    }
+    let count = (length + 1).saturating_sub(width);
+    let (space, output_stride) = lines(&bindings.operands, axis, count)?;
+    Ok(GroupLayout::regular([space.windows(count, width, output_stride)]))
 }
 
 /// A stack is a matrix reduced along axis 0, whose rows the list locates. `width` serves if it has none.

@@ -71,8 +71,8 @@ impl<'a> Keys<'a> {
     }
 
     /// The same keys, read from a `copy` of their bindings.
-    pub fn over<'c>(&'c self, copy: &'c Bindings<'_>) -> Keys<'c> {
-        Keys { source: self.source, bindings: copy.reborrow(), space: self.space.clone(), groups: self.groups }
+    pub fn over<'c>(&'c self, copy: Bindings<'c>) -> Keys<'c> {
+        Keys { source: self.source, bindings: copy, space: self.space.clone(), groups: self.groups }
     }
 }
 

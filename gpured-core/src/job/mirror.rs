@@ -21,29 +21,39 @@ impl<I: Producer> TypedJob<'_, I> {
         let of_keys = job.keys().filter(|_| checked.is_none()).map(|keys| &keys.bindings);
         on_host(
             &[&job.bindings].into_iter().chain(of_keys).map(Bindings::reborrow).collect::<Vec<_>>(),
-            &mut |copies| work(&TypedJob { input, job: job.over(copies, checked.as_ref())? }),
+            &mut |copies| {
+                let keys = match (job.keys(), &checked) {
+                    (Some(keys), None) => Some(keys.over(copies[1].reborrow())),
+                    (_, checked) => checked.as_ref().map(|checked| Keys::new(checked, checked.count)).transpose()?,
+                };
+                work(&TypedJob { input, job: job.over(copies[0].reborrow(), keys, readable)? })
+            },
         )
     }
 }
 
 impl Job<'_> {
-    /// This job over `copies` of its bindings, and of either its keys' bindings or their `checked` copy.
-    fn over<'c>(&'c self, copies: &'c [Bindings<'_>], checked: Option<&'c Groups>) -> Result<Job<'c>> {
+    /// This job over other `bindings`, and other `keys` if it has any. Its boundaries go through `readable`.
+    pub(super) fn over<'c>(
+        &'c self,
+        bindings: Bindings<'c>,
+        keys: Option<Keys<'c>>,
+        readable: fn(Boundaries<'c>) -> Result<Boundaries<'c>>,
+    ) -> Result<Job<'c>> {
         let groups = match &self.groups {
             GroupLayout::Regular(spaces) => GroupLayout::Regular(spaces.clone()),
             GroupLayout::Ragged { space, boundaries, count } => {
                 GroupLayout::Ragged { space: space.clone(), boundaries: readable(*boundaries)?, count: *count }
             }
             GroupLayout::Cut(Cut { space, by, count, output_stride }) => {
-                let by = match (by, checked) {
-                    (CutBy::Segments(boundaries), _) => CutBy::Segments(readable(*boundaries)?),
-                    (CutBy::Keys(_), Some(checked)) => CutBy::Keys(Box::new(Keys::new(checked, *count)?)),
-                    (CutBy::Keys(keys), None) => CutBy::Keys(Box::new(keys.over(&copies[1]))),
+                let by = match by {
+                    CutBy::Segments(boundaries) => CutBy::Segments(readable(*boundaries)?),
+                    CutBy::Keys(_) => CutBy::Keys(Box::new(keys.expect("the job has keys"))),
                 };
                 GroupLayout::Cut(Cut { space: space.clone(), by, count: *count, output_stride: *output_stride })
             }
         };
-        Ok(Job { bindings: copies[0].reborrow(), groups })
+        Ok(Job { bindings, groups })
     }
 }
 
@@ -68,6 +78,7 @@ pub fn on_host(all: &[Bindings<'_>], work: &mut (dyn FnMut(&[Bindings<'_>]) -> R
         operand.origin = match operand.origin {
             Origin::Array(_) => Origin::Array(arrays[0]),
             Origin::Counter => Origin::Counter,
+            Origin::Stage(..) => unreachable!("stages are collected before a job runs"),
             Origin::List(_, element) => Origin::List(arrays, element),
         };
     }

@@ -13,19 +13,21 @@ mod parts;
 #[allow(unsafe_code, reason = "the CPU's inner loops read items through it")]
 mod producer;
 mod space;
+mod stage;
 mod streaming;
 
 #[cfg(feature = "arrow-60")]
 pub use bindings::CallDevice;
 pub use bindings::{Bindings, BindingsView, Operand, Origin, PerOperand};
-pub use code::{Body, CppType, InputCode};
-pub use grouping::{Cutter, Grouping};
+pub use code::{Body, CppType, InlinedStage, InputCode};
+pub use grouping::{Along, Cutter, Grouping};
 pub use groups::{Boundaries, Cut, CutBy, GroupLayout, Subtrees, offsets_of};
 pub use keys::{BadKey, KeySource, Keys, MAX_GROUPS};
 pub use mirror::on_host;
-pub use parts::{Outputs, Part, Parts, Unsplit};
+pub use parts::{Outputs, Part, Parts, Split, Unsplit};
 pub use producer::{Cursor, Presence, Producer, WithHoles, WithoutHoles, bind};
 pub use space::{Dimension, DimensionOrder, IterationSpace};
+pub use stage::{AnyBuffer, AnyProducer, BoundStage, Collected, Earlier, Prefixes, Stage, WithGrouping};
 pub use streaming::{ProgressMeter, is_streamed, piece_items, refuse as refuse_streamed};
 
 use crate::error::{Result, expect_length};
@@ -103,6 +105,11 @@ impl<'a, I: Producer> TypedJob<'a, I> {
         per: ResultPer,
     ) -> Result<Self> {
         Ok(Self { input, job: Job::new(producer::bind(input, bind_rest)?, grouping, outputs, per)? })
+    }
+
+    /// Ties it to `device`, if there is one.
+    pub fn admit(&mut self, device: Option<&'a Device>) -> Result<()> {
+        self.job.bindings.device.admit(device)
     }
 
     /// Writes the input as C++.

@@ -3,6 +3,7 @@
 use crate::memory::{ArrayMut, Element};
 use gpured_lang::Value;
 use smallvec::SmallVec;
+use std::any::TypeId;
 
 /// The arrays that a call writes, each with one item a result.
 pub type Outputs<'a> = SmallVec<[ArrayMut<'a>; 2]>;
@@ -12,6 +13,11 @@ pub struct Part {
     /// The C++ path of the result's field, such as `._1._0`; empty for the whole result.
     pub path: String,
     pub element: &'static Element,
+}
+
+impl Part {
+    /// The path of an output that is no part of a result, and that a kernel writes by itself.
+    pub const APART: &str = "apart";
 }
 
 /// How a result of type `T` is split among arrays: not at all, or a tuple field by field.
@@ -30,6 +36,19 @@ pub trait Parts<T>: 'static {
     /// # Safety
     /// As for `write`, and the items are initialised.
     unsafe fn read(arrays: &[ArrayMut<'_>], index: usize) -> T;
+}
+
+/// [`Parts`] with their type erased.
+#[derive(Clone, Copy)]
+pub struct Split {
+    pub id: TypeId,
+    pub list: fn() -> Vec<Part>,
+}
+
+impl Split {
+    pub fn of<T, P: Parts<T>>() -> Self {
+        Self { id: TypeId::of::<P>(), list: P::list }
+    }
 }
 
 /// One array takes the whole result.

@@ -11,6 +11,8 @@ pub trait Producer: Sync {
     type Item: Value;
     type Presence: Presence;
     const OPERANDS: usize;
+    /// Whether it is a stage, with no adaptor after it.
+    const IS_STAGE: bool = false;
     /// For keys, whether each names a group by the way that it is made.
     const IS_IN_RANGE: bool = false;
 

@@ -91,6 +91,34 @@ impl IterationSpace {
         space
     }
 
+    /// The `count` runs of `width` items along each line of a space that [`Self::cut_along`] made, or of a whole one.
+    pub fn windows(mut self, count: usize, width: usize, output_stride: usize) -> Self {
+        let mut strides = self.inner[0].strides.clone();
+        if let [line] = &mut self.inner[..] {
+            line.extent = width;
+        } else {
+            strides.fill(0);
+            self.step = 1;
+        }
+        self.outer.push(Dimension { extent: count, strides, output_stride });
+        // Groups count in the order of their outputs.
+        self.outer.sort_by_key(|dimension| (dimension.extent == 1, dimension.output_stride));
+        self.outer.truncate(self.outer.iter().filter(|dimension| dimension.extent != 1).count().max(1));
+        Self { groups: self.groups * count, length: width, ..self }
+    }
+
+    /// The outer dimension along which each group starts one item after the last, if there is one.
+    #[inline]
+    pub fn sliding(&self) -> Option<usize> {
+        match &self.inner[..] {
+            [line] if line.strides.iter().any(|&stride| stride != 0) => {
+                self.outer.iter().position(|it| it.strides == line.strides)
+            }
+            [_, _, ..] if (self.first, self.step) == (0, 1) => Some(0),
+            _ => None,
+        }
+    }
+
     /// The outer dimension that is cheapest to read along, if it beats the inner one.
     pub fn nearest_outer(&self, operands: &[Operand<'_>]) -> Option<usize> {
         if self.groups < 2 || self.step != 0 {

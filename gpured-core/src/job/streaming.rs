@@ -46,7 +46,7 @@ pub fn admit(bindings: &Bindings<'_>, grouping: &Grouping<'_>) -> Result<()> {
 
 /// Refuses streamed data for work that takes items out of their order.
 pub fn refuse(bindings: &Bindings<'_>) -> Result<()> {
-    let reason = "streamed data cannot be grouped by key or cut along an axis, since a group's items may lie in any \
+    let reason = "streamed data cannot be grouped by key, in windows or along a cut axis, since a group's items may lie in any \
                   piece; upload it, or `view` it on the CPU";
     if has_streamed_input(bindings) { Err(Error::Unsupported { reason: reason.into() }) } else { Ok(()) }
 }

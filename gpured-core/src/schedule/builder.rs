@@ -63,6 +63,11 @@ impl<'a> Schedule<'a> {
         schedule
     }
 
+    /// Gives the last output one item, however many results there are.
+    pub fn make_last_output_single(&mut self) {
+        self.outputs.last_mut().expect("there is an output").1 = 1;
+    }
+
     /// Adds a last launch.
     #[inline]
     pub fn push(&mut self, mut launch: Launch<'a>) -> Result<()> {

@@ -57,6 +57,13 @@ impl Explanation {
         })
     }
 
+    /// Adds the `next` schedule of the call, which writes a temporary buffer of so many bytes.
+    pub(crate) fn add(&mut self, next: Self, buffer_bytes: usize) {
+        self.launches.extend(next.launches);
+        self.passes += next.passes;
+        self.scratch_bytes = self.scratch_bytes.saturating_add(next.scratch_bytes).saturating_add(buffer_bytes);
+    }
+
     /// The number of kernels that the call launches.
     pub fn launches(&self) -> usize {
         self.launches.len()

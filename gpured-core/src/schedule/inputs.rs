@@ -18,7 +18,7 @@ pub fn base_of(operand: &Operand<'_>, copy: u64) -> u64 {
     match operand.origin {
         Origin::Array(array) if array.is_on_gpu() => array.address(),
         Origin::Array(array) => copy.wrapping_sub((operand.layout.reach().start * array.element().size) as u64),
-        Origin::Counter | Origin::List(..) => 0,
+        Origin::Counter | Origin::List(..) | Origin::Stage(..) => 0,
     }
 }
 
@@ -107,6 +107,7 @@ impl<'a> Inputs<'a> {
                 Origin::Array(array) if array.is_on_gpu() => self.locate(queue, &array, reads_padding)?,
                 Origin::Array(array) => self.locate_once(queue, &array.part(operand.layout.reach()), reads_padding)?,
                 Origin::List(..) | Origin::Counter => 0,
+                Origin::Stage(..) => unreachable!("stages are collected before a job runs"),
             };
             bases.push(base_of(operand, copy));
         }

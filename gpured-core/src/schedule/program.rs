@@ -63,7 +63,8 @@ static GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {
             splits = parts.first().is_some_and(|part| !part.path.is_empty()),
             outputs = parts.len().max(1),
             padding = clear_padding(&out),
-            stores = parts.iter().enumerate().map(store).collect::<String>(),
+            stores =
+                parts.iter().enumerate().filter(|(_, part)| part.path != Part::APART).map(store).collect::<String>(),
         );
         Self {
             name: name.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }).collect(),

@@ -35,6 +35,7 @@ GPURED_SHARED struct ValidateOffsetsArguments {
   usize share;  // of the offsets, for each block
   usize items;  // below 2^63, so that a negative offset lies above it
   usize chunk_log2;
+  usize chunk_bits;  // of a task, below 32
   usize shortest_listed;
   u64* tasks;
   usize capacity;  // of `tasks`; enough for any valid offsets
@@ -69,7 +70,7 @@ template <class Policy> struct ValidateOffsets {
     // 0 for a segment that is not listed.
     GPURED_INLINE u32 chunks(const Arguments& args) const {
       if (!is_valid(args) || is_short(args)) return 0;
-      return lesser<u64>(end == begin ? 0 : (end - begin - 1) >> args.chunk_log2, (1 << CHUNK_BITS) - 1) + 1;
+      return lesser<u64>(end == begin ? 0 : (end - begin - 1) >> args.chunk_log2, (u64(1) << args.chunk_bits) - 1) + 1;
     }
   };
 
@@ -138,11 +139,11 @@ template <class Policy> struct ValidateOffsets {
     constexpr u32 BY_ONE_LANE = 8;
     if (slot + chunks > args.capacity) chunks = 0;
 #pragma unroll 1
-    for (u32 chunk = 0; chunk < lesser(chunks, BY_ONE_LANE); chunk++) args.tasks[slot + chunk] = segment << CHUNK_BITS | chunk;
+    for (u32 chunk = 0; chunk < lesser(chunks, BY_ONE_LANE); chunk++) args.tasks[slot + chunk] = segment << args.chunk_bits | chunk;
 #pragma unroll 1
     for (u32 rest = __ballot_sync(ALL_LANES, chunks > BY_ONE_LANE); rest; rest &= rest - 1) {
       const u32 owner = __ffs(rest) - 1, count = from_lane(chunks, owner);
-      const u64 first = from_lane(slot, owner), task = from_lane(segment, owner) << CHUNK_BITS;
+      const u64 first = from_lane(slot, owner), task = from_lane(segment, owner) << args.chunk_bits;
 #pragma unroll 4
       for (u32 chunk = BY_ONE_LANE + lane_index(); chunk < count; chunk += 32) args.tasks[first + chunk] = task | chunk;
     }

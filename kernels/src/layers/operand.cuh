@@ -101,6 +101,11 @@ template <class... Each> struct OperandList {
       (static_cast<Part<Each>&>(parts).pack.load(place.at[Each::INDEX], Each::stride(strides), count), ...);
     }
 
+    // The same for the operands from FIRST up to END, or unless INSIDE for the others.
+    template <int FIRST, int END, bool INSIDE> GPURED_INLINE void load_some(const Place& place, const i64* strides) {
+      (((Each::INDEX >= FIRST && Each::INDEX < END) == INSIDE ? static_cast<Part<Each>&>(parts).pack.load(place.at[Each::INDEX], Each::stride(strides), N) : void()), ...);
+    }
+
     // Comes between `load` and `with_item`. For a striped pack the whole warp calls it.
     GPURED_INLINE void settle() { (static_cast<Part<Each>&>(parts).pack.settle(), ...); }
 

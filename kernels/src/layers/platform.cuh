@@ -129,6 +129,13 @@ GPURED_INLINE void prefetch(Address address, u32 bytes) {
 // Loads a word that other threads change with atomics meanwhile.
 template <class T> GPURED_INLINE T peek(const T* at) { return *static_cast<const volatile T*>(at); }
 
+// Leaves the memory system alone for a moment, between two looks at such a word.
+GPURED_INLINE void pause() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+  __nanosleep(100);
+#endif
+}
+
 GPURED_INLINE void fence_device() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
   asm volatile("fence.acq_rel.gpu;" ::: "memory");

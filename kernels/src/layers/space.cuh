@@ -66,6 +66,27 @@ template <class Pipeline> struct Space {
     return locate<ALONG_PACKS>(origin, outer, index);
   }
 
+  // The items around one of a group. Along a single line they lie at constant distances, which cost no instructions.
+  struct Neighbours {
+    static constexpr bool IS_STRAIGHT = Pipeline::INNER_RANK == 1 && Pipeline::LIST != List::Stack;
+    const Space& space;
+    Located start;
+    u64 first;
+
+    GPURED_INLINE Located at(i64 distance) const {
+      Located found = locate<true>(start.place, space.inner, first + distance);
+      if constexpr (Pipeline::LIST == List::Stack) found.place.at[0] += load_input(space.list + first + distance);
+      return {found.place, start.output + found.output};
+    }
+  };
+
+  // Those around item `index` of the group that starts at `start`. That item need not exist.
+  GPURED_INLINE Neighbours around(Located start, u64 index) const {
+    const Neighbours all{*this, start, index};
+    if constexpr (Neighbours::IS_STRAIGHT) return {*this, all.at(0), 0};
+    else return all;
+  }
+
   // The place of item `index` of the group that starts at `start`.
   template <bool ALONG_PACKS> GPURED_INLINE Place item(Place start, u64 index) const {
     if constexpr (Pipeline::LIST == List::Stack) {

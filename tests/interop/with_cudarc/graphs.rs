@@ -323,3 +323,29 @@ fn calls_by_borrowed_keys_replay_with_new_keys_and_report_a_bad_one() -> Outcome
     assert!([sums, greatest].iter().all(|results| matches!(results.to_vec(), Err(Error::Key { index: 0, .. }))));
     Ok(())
 }
+
+#[test]
+fn a_scan_and_a_compaction_replay_with_new_items() -> Outcome {
+    let (_alone, context) = context!();
+    let ((stream, device), len) = (device_on(&context)?, 30_000);
+    let mut x = stream.alloc_zeros::<f32>(len)?;
+    let (mut sums, mut kept, mut count) =
+        (device.filled(len, 0.0f32)?, device.filled(len, 0.0f32)?, device.filled(1, 0u64)?);
+    let mut calls = || {
+        let x = device.borrow(&x)?;
+        x.view().scan(Sum).collect_into(&mut sums)?;
+        Ok(x.view().scan(Sum).filter(lambda!(|sum| sum > 0.0)).compact_into(&mut kept, &mut count)?)
+    };
+    calls()?;
+    let graph = capture(&stream, calls)?;
+
+    for host in noise(2 * len).chunks(len) {
+        stream.memcpy_htod(host, &mut x)?;
+        graph.launch()?;
+        let mut expected = view(host).scan(Sum).collect()?.to_vec()?;
+        assert_eq!(bits(&sums.to_vec()?), bits(&expected));
+        expected.retain(|&sum| sum > 0.0);
+        assert_eq!(bits(&kept.to_vec()?[..count.to_vec()?[0] as usize]), bits(&expected));
+    }
+    Ok(())
+}

@@ -6,17 +6,23 @@ use super::program;
 use crate::algorithm::reduce::plan::{add_windows, windows};
 use crate::algorithm::{Target, check};
 use crate::error::{Error, Result};
-use crate::job::{IterationSpace, Keys, on_host};
+use crate::job::{Collected, IterationSpace, Keys, on_host};
 use crate::memory::{Element, Gpu, Groups, Numbers, SortedPlaces};
 use crate::schedule::{Schedule, execute};
 use gpured_lang::Leeway;
 
 /// Checks `keys`, and sorts them where they are. It waits for that.
 pub fn sort_once(keys: &Keys<'_>) -> Result<Groups> {
+    if !keys.bindings.stages.is_empty() {
+        let collected = Collected::new(&keys.bindings, keys.bindings.device.get())?;
+        return sort_once(&keys.over(collected.in_place(&keys.bindings)));
+    }
     let Some(gpu) = keys.bindings.device.get().gpu() else { return cpu::sort(keys) };
     let groups = on_gpu(gpu, keys)?;
     if check::is_on() && program::of_keys(keys)?.0.leeway != Leeway::Unbounded {
-        on_host(&[keys.bindings.reborrow()], &mut |copies| compare(&groups, &cpu::sort(&keys.over(&copies[0]))?))?;
+        on_host(&[keys.bindings.reborrow()], &mut |copies| {
+            compare(&groups, &cpu::sort(&keys.over(copies[0].reborrow()))?)
+        })?;
     }
     Ok(groups)
 }

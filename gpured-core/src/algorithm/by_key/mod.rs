@@ -12,9 +12,9 @@ mod plan;
 mod program;
 mod tuning;
 
-pub use cpu::Integer;
+pub use cpu::{Integer, with_members};
 pub use groups::sort_once;
-pub use plan::with_schedule;
+pub use plan::{add_members, with_schedule};
 
 use super::Target;
 use super::reduce::{Phase, Recipe, Reduce, Reducer};

@@ -5,20 +5,22 @@ mod cpu;
 mod plan;
 mod tuning;
 
+pub use plan::Costs;
+
+use super::scan::Fused;
 use super::{Target, check};
-use crate::error::{Result, expect_at_most};
-use crate::job::{CppType, Grouping, InputCode, Job, Mode, Part, Parts, Producer, ResultPer, TypedJob};
-use crate::memory::{ArrayMut, Gpu};
+use crate::error::{Error, Result, expect_at_most};
+use crate::job::{CppType, Grouping, InputCode, Job, Mode, Part, Parts, Producer, ResultPer, Split, TypedJob};
+use crate::memory::{ArrayMut, Device, Gpu};
 use crate::schedule::{Pipeline, Program, ProgramCache, ProgramText, Schedule, execute};
 use gpured_lang::{Cx, Value};
-use plan::Costs;
 use std::any::TypeId;
 use std::marker::PhantomData;
 
 /// A thread holds a whole item in its local memory, which the GPU reserves for every thread that it can run.
 const MAX_ITEM_BYTES: usize = 4096;
 
-/// A bound and checked call, for an input without holes.
+/// A bound and checked call. It runs only for an input without holes.
 pub struct Collect<'a, I>(TypedJob<'a, I>);
 
 impl<'a, I: Producer> Collect<'a, I> {
@@ -26,7 +28,26 @@ impl<'a, I: Producer> Collect<'a, I> {
     pub fn new<'o: 'a>(input: &'a I, outputs: &[ArrayMut<'o>]) -> Result<Self> {
         // The CPU has the limit too, so that a program tested there also runs on a GPU.
         expect_at_most("the size in bytes of an item to collect", I::Item::DEVICE_SIZE, MAX_ITEM_BYTES)?;
-        TypedJob::new(input, |_| (), &Grouping::Whole, outputs, ResultPer::Item).map(Self)
+        let typed = TypedJob::new(input, |_| (), &Grouping::Whole, outputs, ResultPer::Item)?;
+        if typed.job().bindings.list().is_some() {
+            let reason = "the vectors of `stack` or `each` are collected only after a `scan`; collect them one by one";
+            return Err(Error::Unsupported { reason: reason.into() });
+        }
+        Ok(Self(typed))
+    }
+
+    /// Ties it to `device`, if there is one.
+    pub fn admit(&mut self, device: Option<&'a Device>) -> Result<()> {
+        self.0.admit(device)
+    }
+
+    pub fn typed(&self) -> &TypedJob<'a, I> {
+        &self.0
+    }
+
+    /// The scan in whose pass all of it can run on a GPU, for results that are split into the parts `P`.
+    pub fn fused<P: Parts<I::Item>>(&self) -> Option<Fused<'a>> {
+        Fused::find(self.0.input(), self.job(), Split::of::<I::Item, P>())
     }
 
     pub fn job(&self) -> &Job<'a> {
@@ -43,6 +64,7 @@ impl<'a, I: Producer> Collect<'a, I> {
         let (job, recipe) = (self.job(), self.recipe::<P>());
         match job.device().gpu() {
             _ if job.bindings.items() == 0 => Ok(()),
+            _ if job.has_stages() => self.run_stages::<P>(outputs, launch),
             None => cpu::run::<I, P>(&self.0, outputs),
             Some(gpu) if !check::is_on() => launch(gpu, job, &recipe, outputs),
             Some(gpu) => check::compare(
@@ -53,6 +75,19 @@ impl<'a, I: Producer> Collect<'a, I> {
                 &mut |outputs| launch(gpu, job, &recipe, outputs),
                 &mut |outputs| self.0.on_host(&mut |typed| cpu::run::<I, P>(typed, outputs)),
             ),
+        }
+    }
+
+    fn run_stages<P: Parts<I::Item>>(&self, outputs: &mut [ArrayMut<'_>], launch: Launcher<'_>) -> Result<()> {
+        let (device, stage) = (self.job().device(), self.job().bindings.stages[0].stage);
+        if I::IS_STAGE && P::COUNT == 1 && outputs[0].element().is::<I::Item>() {
+            return outputs[0].write_in_parts(|output| stage.write(device, output));
+        }
+        match device.gpu().zip(self.fused::<P>()) {
+            Some((gpu, fused)) => fused.run(gpu, outputs, &mut |outputs| {
+                self.0.after(&self.job().collect_stages()?)?.on_host(&mut |typed| cpu::run::<I, P>(typed, outputs))
+            }),
+            None => Collect(self.0.after(&self.job().collect_stages()?)?).run::<P>(outputs, launch),
         }
     }
 }
@@ -103,7 +138,9 @@ fn program_of(job: &Job<'_>, recipe: &dyn Recipe) -> Result<&'static (Program, C
     PROGRAMS.get(recipe.types(), &job.bindings, |cx| program(recipe.emit(cx)))
 }
 
-fn program((InputCode { body, item, .. }, out, parts): (InputCode, CppType, Vec<Part>)) -> (ProgramText, Costs) {
+pub(super) fn program(
+    (InputCode { body, item, .. }, out, parts): (InputCode, CppType, Vec<Part>),
+) -> (ProgramText, Costs) {
     let members = format!(
         "static GPURED_INLINE bool make(u32& panic, const Env& env, Out& out{parameters}) {{
 {statements}  out = {item};

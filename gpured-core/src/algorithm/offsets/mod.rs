@@ -5,7 +5,7 @@ mod plan;
 mod tuning;
 
 pub use cpu::{on_host, validate};
-pub use plan::{Tasks, standalone, tasks_at, tasks_for, valid};
+pub use plan::{Chunking, Located, Tasks, standalone, tasks_at, tasks_for, tasks_of_vectors, valid};
 
 use super::Target;
 use crate::error::Result;

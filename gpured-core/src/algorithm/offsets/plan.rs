@@ -2,7 +2,7 @@
 
 use super::tuning::GENERATIONS;
 use crate::algorithm::Target;
-use crate::error::Result;
+use crate::error::{Result, expect_at_most};
 use crate::job::{Boundaries, Subtrees, offsets_of};
 use crate::memory::{Array, CheckedCopy, Element, MAX_ITEMS, OffsetArray, OffsetType, Offsets, OffsetsOnGpu};
 use crate::schedule::{Integers, Launch, Schedule, past};
@@ -19,6 +19,8 @@ pub struct Chunking {
     pub items: usize,
     /// A chunk has 2^this items.
     pub chunk_log2: usize,
+    /// The bits of a task that hold the number of its chunk.
+    pub chunk_bits: usize,
     /// The length from which a segment has tasks.
     shortest_listed: usize,
 }
@@ -28,7 +30,15 @@ impl Chunking {
         let tuning = target.tuning(GENERATIONS);
         let chunk_log2 = log2_above(items).saturating_sub(tuning.most_chunks_log2).max(tuning.least_chunk_log2);
         let shortest_listed = if segments <= items / tuning.all_listed_from { 0 } else { LONGEST_SHORT_SEGMENT + 1 };
-        Self { items, chunk_log2, shortest_listed }
+        Self { items, chunk_log2, chunk_bits: CHUNK_BITS, shortest_listed }
+    }
+
+    /// Into chunks of a power of two of items, however many those are.
+    pub fn of_tiles(segments: usize, items: usize, tile: usize, shortest_listed: usize) -> Result<Self> {
+        expect_at_most("the number of items to cut into segments on a GPU", items, tile << 31)?;
+        let (chunk_log2, chunk_bits) = (tile.ilog2() as usize, log2_above(items.div_ceil(tile)));
+        expect_at_most("the number of segments on a GPU", segments, usize::MAX >> chunk_bits)?;
+        Ok(Self { items, chunk_log2, chunk_bits, shortest_listed })
     }
 
     /// Whether a segment may be too short to have a task.
@@ -38,8 +48,12 @@ impl Chunking {
 
     /// The most tasks that so many segments can have.
     fn capacity(&self, segments: usize) -> usize {
-        (segments + (self.items >> self.chunk_log2))
-            .min(self.items.checked_div(self.shortest_listed).unwrap_or(usize::MAX))
+        if self.shortest_listed > self.items {
+            return 0;
+        }
+        // The tasks of a segment have at least so many items in the mean.
+        let least_items = self.shortest_listed.min((1 << self.chunk_log2) / 2);
+        (segments + (self.items >> self.chunk_log2)).min(self.items.checked_div(least_items).unwrap_or(usize::MAX))
     }
 }
 
@@ -80,7 +94,7 @@ pub fn tasks_for<'a>(
             Located::of(schedule, OffsetArray::host(offsets)).validate(schedule, chunking, target)
         }
         Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => Ok(kept(schedule, copy, segments, target)),
-        Boundaries::Vectors => Ok(listed_on_host(schedule, offsets_of(vectors), segments, chunking, 0)),
+        Boundaries::Vectors => Ok(tasks_of_vectors(schedule, vectors, chunking)),
         Boundaries::Subtrees(Subtrees { offsets, first_position }) => {
             // The host lists these for each call, so they get no more tasks than fill the GPU.
             let tasks = (target.resident_blocks() * WARPS).max(1 << 10);
@@ -98,16 +112,20 @@ pub fn tasks_for<'a>(
     }
 }
 
+/// The same for the vectors of `each`.
+pub fn tasks_of_vectors(schedule: &mut Schedule<'_>, vectors: &[Array<'_>], chunking: Chunking) -> Tasks {
+    listed_on_host(schedule, offsets_of(vectors), vectors.len(), chunking, 0)
+}
+
 /// The same for the offsets that the schedule has at hand.
 pub fn tasks_at(
     schedule: &mut Schedule<'_>,
-    Integers { address, bytes }: Integers,
+    offsets: Integers,
     segments: usize,
     items: usize,
     target: Target,
 ) -> Result<Tasks> {
-    let offsets = Located { address, count: segments + 1, integer: OffsetType { bytes, is_signed: false } };
-    offsets.validate(schedule, Chunking::new(segments, items, target), target)
+    Located::at(offsets, segments).validate(schedule, Chunking::new(segments, items, target), target)
 }
 
 /// Adds to `schedule` what it takes to have valid offsets into `items` items, without tasks.
@@ -119,7 +137,7 @@ pub fn valid<'a>(
 ) -> Result<Integers> {
     let (address, bytes) = match boundaries {
         Boundaries::Unchecked(offsets) => {
-            let unlisted = Chunking { items, chunk_log2: 0, shortest_listed: usize::MAX };
+            let unlisted = Chunking { items, chunk_log2: 0, chunk_bits: CHUNK_BITS, shortest_listed: usize::MAX };
             let tasks = Located::of(schedule, offsets).validate(schedule, unlisted, target)?;
             (tasks.offsets, tasks.offset_bytes)
         }
@@ -136,7 +154,7 @@ pub fn valid<'a>(
 
 /// Offsets in a schedule.
 #[derive(Clone, Copy)]
-struct Located {
+pub struct Located {
     address: Address,
     count: usize,
     integer: OffsetType,
@@ -147,8 +165,33 @@ impl Located {
         Self { address: schedule.input(array), count: array.len(), integer }
     }
 
+    /// Those of so many `segments` that the schedule has at hand.
+    pub fn at(Integers { address, bytes }: Integers, segments: usize) -> Self {
+        Self { address, count: segments + 1, integer: OffsetType { bytes, is_signed: false } }
+    }
+
+    /// Those of `boundaries`, or a single 0 if they have none.
+    pub fn within<'a>(schedule: &mut Schedule<'a>, boundaries: Boundaries<'a>) -> Result<Self> {
+        let offsets = match boundaries {
+            Boundaries::Unchecked(offsets) => offsets,
+            Boundaries::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => OffsetArray::host(offsets),
+            Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => {
+                OffsetArray::in_bytes(copy.offsets.array(), copy.integer)?
+            }
+            Boundaries::Vectors | Boundaries::Subtrees(_) => unreachable!("no offsets give these boundaries"),
+        };
+        Ok(match offsets.array.len() {
+            0 => Self { address: schedule.table([0]), count: 1, integer: OffsetType::U64 },
+            _ => Self::of(schedule, offsets),
+        })
+    }
+
+    pub fn segments(&self) -> usize {
+        self.count - 1
+    }
+
     /// A launch validates them and lists the tasks, and its verdict gates the rest of the schedule.
-    fn validate(self, schedule: &mut Schedule<'_>, chunking: Chunking, target: Target) -> Result<Tasks> {
+    pub fn validate(self, schedule: &mut Schedule<'_>, chunking: Chunking, target: Target) -> Result<Tasks> {
         let most = chunking.capacity(self.count.saturating_sub(1));
         let found = schedule.scratch(most.saturating_mul(size_of::<u64>()).saturating_add(size_of::<Validation>()));
         add_validation(schedule, self, chunking, chunking.items, found, target)?;
@@ -193,9 +236,9 @@ fn listed_on_host(
         words.extend(offsets);
         for segment in 0..segments {
             let length = words[first + segment + 2] - words[first + segment + 1];
-            words.push((segment << CHUNK_BITS) as u64);
+            words.push((segment << chunking.chunk_bits) as u64);
             for chunk in 1..length.div_ceil(1 << chunking.chunk_log2) {
-                words.push((segment << CHUNK_BITS) as u64 | chunk);
+                words.push((segment << chunking.chunk_bits) as u64 | chunk);
             }
         }
         words[first] = (words.len() - first - segments - 2) as u64;
@@ -238,6 +281,7 @@ fn add_validation(
         share,
         items: limit,
         chunk_log2: chunking.chunk_log2,
+        chunk_bits: chunking.chunk_bits,
         shortest_listed: chunking.shortest_listed,
         tasks: past(found, size_of::<Validation>()),
         capacity: chunking.capacity(count.saturating_sub(1)),

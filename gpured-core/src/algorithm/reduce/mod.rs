@@ -72,9 +72,27 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
         launch: Launcher<'_>,
         on_cpu: impl Fn(&Op, &TypedJob<'_, I>, Mode, &mut [ArrayMut<'_>]) -> Result<()> + Sync,
     ) -> Result<()> {
+        match self.job() {
+            job if job.groups.count() == 0 => Ok(()),
+            job if job.has_stages() => {
+                let stages = job.collect_stages()?;
+                Reduce { op: self.op, typed: self.typed.after(&stages)? }
+                    .run_collected::<P>(mode, outputs, launch, &on_cpu)
+            }
+            _ => self.run_collected::<P>(mode, outputs, launch, &on_cpu),
+        }
+    }
+
+    /// The same, for a job that has groups and no stages.
+    fn run_collected<P: Parts<Op::Out>>(
+        &self,
+        mode: Mode,
+        outputs: &mut [ArrayMut<'_>],
+        launch: Launcher<'_>,
+        on_cpu: &(impl Fn(&Op, &TypedJob<'_, I>, Mode, &mut [ArrayMut<'_>]) -> Result<()> + Sync),
+    ) -> Result<()> {
         let (job, recipe, phase) = (self.job(), self.recipe::<P>(), Phase::Whole(mode));
         match job.device().gpu() {
-            _ if job.groups.count() == 0 => Ok(()),
             None => on_cpu(self.op, &self.typed, mode, outputs),
             Some(gpu) if !check::is_on() => launch(gpu, job, &recipe, phase, outputs),
             Some(gpu) => checked(gpu, job, &recipe, phase, outputs, launch, &mut |outputs| {
@@ -86,6 +104,10 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
     /// The root of each group's tree, of which there is at least one; `None` for a group without items.
     pub fn roots(&self, launch: Launcher<'_>) -> Result<Vec<Option<Op::Acc>>> {
         let (job, recipe) = (self.job(), self.recipe::<Unsplit>());
+        if job.has_stages() {
+            let stages = job.collect_stages()?;
+            return Reduce { op: self.op, typed: self.typed.after(&stages)? }.roots(launch);
+        }
         let Some(gpu) = job.device().gpu() else { return cpu::roots(self.op, &self.typed) };
         ArrayMut::written_vec(job.groups.count(), |roots| {
             if !check::is_on() {

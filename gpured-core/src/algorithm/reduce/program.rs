@@ -124,14 +124,43 @@ pub fn of(recipe: &dyn Recipe, phase: Phase, bindings: &Bindings<'_>) -> Result<
 }
 
 fn facts(Code { input, operator, acc, .. }: &Code, mode: Mode, panics: bool) -> Facts {
+    let refuses_empty = operator.empty.is_none() && mode == Mode::Overwrite;
+    Facts { costs: costs(input, operator, acc, panics), filters: input.filters, refuses_empty }
+}
+
+pub fn costs(input: &InputCode, operator: &OperatorCode, acc: &CppType, panics: bool) -> Costs {
     let with_state = (acc.size.next_multiple_of(4) + 4).next_multiple_of(acc.align);
-    let costs = Costs {
+    Costs {
         node_bytes: if panics || input.filters { with_state } else { acc.size },
         lift: input.body.cost as usize + operator.lift.cost as usize,
         // With holes a join may also copy either node.
         combine: operator.combine.cost as usize + usize::from(input.filters) * with_state,
-    };
-    Facts { costs, filters: input.filters, refuses_empty: operator.empty.is_none() && mode == Mode::Overwrite }
+        uses_positions: operator.uses_positions,
+    }
+}
+
+/// The members that `layers/thread.cuh` lists.
+pub fn tree_members(input: &InputCode, operator: &OperatorCode, acc: &CppType, node_bytes: usize) -> String {
+    format!(
+        "using Acc = {acc_type};
+static constexpr bool FILTERS = {filters};
+static constexpr int NODE_BYTES = {node_bytes};
+static GPURED_INLINE bool lift(u32& panic, const Env& env, Acc& acc, u64 position{parameters}) {{
+{statements}  acc = {lift};
+  return true;
+}}
+static GPURED_INLINE void clear_padding(Acc& value) {{
+{padding}}}
+static GPURED_INLINE Acc combine(u32& panic, const Env& env, const Acc& left, const Acc& right) {{ return {combine}; }}
+",
+        acc_type = acc.name,
+        filters = input.filters,
+        parameters = input.body.parameters(),
+        statements = input.body.statements,
+        padding = clear_padding(acc),
+        lift = operator.lift.apply(&[&input.item, "position"]),
+        combine = operator.combine.apply(&["left", "right"]),
+    )
 }
 
 fn members(Code { input, operator, acc, parts, .. }: &Code, mode: Mode, node_bytes: usize) -> String {
@@ -149,28 +178,13 @@ fn members(Code { input, operator, acc, parts, .. }: &Code, mode: Mode, node_byt
         None => "return false;".into(),
     };
     format!(
-        "using Acc = {acc_type};
-static constexpr bool FILTERS = {filters}, ACCUMULATES = {accumulates};
-static constexpr int NODE_BYTES = {node_bytes};
-static GPURED_INLINE bool lift(u32& panic, const Env& env, Acc& acc, u64 position{parameters}) {{
-{statements}  acc = {lift};
-  return true;
-}}
-static GPURED_INLINE void clear_padding(Acc& value) {{
-{padding}}}
-static GPURED_INLINE Acc combine(u32& panic, const Env& env, const Acc& left, const Acc& right) {{ return {combine}; }}
+        "{tree}static constexpr bool ACCUMULATES = {accumulates};
 static GPURED_INLINE Out finish(u32& panic, const Env& env, const Acc& acc) {{ return {finish}; }}
 static GPURED_INLINE bool empty(u32& panic, const Env& env, Out& out) {{ {empty} }}
 static GPURED_INLINE void accumulate(u32& panic, const Env& env, const u64* outputs, u64 index, const Acc& acc, Out& out) {{
 {accumulate}}}
 ",
-        acc_type = acc.name,
-        filters = input.filters,
-        parameters = input.body.parameters(),
-        statements = input.body.statements,
-        padding = clear_padding(acc),
-        lift = operator.lift.apply(&[&input.item, "position"]),
-        combine = operator.combine.apply(&["left", "right"]),
+        tree = tree_members(input, operator, acc, node_bytes),
         finish = operator.finish.apply(&["acc"]),
     )
 }

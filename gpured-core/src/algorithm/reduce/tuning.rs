@@ -13,6 +13,7 @@ pub struct Tuning {
     pub columns: Columns,
     pub segments: Segments,
     pub cut: Cut,
+    pub windows: Windows,
     pub transposed: Transposed,
 }
 
@@ -184,6 +185,16 @@ pub struct Cut {
     pub resident_blocks: usize,
 }
 
+pub struct Windows {
+    /// Windows share their subtrees if they have so many items, and a line has so many of them.
+    pub least_overlap: usize,
+    /// Of the nodes of a thread, which holds as many tails beside them.
+    pub thread_bytes: usize,
+    pub resident_blocks: usize,
+    /// The places of a thread, for the levels in global memory.
+    pub widening_depth: usize,
+}
+
 pub struct Transposed {
     /// A warp that reads along shorter lines meets their neighbours soon enough.
     pub least_line: usize,
@@ -306,6 +317,7 @@ const HOPPER: Tuning = Tuning {
         light_mixed_blocks: 6,
         light_pack_bytes: 32,
     },
+    windows: Windows { least_overlap: 3, thread_bytes: 64, resident_blocks: 4, widening_depth: 8 },
     cut: Cut { bundle_bytes: 32, thread_bytes: 128, depth: 4..=16, threads: 128, resident_blocks: 3 },
     transposed: Transposed {
         least_line: 64,

@@ -3,9 +3,10 @@ use crate::algorithm::by_key::distinct;
 use crate::algorithm::reduce::Reduce;
 use crate::api::input::Input;
 use crate::api::operator::Reduction;
+use crate::api::stage::StageSource;
 use crate::error::{Result, expect_length};
-use crate::job::{self, Grouping, refuse_streamed};
-use crate::memory::Buffer;
+use crate::job::{self, Along, Bindings, Collected, Cutter, Grouping, refuse_streamed};
+use crate::memory::{Buffer, Device, Groups};
 use crate::sealed::Sealed;
 use gpured_lang::Value;
 
@@ -38,13 +39,54 @@ up_to_eight!(tuple);
 #[derive(Clone, Copy, Debug)]
 #[must_use = "a grouping does nothing until a verb reduces it"]
 pub struct GroupBy<I, K> {
-    input: I,
+    pub(super) input: I,
     keys: K,
 }
 
 impl<I, K> GroupBy<I, K> {
     pub(crate) fn new(input: I, keys: K) -> Self {
         Self { input, keys }
+    }
+
+    pub(super) fn adapt<J>(self, adapt: impl FnOnce(I) -> J) -> GroupBy<J, K> {
+        GroupBy { input: adapt(self.input), keys: self.keys }
+    }
+}
+
+impl<I: Input, K: Input<Item: SortKey>> GroupBy<I, K> {
+    pub(super) fn staged<J>(self, stage: impl FnOnce(Self) -> J) -> GroupBy<J, K>
+    where
+        K: Clone,
+    {
+        GroupBy { keys: self.keys.clone(), input: stage(self) }
+    }
+
+    fn find(&self, device: &Device) -> Result<(Buffer<K::Item>, Groups)> {
+        let keys = job::bind(&self.keys, |_| ())?;
+        let collected = Collected::new(&keys, device)?;
+        let (distinct, groups) = distinct::find(device, &self.keys, &collected.in_place(&keys))?;
+        Ok((distinct, Groups { device: Some(device.clone()), ..groups }))
+    }
+}
+
+impl<I: Input, K: Input<Item: SortKey>> StageSource for GroupBy<I, K> {
+    type Input = I;
+    const FINDS_GROUPS: bool = true;
+
+    fn input(&self) -> &I {
+        &self.input
+    }
+
+    fn admit<'s>(&'s self, items: &mut Bindings<'s>) -> Result<()> {
+        let keys = job::bind(&self.keys, |_| ())?;
+        expect_length("the list of keys", items.items(), keys.items())?;
+        refuse_streamed(items).and(refuse_streamed(&keys))?;
+        items.device.admit(keys.device.chosen())
+    }
+
+    fn with_groups(&self, device: &Device, then: &mut dyn FnMut(&Grouping<'_>) -> Result<()>) -> Result<()> {
+        let (_, groups) = self.find(device)?;
+        then(&Grouping::Cut(Along::Items, Cutter::Keys(&groups, groups.count)))
     }
 }
 
@@ -55,13 +97,9 @@ impl<I: Input, K: Input<Item: SortKey>> Source for GroupBy<I, K> {
     type Output<R: Value> = (Buffer<K::Item>, Buffer<R>);
 
     fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<(Buffer<K::Item>, Buffer<Op::Out>)> {
-        let (items, keys) = (Reduce::bind(op, &self.input)?, job::bind(&self.keys, |_| ())?);
-        expect_length("the list of keys", items.items(), keys.items())?;
-        refuse_streamed(&items).and(refuse_streamed(&keys))?;
-        let mut device = items.device;
-        device.admit(keys.device.chosen())?;
-        let (distinct, mut groups) = distinct::find(device.get(), &self.keys, &keys)?;
-        groups.device = device.chosen().cloned();
+        let mut items = Reduce::bind(op, &self.input)?;
+        self.admit(&mut items)?;
+        let (distinct, groups) = self.find(items.device.get())?;
         Ok((distinct, Grouped::new(&self.input, Grouping::Whole).in_groups(&groups).reduce_with(op)?))
     }
 }

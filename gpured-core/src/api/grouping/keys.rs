@@ -8,8 +8,9 @@ use crate::job::{Cutter, Grouping, Keys};
 use crate::memory::Groups;
 use crate::sealed::Sealed;
 
-/// The keys of a [`Grouped`]: [`NoKeys`], [`ByKey`], [`Bins`](super::Bins) or `&Groups`.
-pub trait Keying: Sealed {
+/// The keys of a [`Grouped`]: [`NoKeys`], [`ByKey`], [`Bins`](super::Bins), `&Groups` or
+/// [`Windows`](super::Windows).
+pub trait Keying: Sealed + Sync {
     /// Spares other calls the code for keys.
     #[doc(hidden)]
     const HAS_KEYS: bool = true;
@@ -102,6 +103,6 @@ impl<'a, I: Input> Grouped<'a, I> {
     }
 
     pub(crate) fn with_keys<K>(self, keys: K) -> Grouped<'a, I, K> {
-        Grouped { input: self.input, grouping: self.grouping, keys }
+        Grouped { input: self.input, grouping: self.grouping, keys, ends: self.ends }
     }
 }

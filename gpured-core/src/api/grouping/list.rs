@@ -1,6 +1,7 @@
 use super::Grouped;
-use crate::api::input::{Gaps, List, ListEntry};
-use crate::job::Grouping;
+use crate::api::input::{Gaps, Input, List, ListEntry};
+use crate::job::{Bindings, Grouping, offsets_of};
+use std::sync::Arc;
 
 /// Groups separate vectors of one length item by item: result `i` reduces item `i` of each, in the list's order.
 ///
@@ -43,4 +44,11 @@ pub fn stack<'a, E: ListEntry<'a>>(vectors: impl IntoIterator<Item = E>) -> Grou
 /// ```
 pub fn each<'a, E: ListEntry<'a>>(vectors: impl IntoIterator<Item = E>) -> Grouped<'a, List<'a, E::Item>> {
     Grouped::new(List::new(vectors, "`each`", Gaps::Empty), Grouping::Each)
+}
+
+/// Those of the vectors of `input`, laid end to end. There are none if the list is faulty, which a verb then reports.
+pub(super) fn offsets_in(input: &impl Input) -> Arc<[u64]> {
+    let mut bindings = Bindings::default();
+    let vectors = input.bind(&mut bindings).ok().and_then(|_| bindings.list());
+    offsets_of(vectors.unwrap_or_default()).collect()
 }

@@ -2,10 +2,12 @@
 
 mod bins;
 mod group_by;
+mod items;
 mod keys;
 mod list;
 mod runs;
 mod segments;
+mod windows;
 
 pub use bins::{BinItem, Bins};
 pub use group_by::{GroupBy, SortKey};
@@ -13,16 +15,19 @@ pub use keys::{ByKey, Keying, NoKeys};
 pub use list::{each, stack};
 pub use runs::{Key, Runs};
 pub use segments::{IntoOffsets, Offset};
+pub use windows::{Disjoint, Windows};
 
 use super::call;
-use crate::api::input::{Filter, FilterMap, Input, IntoInput, Map};
+use crate::api::input::{Input, IntoInput};
 use crate::api::operator::Reduction;
+use crate::api::stage::StageSource;
 use crate::error::Result;
-use crate::job::Grouping;
-use crate::memory::Buffer;
+use crate::job::{Along, Boundaries, Cutter, Grouping};
+use crate::memory::{Buffer, OffsetArray};
 use crate::sealed::Sealed;
-use gpured_lang::{Func, Value};
+use gpured_lang::Value;
 use std::fmt;
+use std::sync::Arc;
 
 /// What a verb reduces: an input, or a grouping of one.
 ///
@@ -87,7 +92,8 @@ impl<I: IntoInput> SizedSource for I {
 }
 
 /// An input in groups, as [`Input::axis`], [`Input::axes`], [`Input::chunks`], [`Input::segments`],
-/// [`Input::by_key`], [`Input::in_groups`], [`Input::bins`], [`stack`] and [`each`] make it. A verb takes it by value or by reference.
+/// [`Input::by_key`], [`Input::in_groups`], [`Input::bins`], [`Input::windows`], [`stack`] and [`each`] make it.
+/// A verb takes it by value or by reference.
 ///
 /// Its adaptors work on the items. [`Operator::then`](crate::Operator::then) maps the groups' results.
 ///
@@ -105,32 +111,50 @@ pub struct Grouped<'a, I, K = NoKeys> {
     /// With keys, what those cut.
     grouping: Grouping<'a>,
     keys: K,
+    /// After a stage over `each`, the offsets of its vectors among the stage's items.
+    ends: Option<Arc<[u64]>>,
 }
 
 impl<'a, I> Grouped<'a, I> {
     pub(crate) fn new(input: I, grouping: Grouping<'a>) -> Self {
-        Self { input, grouping, keys: NoKeys }
+        Self { input, grouping, keys: NoKeys, ends: None }
     }
 }
 
-impl<'a, I: Input, K> Grouped<'a, I, K> {
+impl<'a, I, K> Grouped<'a, I, K> {
     fn adapt<J>(self, adapt: impl FnOnce(I) -> J) -> Grouped<'a, J, K> {
-        Grouped { input: adapt(self.input), grouping: self.grouping, keys: self.keys }
+        Grouped { input: adapt(self.input), grouping: self.grouping, keys: self.keys, ends: self.ends }
+    }
+}
+
+impl<'a, I: Input, K: Keying + Clone> Grouped<'a, I, K> {
+    /// The same groups of the items of a stage, which are one array even where this input is a list.
+    fn staged<J>(self, stage: impl FnOnce(Self) -> J) -> Grouped<'a, J, K> {
+        let (grouping, ends) = match self.grouping.clone() {
+            Grouping::Stack => (Grouping::Axes([0].into_iter().collect()), None),
+            Grouping::Cut(Along::Stack, cutter @ Cutter::Segments(_)) => (Grouping::Cut(Along::Axis(0), cutter), None),
+            Grouping::Each if self.ends.is_none() => (Grouping::Each, Some(list::offsets_in(&self.input))),
+            grouping => (grouping, self.ends.clone()),
+        };
+        Grouped { keys: self.keys.clone(), input: stage(self), grouping, ends }
+    }
+}
+
+impl<I: Input, K: Keying> StageSource for Grouped<'_, I, K> {
+    type Input = I;
+
+    fn input(&self) -> &I {
+        &self.input
     }
 
-    /// Applies `f` to each item of each group. See [`Input::map`].
-    pub fn map<F: Func<I::Item>>(self, f: F) -> Grouped<'a, Map<I, F>, K> {
-        self.adapt(|input| input.map(f))
-    }
-
-    /// Leaves out the items for which `keep` is false. See [`Input::filter`].
-    pub fn filter<F: Func<I::Item, Out = bool>>(self, keep: F) -> Grouped<'a, Filter<I, F>, K> {
-        self.adapt(|input| input.filter(keep))
-    }
-
-    /// Applies `f` to each item, and leaves out those for which it gives `None`. See [`Input::filter_map`].
-    pub fn filter_map<U: Value, F: Func<I::Item, Out = Option<U>>>(self, f: F) -> Grouped<'a, FilterMap<I, F>, K> {
-        self.adapt(|input| input.filter_map(f))
+    fn grouping(&self) -> Grouping<'_> {
+        match (self.keys.cutter(), &self.grouping, &self.ends) {
+            (Some(cutter), grouping, _) => Grouping::Cut(grouping.along(), cutter),
+            (None, Grouping::Each, Some(ends)) => {
+                Grouping::Segments(Ok(Boundaries::Unchecked(OffsetArray::host(ends))))
+            }
+            (None, grouping, _) => grouping.clone(),
+        }
     }
 }
 
@@ -159,8 +183,7 @@ macro_rules! grouped_source {
             type Keys = K;
 
             fn open<R>(self, then: impl FnOnce(&I, &Grouping<'_>) -> R) -> R {
-                let cut = self.keys.cutter().map(|cutter| Grouping::Cut(self.grouping.along(), cutter));
-                then(&self.input, cut.as_ref().unwrap_or(&self.grouping))
+                then(&self.input, &<Grouped<'_, I, K>>::grouping(&self))
             }
         }
     };

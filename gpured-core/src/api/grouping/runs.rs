@@ -5,9 +5,10 @@ use crate::algorithm::runs;
 use crate::api::call;
 use crate::api::input::{Input, View};
 use crate::api::operator::Reduction;
+use crate::api::stage::StageSource;
 use crate::error::{Result, expect_length};
-use crate::job::Grouping;
-use crate::memory::Buffer;
+use crate::job::{Bindings, Grouping};
+use crate::memory::{Buffer, Device};
 use crate::sealed::Sealed;
 use gpured_lang::Value;
 
@@ -28,13 +29,46 @@ keys!(bool, u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
 #[derive(Clone, Copy, Debug)]
 #[must_use = "a grouping does nothing until a verb reduces it"]
 pub struct Runs<'a, I, K> {
-    input: I,
+    pub(super) input: I,
     keys: View<'a, K>,
 }
 
 impl<'a, I, K> Runs<'a, I, K> {
     pub(crate) fn new(input: I, keys: View<'a, K>) -> Self {
         Self { input, keys }
+    }
+
+    pub(super) fn adapt<J>(self, adapt: impl FnOnce(I) -> J) -> Runs<'a, J, K> {
+        Runs { input: adapt(self.input), keys: self.keys }
+    }
+}
+
+impl<'a, I: Input, K: Key> Runs<'a, I, K> {
+    pub(super) fn staged<J>(self, stage: impl FnOnce(Self) -> J) -> Runs<'a, J, K> {
+        Runs { keys: self.keys, input: stage(self) }
+    }
+
+    fn find(&self, device: &Device) -> Result<(Buffer<K>, Buffer<u64>)> {
+        runs::find(device, self.keys.contiguous("`runs`")?)
+    }
+}
+
+impl<I: Input, K: Key> StageSource for Runs<'_, I, K> {
+    type Input = I;
+    const FINDS_GROUPS: bool = true;
+
+    fn input(&self) -> &I {
+        &self.input
+    }
+
+    fn admit<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<()> {
+        let keys = self.keys.contiguous("`runs`")?;
+        expect_length("the list of keys", bindings.items(), keys.len())?;
+        bindings.device.admit(keys.device())
+    }
+
+    fn with_groups(&self, device: &Device, then: &mut dyn FnMut(&Grouping<'_>) -> Result<()>) -> Result<()> {
+        then(&Grouping::Segments(self.find(device)?.1.into_boundaries()))
     }
 }
 
@@ -45,11 +79,9 @@ impl<I: Input, K: Key> Source for Runs<'_, I, K> {
     type Output<R: Value> = (Buffer<K>, Buffer<R>);
 
     fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<(Buffer<K>, Buffer<Op::Out>)> {
-        let keys = self.keys.contiguous("`runs`")?;
         let mut bindings = Reduce::bind(op, &self.input)?;
-        expect_length("the list of keys", bindings.items(), keys.len())?;
-        bindings.device.admit(keys.device())?;
-        let (run_keys, starts) = runs::find(bindings.device.get(), keys)?;
+        self.admit(&mut bindings)?;
+        let (run_keys, starts) = self.find(bindings.device.get())?;
         let results =
             call::reduce_to_buffer::<_, _, NoKeys>(op, &self.input, &Grouping::Segments(starts.into_boundaries()))?;
         Ok((run_keys, results))

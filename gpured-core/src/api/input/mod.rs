@@ -40,7 +40,9 @@ pub use zip::Zip;
 
 use super::{call, inspect};
 use crate::api::destination::Destination;
-use crate::api::grouping::{BinItem, Bins, ByKey, GroupBy, Grouped, IntoOffsets, Key, Runs, SortKey};
+use crate::api::grouping::{BinItem, Bins, ByKey, GroupBy, Grouped, IntoOffsets, Key, Runs, SortKey, Windows};
+use crate::api::operator::Reduction;
+use crate::api::stage::Scan;
 use crate::error::Result;
 use crate::job::{Bindings, Body, Cursor, Grouping, Presence};
 use crate::memory::{Buffer, Groups, Shape};
@@ -70,6 +72,10 @@ pub trait Input: Sealed + Sized + Sync {
     /// How many operands `bind` adds.
     #[doc(hidden)]
     const OPERANDS: usize;
+
+    /// Whether it is a stage, with no adaptor after it.
+    #[doc(hidden)]
+    const IS_STAGE: bool = false;
 
     /// Adds the operands and the captures, and gives the shape of the items.
     #[doc(hidden)]
@@ -157,6 +163,27 @@ pub trait Input: Sealed + Sized + Sync {
         FilterMap { input: self, f }
     }
 
+    /// Gives each item the result of `op` over the items up to and including it, with the bits that
+    /// [`reduce`](crate::Operator::reduce) has for those.
+    ///
+    /// A hole gets the result so far, so a scan has no holes. Before the first item that is the operator's answer for an
+    /// empty group, and without one the verb gives [`Error::Empty`](crate::Error::Empty). After a grouping,
+    /// [`Grouped::scan`] scans each group.
+    ///
+    /// On a GPU, [`collect`](Self::collect) runs a scan and the maps and zips around it in one pass. Any other verb or
+    /// adaptor reads the scan from a temporary buffer.
+    ///
+    /// ```
+    /// # use gpured::{ops::{Max, Sum}, prelude::*};
+    /// let x = Device::auto()?.upload(&[3i32, 1, 4, 2])?;
+    /// assert_eq!(x.scan(Sum).collect()?.to_vec()?, [3, 4, 8, 10]);
+    /// assert_eq!(x.chunks(2).scan(Max).collect()?.to_vec()?, [3, 3, 4, 4]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn scan<'a, Op: Reduction<Self::Item>>(self, op: Op) -> Scan<'a, Self, Op> {
+        Scan::new(self, op)
+    }
+
     /// Groups the items along `axis`: one result for each place in the other axes, in row-major order.
     ///
     /// ```
@@ -190,6 +217,27 @@ pub trait Input: Sealed + Sized + Sync {
     /// ```
     fn chunks<'a>(self, length: usize) -> Grouped<'a, Self> {
         Grouped::new(self, Grouping::Chunks(length))
+    }
+
+    /// Makes group `i` the `width` items from item `i` on, as `slice::windows` does. A shorter input has no groups.
+    ///
+    /// Windows share their subtrees, so the time grows with the logarithm of `width`. It grows with `width` itself for an
+    /// operator that uses positions, or on a GPU has an accumulator above 128 bytes.
+    ///
+    /// ```
+    /// # use gpured::{ops::Max, prelude::*};
+    /// assert_eq!(Max.reduce(view(&[1i32, 5, 4, 2, 3]).windows(3))?.to_vec()?, [5, 5, 4]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// An item is in several of them, so no scan can follow:
+    ///
+    /// ```compile_fail,E0277
+    /// # use gpured::{ops::Max, prelude::*};
+    /// view(&[1i32, 5, 4]).windows(2).scan(Max);
+    /// ```
+    fn windows<'a>(self, width: usize) -> Grouped<'a, Self, Windows> {
+        Grouped::new(self, Grouping::Whole).windows(width)
     }
 
     /// Makes group `i` the items from `offsets[i]` up to `offsets[i + 1]`.
@@ -280,6 +328,8 @@ pub trait Input: Sealed + Sized + Sync {
 
     /// Writes the items to a new buffer, in row-major order.
     ///
+    /// After a filter, the items that remain move together. That takes two passes, and waits for their number.
+    ///
     /// ```
     /// # use gpured::prelude::*;
     /// let x = Device::auto()?.upload(&[1i32, 2])?;
@@ -290,10 +340,7 @@ pub trait Input: Sealed + Sized + Sync {
     ///
     /// # Errors
     /// As for [`reduce`](crate::Operator::reduce).
-    fn collect(self) -> Result<Buffer<Self::Item>>
-    where
-        Self: Unfiltered,
-    {
+    fn collect(self) -> Result<Buffer<Self::Item>> {
         call::collect(&self)
     }
 
@@ -321,6 +368,27 @@ pub trait Input: Sealed + Sized + Sync {
         call::collect_into(&self, destination)
     }
 
+    /// Writes the items that are no holes to the front of `destination`, in order, and their number to `count`.
+    ///
+    /// `destination` has room for every item, holes too, and keeps what it held past the last one written. With inputs
+    /// and outputs on a GPU it takes one pass, and does not wait.
+    ///
+    /// ```
+    /// # use gpured::prelude::*;
+    /// let device = Device::auto()?;
+    /// let (mut kept, mut count) = (device.filled(3, 0i32)?, device.filled(1, 0u64)?);
+    /// device.upload(&[4, -1, 7])?.filter(lambda!(|v| v > 0)).compact_into(&mut kept, &mut count)?;
+    /// assert_eq!((kept.to_vec()?, count.to_vec()?), (vec![4, 7, 0], vec![2]));
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`reduce_into`](crate::Operator::reduce_into). As with
+    /// [`accumulate_into`](crate::Operator::accumulate_into), an earlier failure of either output stays.
+    fn compact_into(self, destination: impl Destination<Self::Item>, count: impl Destination<u64>) -> Result<()> {
+        call::compact_into(&self, destination, count)
+    }
+
     /// What [`collect`](Self::collect) would do on a GPU. It runs nothing, and needs no GPU.
     ///
     /// ```
@@ -333,10 +401,7 @@ pub trait Input: Sealed + Sized + Sync {
     ///
     /// # Errors
     /// As for [`Operator::explain`](crate::Operator::explain).
-    fn explain_collect(self) -> Result<Explanation>
-    where
-        Self: Unfiltered,
-    {
+    fn explain_collect(self) -> Result<Explanation> {
         inspect::explain_collect(&self)
     }
 }
@@ -345,6 +410,7 @@ impl<I: Input> crate::job::Producer for I {
     type Item = I::Item;
     type Presence = I::Presence;
     const OPERANDS: usize = <I as Input>::OPERANDS;
+    const IS_STAGE: bool = <I as Input>::IS_STAGE;
 
     #[inline]
     fn bind_operands<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
@@ -370,6 +436,7 @@ impl<I: Input> Input for &I {
     type Item = I::Item;
     type Presence = I::Presence;
     const OPERANDS: usize = I::OPERANDS;
+    const IS_STAGE: bool = I::IS_STAGE;
 
     fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
         I::bind(self, bindings)
@@ -386,7 +453,7 @@ impl<I: Input> Input for &I {
     }
 }
 
-/// An input that has no holes, as `zip`, `enumerate` and `collect` need. Generic code names it as a bound.
+/// An input that has no holes, as `zip`, `enumerate` and `collect_into` need. Generic code names it as a bound.
 ///
 /// ```
 /// # use gpured::{Unfiltered, ops::Sum, prelude::*};
@@ -402,12 +469,13 @@ impl<I: Input> Input for &I {
 ///
 /// ```compile_fail,E0277
 /// # use gpured::prelude::*;
-/// view(&[1i32, -2]).filter(lambda!(|v| v > 0)).map(lambda!(|v| -v)).collect();
+/// view(&[1i32, -2]).filter(lambda!(|v| v > 0)).map(lambda!(|v| -v)).enumerate();
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "`zip`, `enumerate` and `collect` cannot follow `filter` or `filter_map`",
+    message = "`zip`, `enumerate` and `collect_into` cannot follow `filter` or `filter_map`",
     label = "this input has holes",
-    note = "an item that is filtered out keeps its position: zip and enumerate first, and filter afterwards"
+    note = "an item that is filtered out keeps its position: zip and enumerate first, and filter afterwards",
+    note = "`collect` and `compact_into` move the items that remain together"
 )]
 pub trait Unfiltered: Input {}
 

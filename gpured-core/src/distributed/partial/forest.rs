@@ -131,6 +131,26 @@ impl<A: Copy> Forest<A> {
 
     /// The root of the whole tree, or `None` if it has no items.
     pub fn root(&self, combine: Combine<'_, A>) -> Result<Option<A>> {
+        self.expect_no_gap()?;
+        Ok(self.subtrees.values().rfold(None, |right, left| parent(left.root, right, combine)))
+    }
+
+    /// Fails unless it has every item up to its end, and so many `more` have positions after that.
+    pub fn expect_to_go_on(&self, more: usize) -> Result<()> {
+        positions(self.end, more).and(self.expect_no_gap())
+    }
+
+    /// The sizes of the subtrees that are not all holes, or-ed together, and their roots in order.
+    pub fn present_roots(&self) -> (u64, Vec<A>) {
+        let present = || {
+            self.subtrees
+                .values()
+                .filter_map(|Subtree { positions, root }| Some((positions.end - positions.start, (*root)?)))
+        };
+        (present().fold(0, |sizes, (size, _)| sizes | size), present().map(|(_, root)| root).collect())
+    }
+
+    fn expect_no_gap(&self) -> Result<()> {
         let mut reached = 0;
         for Range { start, end } in self.ranges().chain(std::iter::once(self.end..self.end)) {
             if start > reached {
@@ -138,7 +158,7 @@ impl<A: Copy> Forest<A> {
             }
             reached = end;
         }
-        Ok(self.subtrees.values().rfold(None, |right, left| parent(left.root, right, combine)))
+        Ok(())
     }
 }
 

@@ -10,6 +10,7 @@ mod serialize;
 mod shards;
 mod stored;
 
+pub(crate) use forest::Forest;
 pub use part::Ungrouped;
 #[cfg(feature = "mpi")]
 pub use ranks::{Across, across};
@@ -17,7 +18,6 @@ pub use shards::{Shards, shards};
 
 use crate::api::operator::Reduction;
 use crate::error::{Error, Result};
-use forest::Forest;
 use part::Part;
 use std::fmt;
 use std::panic::UnwindSafe;
@@ -59,6 +59,10 @@ impl<Op: Reduction<T>, T> Partial<Op, T> {
 
     pub(crate) fn of(op: Op, part: impl Ungrouped<Item = T>, start: u64) -> Result<Self> {
         Ok(Self { forest: part.into_part().forest(&op, start)?, op })
+    }
+
+    pub(crate) fn forest(&self) -> &Forest<Op::Acc> {
+        &self.forest
     }
 
     /// The position after the last item, where [`push`](Self::push) goes on.

@@ -3,7 +3,7 @@
 //! Every rank takes every step below whatever has gone wrong on it, so none is left waiting.
 
 use super::forest::Forest;
-use super::{Part, Ungrouped, conclude, stored};
+use super::{Part, Partial, Ungrouped, conclude, stored};
 use crate::api::grouping::Source;
 use crate::api::operator::Reduction;
 use crate::error::{Error, Result};
@@ -47,6 +47,44 @@ pub struct Across<'a, P> {
     part: P,
 }
 
+impl<P: Ungrouped> Across<'_, P> {
+    /// The partial result of `op` for the parts of all lower ranks, [`after`](crate::stage::Scan::after) which each rank
+    /// scans its own with the bits of one process. It is a collective call, as reducing is.
+    ///
+    /// ```no_run
+    /// # use gpured::{across, ops::Sum, prelude::*};
+    /// # let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).expect("MPI is started once");
+    /// let counts = Device::auto()?.upload(&[1u32, 2])?;
+    /// let earlier = across(&universe.world(), &counts).earlier(Sum)?;
+    /// let offsets = counts.scan(Sum).exclusive().after(&earlier).collect()?;
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::Rank`] on every rank, if it fails on one.
+    pub fn earlier<Op: Reduction<P::Item>>(self, op: Op) -> Result<Partial<Op, P::Item>> {
+        let (ranks, part) = (private_copy(self.communicator)?, self.part.into_part());
+        let (mut fault, combine) = (Fault::default(), |a, b| op.combine(a, b));
+        let start = items_before(ranks, part.items().unwrap_or(0) as u64);
+        // What it has of the lower ranks, and that with its own part. Each round doubles the ranks that those cover.
+        let mut held = fault.guard(None, || Ok((Forest::empty(start), part.forest(&op, start)?)));
+        for distance in (0..Rank::BITS - 1).map(|round| 1 << round).take_while(|&distance| distance < ranks.size()) {
+            let outgoing = held.as_ref().map(|(_, with_own)| stored::encode(with_own)).unwrap_or_default();
+            let (lower, higher) = (ranks.rank() - distance, ranks.rank() + distance);
+            let outgoing = (higher < ranks.size()).then_some((higher, &outgoing[..]));
+            let Some(incoming) = exchange(ranks, outgoing, (lower >= 0).then_some(lower)) else { continue };
+            held = held.filter(|_| !incoming.is_empty()).and_then(|(earlier, with_own)| {
+                fault.guard(Some(lower), || {
+                    let theirs: Forest<Op::Acc> = stored::decode(&incoming, |acc| op.upgrade(acc), &combine)?;
+                    Ok((earlier.merge(&theirs, &combine)?, with_own.merge(&theirs, &combine)?))
+                })
+            });
+        }
+        fault.share(ranks)?;
+        Ok(Partial { forest: held.expect("only a rank's failure leaves one without its forests").0, op })
+    }
+}
+
 impl<P: fmt::Debug> fmt::Debug for Across<'_, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Across").field("part", &self.part).finish_non_exhaustive()
@@ -67,7 +105,13 @@ impl<P: Ungrouped> Source for Across<'_, P> {
         let mut forest = fault.guard(None, || part.forest(op, start));
         for Step { peer, sends, takes } in steps(ranks.rank(), ranks.size()) {
             let outgoing = sends.then(|| forest.as_ref().map(stored::encode).unwrap_or_default());
-            let Some(incoming) = exchange(ranks, peer, outgoing.as_deref(), takes) else { continue };
+            let Some(incoming) = exchange(
+                ranks,
+                outgoing.as_deref().map(|bytes| (peer, bytes)),
+                (takes != Takes::Nothing).then_some(peer),
+            ) else {
+                continue;
+            };
             forest = forest.filter(|_| !incoming.is_empty()).and_then(|own| {
                 fault.guard(Some(peer), || {
                     let theirs: Forest<Op::Acc> = stored::decode(&incoming, |acc| op.upgrade(acc), &combine)?;
@@ -139,11 +183,13 @@ fn steps(rank: Rank, size: Rank) -> Vec<Step> {
     first.into_iter().chain(doubling).chain(is_paired.then(|| step(rank - 1, true, Takes::Nothing))).collect()
 }
 
-fn exchange(ranks: &SimpleCommunicator, peer: Rank, outgoing: Option<&[u8]>, takes: Takes) -> Option<Vec<u8>> {
-    let peer = ranks.process_at_rank(peer);
+/// Sends the `outgoing` bytes to their rank, while it receives those of `sender`.
+fn exchange(ranks: &SimpleCommunicator, outgoing: Option<(Rank, &[u8])>, sender: Option<Rank>) -> Option<Vec<u8>> {
     mpi::request::scope(|scope| {
-        let _sent = outgoing.map(|bytes| mpi::request::WaitGuard::from(peer.immediate_send(scope, bytes)));
-        (takes != Takes::Nothing).then(|| peer.receive_vec().0)
+        let send =
+            |(peer, bytes)| mpi::request::WaitGuard::from(ranks.process_at_rank(peer).immediate_send(scope, bytes));
+        let _sent = outgoing.map(send);
+        sender.map(|peer| ranks.process_at_rank(peer).receive_vec().0)
     })
 }
 

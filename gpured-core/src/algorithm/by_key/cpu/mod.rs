@@ -60,7 +60,8 @@ fn cut_of<'a, 'j>(job: &'a Job<'j>) -> (&'a Cut<'j>, &'a Keys<'j>) {
 /// Takes the offsets of groups, and the order that those cut.
 type WithMembers<'w> = &'w dyn Fn(&[u64], &[u64]) -> Result<()>;
 
-fn with_members(keys: &Keys<'_>, work: WithMembers<'_>) -> Result<()> {
+/// Hands `work` those of `keys`, which it sorts unless that is done.
+pub fn with_members(keys: &Keys<'_>, work: WithMembers<'_>) -> Result<()> {
     let own = if keys.members().is_none() { sort(keys)?.members } else { None };
     let members = own.as_ref().or(keys.members()).expect("one of the two is there");
     work(&members.offsets.array().read()?, &members.order.array().read()?)

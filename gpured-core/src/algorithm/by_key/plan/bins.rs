@@ -32,6 +32,9 @@ impl<'a> Plan<'a> {
         let mut both = problem.job.bindings.reborrow();
         let (first_key, item_shape) = (both.operands.len(), both.operands[0].layout.shape);
         let key_shape = keys.source.bind_keys(&mut both)?;
+        // Stages among the keys have been collected since they were first bound.
+        both.operands.truncate(first_key);
+        both.operands.extend(keys.bindings.operands.iter().copied());
         let (of_items, of_keys) = both.operands.split_at(first_key);
         let shares_operands =
             of_keys.len() <= of_items.len() && of_keys.iter().zip(of_items).all(|(key, item)| key.is_same_as(item));

@@ -99,22 +99,29 @@ impl<'a> Problem<'a, '_> {
 
     fn gathering(&self, program: &'static Program) -> Result<Schedule<'a>> {
         let mut schedule = self.schedule_of(self.pipeline(program));
-        let members = match self.keys.members() {
-            Some(known) => Members {
-                offsets: input(&mut schedule, &known.offsets),
-                order: input(&mut schedule, &known.order),
-                reaching: known.reaching.as_ref().map(|reaching| input(&mut schedule, reaching).address),
-            },
-            None => {
-                let (sort, places) = (Sort::by_groups(self.keys, self.flat, self.target)?, Moving::places(self.flat)?);
-                let sorted =
-                    sort.add(&mut schedule, places, Kept { offsets: Some(Place::Anywhere), ..Kept::default() })?;
-                Members { offsets: sorted.offsets, order: sorted.items, reaching: None }
-            }
-        };
+        let members = add_members(&mut schedule, self.keys, self.flat, self.target)?;
         add_cut(&mut schedule, self.job, self.cut, members, self.facts.reduction.costs, self.target)?;
         Ok(schedule)
     }
+}
+
+/// Adds the sort of the places of `keys`, unless that is done. `flat` is the space of an array with an item for each.
+pub fn add_members<'a>(
+    schedule: &mut Schedule<'a>,
+    keys: &'a Keys<'_>,
+    flat: &'a IterationSpace,
+    target: Target,
+) -> Result<Members> {
+    let Some(known) = keys.members() else {
+        let (sort, places) = (Sort::by_groups(keys, flat, target)?, Moving::places(flat)?);
+        let sorted = sort.add(schedule, places, Kept { offsets: Some(Place::Anywhere), ..Kept::default() })?;
+        return Ok(Members { offsets: sorted.offsets, order: sorted.items, reaching: None });
+    };
+    Ok(Members {
+        offsets: input(schedule, &known.offsets),
+        order: input(schedule, &known.order),
+        reaching: known.reaching.as_ref().map(|reaching| input(schedule, reaching).address),
+    })
 }
 
 fn input<'a>(schedule: &mut Schedule<'a>, numbers: &'a Numbers) -> Integers {

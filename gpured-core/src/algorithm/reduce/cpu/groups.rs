@@ -4,6 +4,7 @@ use super::folds::Folds;
 use super::metered::metered;
 use super::route::Route;
 use super::tree::{Rows, Tree};
+use super::windows;
 use crate::algorithm::host::share_out;
 use crate::algorithm::offsets;
 use crate::error::Result;
@@ -14,16 +15,26 @@ use std::ops::Range;
 pub type Deliver<'a, N> = &'a (dyn Fn(usize, usize, Option<&[N]>) -> Result<()> + Sync);
 
 /// Reduces each group of `job`, whose data is all on the host and which has no keys, and delivers it once.
-pub fn run<N: Copy + Send>(folds: &dyn Folds<N>, job: &Job<'_>, deliver: Deliver<'_, N>) -> Result<()> {
+pub fn run<N: Copy + Send>(
+    folds: &dyn Folds<N>,
+    job: &Job<'_>,
+    uses_positions: &dyn Fn() -> bool,
+    deliver: Deliver<'_, N>,
+) -> Result<()> {
     let (space, boundaries, count) = match &job.groups {
         GroupLayout::Regular(spaces) => {
             let items = spaces.iter().map(|space| space.groups * space.length).sum();
             return metered(folds, &job.bindings, items, |folds| {
                 spaces.iter().try_for_each(|space| {
                     let route = Route::new(&job.bindings, space, job.bindings.list());
-                    regular(&Tree::new(folds, &route), &|first, stride, roots| {
-                        deliver(space.first_output + first, stride, roots)
-                    })
+                    let (tree, first_output) = (Tree::new(folds, &route), space.first_output);
+                    let deliver = |first, stride, roots: Option<&[N]>| deliver(first_output + first, stride, roots);
+                    let overlaps =
+                        |&sliding: &usize| space.outer[sliding].extent.min(space.length) >= windows::LEAST_OVERLAP;
+                    match space.sliding().filter(|sliding| overlaps(sliding) && !uses_positions()) {
+                        Some(sliding) => windows::run(folds, &tree, sliding, &deliver),
+                        None => regular(&tree, &deliver),
+                    }
                 })
             });
         }

@@ -9,6 +9,7 @@ mod metered;
 mod route;
 mod tree;
 mod typed;
+mod windows;
 
 pub use folds::{Folds, RADIX};
 pub use groups::{Deliver, cut};
@@ -18,7 +19,7 @@ use super::Reducer;
 use crate::error::{Error, Result};
 use crate::job::{Job, Mode, Parts, Producer, TypedJob};
 use crate::memory::ArrayMut;
-use gpured_lang::Value;
+use gpured_lang::{Cx, Value};
 use std::any::Any;
 use std::sync::OnceLock;
 
@@ -30,7 +31,11 @@ pub fn results<I: Producer, Op: Reducer<I::Item>, P: Parts<Op::Out>>(
     outputs: &mut [ArrayMut<'_>],
 ) -> Result<()> {
     // SAFETY: `groups::run` goes no further than the job's checked layouts and offsets allow, and delivers each group once.
-    unsafe { results_by::<I, Op, P>(op, job, mode, outputs, |folds, job, deliver| groups::run(folds, job, deliver)) }
+    unsafe {
+        results_by::<I, Op, P>(op, job, mode, outputs, |folds, job, deliver| {
+            groups::run(folds, job, &|| uses_positions(op), deliver)
+        })
+    }
 }
 
 /// The same, where `run` finds the groups.
@@ -77,8 +82,19 @@ pub fn roots<I: Producer, Op: Reducer<I::Item>>(op: &Op, job: &TypedJob<'_, I>) 
         Ok(())
     };
     // SAFETY: `groups::run` goes no further than the job's checked layouts and offsets allow.
-    unsafe { typed::for_each_root(op, job, |folds, job, deliver| groups::run(folds, job, deliver), &keep) }?;
+    unsafe {
+        typed::for_each_root(
+            op,
+            job,
+            |folds, job, deliver| groups::run(folds, job, &|| uses_positions(op), deliver),
+            &keep,
+        )
+    }?;
     Ok(roots.into_iter().map(|root| root.into_inner().flatten()).collect())
+}
+
+fn uses_positions<T>(op: &impl Reducer<T>) -> bool {
+    op.emit_functions(&mut Cx::default()).uses_positions
 }
 
 fn same_type<Out: Value, Acc: Value>(out: Out) -> Acc {

@@ -44,6 +44,11 @@ impl<'a> Route<'a> {
         self.addressing.locate(self.origin(), &self.outer, index)
     }
 
+    /// The same for `index` steps through only some of the outer `dimensions`.
+    pub fn locate(&self, dimensions: &[&Dimension], index: usize) -> (Place, usize) {
+        self.addressing.locate(self.origin(), dimensions, index)
+    }
+
     /// Where item `index` of the inner dimensions lies, for the group that starts at `group`.
     pub fn item(&self, group: &Place, index: usize) -> Place {
         match self.stack {

@@ -50,7 +50,7 @@ pub type Node<Op, I> = <<I as Producer>::Presence as Presence>::Node<<Op as Redu
 impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
     /// # Safety
     /// Its methods will be given only places of items of `input`, in host memory.
-    unsafe fn new(op: &'a Op, input: &'a I) -> Self {
+    pub unsafe fn new(op: &'a Op, input: &'a I) -> Self {
         Self { op, input }
     }
 

@@ -33,10 +33,20 @@ pub fn add_windows(
     length: usize,
     reaching: Address,
 ) -> Result<()> {
-    let (policy, searches) = (SearchPolicy { number_bytes: offsets.bytes, depth: 4 }, windows(length));
+    add_search(schedule, offsets, segments, (CUT_CHUNK, windows(length)), reaching)
+}
+
+/// Adds a launch that writes the number of `offsets` below each of so many multiples of a step, from 0 on.
+pub fn add_search(
+    schedule: &mut Schedule<'_>,
+    offsets: Integers,
+    segments: usize,
+    (step, searches): (usize, usize),
+    counts: Address,
+) -> Result<()> {
+    let policy = SearchPolicy { number_bytes: offsets.bytes, depth: 4 };
     let (gate, numbers) = (schedule.gate(), offsets.address);
-    let arguments =
-        SearchArguments { gate, numbers, length: segments + 1, step: CUT_CHUNK, searches, counts: reaching };
+    let arguments = SearchArguments { gate, numbers, length: segments + 1, step, searches, counts };
     let blocks = searches.div_ceil(THREADS * policy.depth);
     if blocks == 0 { Ok(()) } else { schedule.push(Launch::new(policy, arguments, blocks, THREADS)) }
 }

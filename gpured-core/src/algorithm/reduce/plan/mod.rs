@@ -7,9 +7,10 @@ mod rows;
 mod segments;
 mod tile;
 mod transposed;
+mod windows;
 mod workload;
 
-pub use cut::{Members, add_windows, windows};
+pub use cut::{Members, add_search, add_windows, windows};
 pub use workload::Costs;
 
 use super::tuning::GENERATIONS;
@@ -28,7 +29,14 @@ pub fn add_launches<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Co
     match &job.groups {
         GroupLayout::Regular(spaces) => spaces.iter().try_for_each(|space| {
             let nearest = space.nearest_outer(&bindings.operands).filter(|_| space.length > 0);
-            add_regular(schedule, &problem_of(job, space, List::Stack, costs, target), nearest)
+            let problem = problem_of(job, space, List::Stack, costs, target);
+            match space
+                .sliding()
+                .filter(|&sliding| !costs.uses_positions && windows::serve(&problem, space.outer[sliding].extent))
+            {
+                Some(sliding) => windows::add(schedule, &problem, sliding, nearest),
+                None => add_regular(schedule, &problem, nearest),
+            }
         }),
         &GroupLayout::Ragged { ref space, boundaries, count } => {
             segments::expect_within_reach(space.length)?;

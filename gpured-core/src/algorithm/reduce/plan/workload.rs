@@ -10,6 +10,8 @@ pub struct Costs {
     /// Instructions from the operands' items to an accumulator, roughly.
     pub lift: usize,
     pub combine: usize,
+    /// Whether a leaf may depend on its position, and so be of no use to another group.
+    pub uses_positions: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -21,7 +23,7 @@ pub struct Workload {
 }
 
 impl Workload {
-    pub fn new(Costs { node_bytes, lift, combine }: Costs, tuning: &'static Operators) -> Self {
+    pub fn new(Costs { node_bytes, lift, combine, .. }: Costs, tuning: &'static Operators) -> Self {
         Self { node_bytes, arithmetic: lift + combine, combine, tuning }
     }
 

@@ -1,0 +1,73 @@
+use super::tuning::GENERATIONS;
+use crate::algorithm::loads::{Lines, Loading, Storage};
+use crate::algorithm::map::{self, Costs, Recipe};
+use crate::algorithm::scan::message_bytes;
+use crate::algorithm::{Target, floor_power};
+use crate::error::Result;
+use crate::job::{Job, Mode, Part};
+use crate::memory::Element;
+use crate::schedule::{Launch, List, Pipeline, Program, ProgramCache, Reading, Schedule};
+use gpured_kernels::{CompactArguments, CompactPolicy, THREADS};
+use std::any::TypeId;
+
+/// The outputs of a launch.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Writes {
+    Count,
+    /// So many, which is all that remain.
+    Items(usize),
+    /// The front of outputs that have room for every item, and then the count.
+    Both,
+}
+
+impl Writes {
+    fn items_and_count(self) -> (bool, bool) {
+        (self != Self::Count, !matches!(self, Self::Items(_)))
+    }
+}
+
+pub fn program(job: &Job<'_>, recipe: &dyn Recipe, writes: Writes) -> Result<&'static (Program, Costs)> {
+    static PROGRAMS: ProgramCache<(TypeId, (bool, bool)), Costs> = ProgramCache::new();
+    let (items, count) = writes.items_and_count();
+    PROGRAMS.get((recipe.types(), (items, count)), &job.bindings, |cx| {
+        let (mut text, costs) = map::program(recipe.emit(cx));
+        text.parts.retain(|_| items);
+        text.parts.extend(count.then(|| Part { path: Part::APART.into(), element: Element::of::<u64>() }));
+        (text, costs)
+    })
+}
+
+/// The launch for `job`, whose items are one group.
+pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, writes: Writes, target: Target) -> Result<Schedule<'a>> {
+    let ((program, costs), space, tuning) =
+        (program(job, recipe, writes)?, job.groups.only(), target.tuning(GENERATIONS));
+    let (writes_items, writes_count) = writes.items_and_count();
+    // Outputs that are written only in part keep their other items, and so also a failure.
+    let mode = if writes == Writes::Both { Mode::Accumulate } else { Mode::Overwrite };
+    let room = if let Writes::Items(count) = writes { count } else { space.length };
+    let mut schedule = Schedule::of(Pipeline { program, bindings: job.bindings.view(), mode, can_refuse: false }, room);
+    if writes_count {
+        schedule.make_last_output_single();
+    }
+
+    let lines = Lines::new(&Storage::of(&job.bindings.operands, space), &space.inner[0], 1, space.inner[1..].iter());
+    let held = lines.item_bytes().max(costs.out_bytes).max(4);
+    let depth = floor_power((tuning.thread_bytes / held).min(tuning.unroll_budget / costs.instructions.max(1)));
+    let tiles = space.length.div_ceil(THREADS * depth).max(1);
+    let (counter, messages) =
+        (schedule.cleared(size_of::<u64>()), schedule.cleared(message_bytes(tiles, 32, size_of::<u64>())));
+    let arguments = CompactArguments { count: space.length, room, ahead: tuning.prefetch_distance, counter, messages };
+    let launch = Launch::new(CompactPolicy { depth, writes_items, writes_count }, arguments, tiles, THREADS);
+    schedule.push(launch.reading(Reading {
+        space,
+        outer: Default::default(),
+        inner: space.inner.iter().collect(),
+        accesses: lines.accesses(1, Loading::Direct),
+        list: List::None,
+        intermediate: None,
+        items: space.length,
+        outlined: false,
+        resident_blocks: if depth > 1 { tuning.resident_blocks.min(target.blocks_per_multiprocessor()) } else { 1 },
+    }))?;
+    Ok(schedule)
+}

@@ -1,0 +1,104 @@
+//! The groups of a scan, in the one form that its planner and its CPU form take.
+
+use crate::job::{
+    Along, Boundaries, Cut, CutBy, Dimension, GroupLayout, Grouping, IterationSpace, Job, Keys, Operand, Origin,
+    PerOperand,
+};
+use crate::memory::{Layout, Shape};
+
+/// Each outer place of a space has one line of items, which is cut into groups.
+pub struct Sequences {
+    /// Its output strides give each item's place in row-major order.
+    pub space: IterationSpace,
+    /// The length of a group but for the last, unless the job has offsets or keys.
+    pub period: usize,
+    /// All the lines as one, in the order of the outer places.
+    pub end_to_end: IterationSpace,
+    /// That of an array with an item for each place along a line.
+    pub line: IterationSpace,
+}
+
+/// What cuts a line.
+#[derive(Clone, Copy)]
+pub enum Cuts<'j, 'a> {
+    Period,
+    /// With the number of segments.
+    Offsets(Boundaries<'a>, usize),
+    Keys(&'j Keys<'a>),
+}
+
+impl<'j, 'a> Cuts<'j, 'a> {
+    pub fn of(job: &'j Job<'a>) -> Self {
+        match &job.groups {
+            GroupLayout::Regular(_) => Self::Period,
+            &GroupLayout::Ragged { boundaries, count, .. } => Self::Offsets(boundaries, count),
+            &GroupLayout::Cut(Cut { by: CutBy::Segments(boundaries), count, .. }) => Self::Offsets(boundaries, count),
+            GroupLayout::Cut(Cut { by: CutBy::Keys(keys), .. }) => Self::Keys(keys),
+        }
+    }
+}
+
+/// That of the items of `job`. The vectors of `each` count as laid end to end.
+pub fn shape_of(job: &Job<'_>) -> Shape {
+    match &job.groups {
+        GroupLayout::Ragged { space, boundaries: Boundaries::Vectors, .. } => Shape::one(space.length),
+        _ => job.bindings.operands[0].layout.shape,
+    }
+}
+
+impl Sequences {
+    /// `job` was made with `grouping`.
+    pub fn new(job: &Job<'_>, grouping: &Grouping<'_>) -> Self {
+        if let GroupLayout::Ragged { space, boundaries: Boundaries::Vectors, .. } = &job.groups {
+            return Self::of(space.clone(), 0);
+        }
+        let is_scanned = |axis: usize| match grouping {
+            Grouping::Axes(axes) => axes.contains(&axis),
+            Grouping::Cut(Along::Axis(along), _) => axis == *along,
+            Grouping::Stack | Grouping::Cut(Along::Stack, _) => axis == 0,
+            _ => true,
+        };
+        // The places of the outputs step along as one more operand, so that dimensions merge only where those do too.
+        let (mut operands, shape) = (job.bindings.operands.to_vec(), shape_of(job));
+        operands.push(Operand {
+            origin: Origin::Counter,
+            layout: Layout { offset: 0, shape, strides: shape.row_major(1) },
+        });
+        let mut space = IterationSpace::over_axes(&operands, is_scanned);
+        space.starts.pop();
+        for dimension in space.outer.iter_mut().chain(&mut space.inner) {
+            dimension.output_stride = dimension.strides.pop().unwrap_or(0) as usize;
+        }
+        let period = if let Grouping::Chunks(length) = *grouping { length.min(space.length) } else { space.length };
+        Self::of(space, period)
+    }
+
+    fn of(space: IterationSpace, period: usize) -> Self {
+        Self { end_to_end: end_to_end(&space), line: IterationSpace::flat(space.length), space, period }
+    }
+
+    pub fn items(&self) -> usize {
+        self.space.groups * self.space.length
+    }
+}
+
+fn end_to_end(IterationSpace { starts, outer, inner, groups, length, .. }: &IterationSpace) -> IterationSpace {
+    let mut space = IterationSpace { starts: starts.clone(), ..IterationSpace::flat(groups * length) };
+    space.outer[0].strides = PerOperand::from_elem(0, starts.len());
+    space.inner.clear();
+    for next in inner.iter().chain(outer).filter(|dimension| dimension.extent > 1) {
+        let continues = |last: &&mut Dimension| {
+            let follows = |(fast, &slow): (&isize, &isize)| fast.checked_mul(last.extent as isize) == Some(slow);
+            last.output_stride * last.extent == next.output_stride
+                && last.strides.iter().zip(&next.strides).all(follows)
+        };
+        match space.inner.last_mut().filter(continues) {
+            Some(last) => last.extent *= next.extent,
+            None => space.inner.push(next.clone()),
+        }
+    }
+    if space.inner.is_empty() {
+        space.inner.push(inner[0].clone());
+    }
+    space
+}

@@ -1,0 +1,67 @@
+//! The numbers that the planner of scans goes by.
+
+use crate::algorithm::target::Generations;
+
+pub struct Tuning {
+    /// The instructions that a thread's unrolled items may take, which bounds the time to compile.
+    pub unroll_budget: usize,
+    /// Operators that take more instructions are called rather than inlined.
+    pub outlined_from: usize,
+    pub tiles: Tiles,
+    pub short: Short,
+}
+
+pub struct Tiles {
+    /// Of the nodes or the items that a thread holds.
+    pub thread_bytes: usize,
+    pub warps: usize,
+    /// For segments that may fill little of such a tile, as their mean length is below `long_segment`.
+    pub segment_warps: usize,
+    pub long_segment: usize,
+    /// In tiles of all sequences.
+    pub prefetch_distance: usize,
+    /// The blocks of `THREADS` that must fit a multiprocessor, unless the nodes have more than `light_bytes`.
+    pub resident_blocks: usize,
+    pub light_bytes: usize,
+    /// The bytes of a row that a warp takes where there are many columns, and where there are few.
+    pub wide_strip_bytes: usize,
+    pub narrow_strip_bytes: usize,
+    /// With fewer wide strips, tiles wait long for each other, and narrow ones let them look back in fewer steps.
+    pub least_wide_strips: usize,
+}
+
+pub struct Short {
+    pub thread_bytes: usize,
+    pub resident_blocks: usize,
+    /// The longest groups that it takes: rows, segments, and columns.
+    pub longest_row: usize,
+    pub longest_segment: usize,
+    pub longest_column: usize,
+}
+
+/// The timings are of an H100, for sums of 1 GiB of f32. A copy takes 713 us.
+const HOPPER: Tuning = Tuning {
+    unroll_budget: 512,
+    outlined_from: 256,
+    tiles: Tiles {
+        // Flat, without prefetching: 1,043 us. With 64 bytes it takes 1,233, and with 4 warps 1,087.
+        thread_bytes: 128,
+        warps: 8,
+        // Lengths below 3,000: 1,815 us, and 3,270 with 8 warps. Below 20,000: 1,265 and 1,149.
+        segment_warps: 2,
+        long_segment: 6000,
+        // Flat: 921 us. With none it takes 1,049, with 66 948, with 264 930, and with 400 1,135.
+        prefetch_distance: 132,
+        resident_blocks: 4,
+        light_bytes: 16,
+        wide_strip_bytes: 128,
+        // 33 columns: 1,302 us, and 1,881 with 32 bytes.
+        narrow_strip_bytes: 64,
+        // Wide and narrow strips take 2,082 and 1,469 us for 513 columns, and 1,345 and 1,620 for 1,001.
+        least_wide_strips: 24,
+    },
+    // Rows of 33 take 1,117 us here and 1,742 in tiles, and rows of 64 take 1,101 and 814.
+    short: Short { thread_bytes: 64, resident_blocks: 4, longest_row: 48, longest_segment: 512, longest_column: 4 },
+};
+
+pub const GENERATIONS: Generations<Tuning> = &[(90, HOPPER)];

@@ -1,0 +1,177 @@
+use super::StageSource;
+use crate::algorithm::reduce::Reduce;
+use crate::algorithm::scan;
+use crate::api::input::{Input, Unfiltered};
+use crate::api::operator::Reduction;
+use crate::distributed::partial::{Forest, Partial};
+use crate::error::{Error, Result};
+use crate::job::{
+    AnyBuffer, Bindings, Body, BoundStage, CppType, Cursor, Earlier, InlinedStage, Job, Origin, Prefixes, ResultPer,
+    Stage, WithGrouping, WithoutHoles, is_streamed,
+};
+use crate::memory::{Array, ArrayMut, Buffer, Device, Element, Layout, Shape};
+use crate::sealed::Sealed;
+use gpured_lang::Cx;
+use std::any::Any;
+use std::fmt;
+
+type ItemOf<S> = <<S as StageSource>::Input as Input>::Item;
+
+/// The input that [`Input::scan`] makes.
+#[derive(Clone, Copy)]
+#[must_use = "an adaptor does nothing until a verb reads it"]
+pub struct Scan<'a, S, Op> {
+    source: S,
+    op: Op,
+    is_exclusive: bool,
+    from_end: bool,
+    /// The `Forest` of a partial result of `op`.
+    earlier: Option<&'a (dyn Any + Sync)>,
+}
+
+impl<S, Op> Scan<'_, S, Op> {
+    pub(crate) fn new(source: S, op: Op) -> Self {
+        Self { source, op, is_exclusive: false, from_end: false, earlier: None }
+    }
+
+    /// Leaves each item out of its own result, so that the first gets the operator's answer for an empty group.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// assert_eq!(view(&[3u32, 1, 4]).scan(Sum).exclusive().collect()?.to_vec()?, [0, 3, 4]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    pub fn exclusive(self) -> Self {
+        Self { is_exclusive: true, ..self }
+    }
+
+    /// Takes the items in reverse order, so that the operator's left operand is the later one. Results and positions
+    /// stay with their items.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// assert_eq!(view(&[3u32, 1, 4]).scan(Sum).from_end().collect()?.to_vec()?, [8, 5, 4]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    pub fn from_end(self) -> Self {
+        Self { from_end: true, ..self }
+    }
+}
+
+impl<'a, I: Input, Op: Reduction<I::Item>> Scan<'a, I, Op> {
+    /// Carries on from the items of `earlier`, with the bits that a scan of them and of this input would have here.
+    ///
+    /// The verb gives [`Error::Gap`] unless `earlier` has all the items up to its end, and refuses
+    /// [`from_end`](Self::from_end).
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let yesterday = Sum.partial(&[3u32, 1], 0)?;
+    /// assert_eq!(view(&[4u32, 1]).scan(Sum).after(&yesterday).collect()?.to_vec()?, [8, 9]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    pub fn after(self, earlier: &'a Partial<Op, I::Item>) -> Self {
+        Self { earlier: Some(earlier.forest()), ..self }
+    }
+}
+
+impl<S: StageSource, Op: Reduction<ItemOf<S>>> Scan<'_, S, Op> {
+    fn earlier(&self) -> Option<&Forest<Op::Acc>> {
+        self.earlier
+            .map(|forest| (forest as &dyn Any).downcast_ref().expect("`after` took a partial result of this operator"))
+    }
+
+    /// The job of the scan alone, as far as the host can check it.
+    fn job(&self) -> Result<Job<'_>> {
+        let mut bindings = Reduce::bind(&self.op, self.source.input())?;
+        self.source.admit(&mut bindings)?;
+        let job = Job::new(bindings, &self.source.grouping(), &[], ResultPer::Group)?;
+        let reason = match self.earlier() {
+            _ if is_streamed(&job.bindings) => {
+                "streamed data cannot be scanned; upload it piece by piece, and carry on with `after`"
+            }
+            Some(_) if self.from_end => {
+                "a scan `from_end` cannot carry on `after` a partial result, whose items come first"
+            }
+            Some(earlier) => return earlier.expect_to_go_on(job.bindings.items()).map(|()| job),
+            None => return Ok(job),
+        };
+        Err(Error::Unsupported { reason: reason.into() })
+    }
+}
+
+impl<S, Op> Sealed for Scan<'_, S, Op> {}
+
+impl<S: StageSource, Op: Reduction<ItemOf<S>>> Unfiltered for Scan<'_, S, Op> {}
+
+impl<S: StageSource, Op: Reduction<ItemOf<S>>> Input for Scan<'_, S, Op> {
+    type Item = Op::Out;
+    type Presence = WithoutHoles;
+    const OPERANDS: usize = 1;
+    const IS_STAGE: bool = true;
+
+    fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
+        if std::mem::take(&mut bindings.inlines_stage) {
+            return self.source.input().bind(bindings).inspect(|_| self.op.bind(&mut bindings.captures));
+        }
+        let job = self.job()?;
+        let (shape, is_over_list) = (scan::shape_of(&job), job.bindings.list().is_some());
+        let origin = Origin::Stage(bindings.stages.len(), Element::of::<Op::Out>());
+        bindings.stages.push(BoundStage { stage: self, shape, is_over_list, finds_groups: S::FINDS_GROUPS });
+        bindings.add_operand(
+            origin,
+            Layout { offset: 0, shape, strides: shape.row_major(1) },
+            job.bindings.device.chosen(),
+        )
+    }
+
+    fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {
+        if !std::mem::take(&mut body.inlines_stage) {
+            return body.operand::<Op::Out>(cx);
+        }
+        let ((input, operands), operator) = (body.input_of_stage(self.source.input(), cx), self.op.emit(cx));
+        let (acc, result) = (CppType::of::<Op::Acc>(cx), CppType::of::<Op::Out>(cx));
+        body.inlined = Some(Box::new(InlinedStage { input, operands, operator, acc, result }));
+        InlinedStage::VARIABLE.into()
+    }
+
+    #[inline(always)]
+    #[allow(unsafe_code, reason = "it is part of the CPU's inner loops")]
+    unsafe fn item(&self, cursor: impl Cursor, operand: usize) -> Option<Op::Out> {
+        // SAFETY: the CPU collects a stage, so its operand is an array of its items.
+        unsafe { crate::api::input::view::<Op::Out>(&[]).item(cursor, operand) }
+    }
+}
+
+impl<S: StageSource, Op: Reduction<ItemOf<S>>> Stage for Scan<'_, S, Op> {
+    fn with_grouping(&self, device: &Device, then: WithGrouping<'_>) -> Result<()> {
+        let earlier =
+            self.earlier().filter(|forest| forest.end() > 0).map(|forest| (forest.end(), forest.present_roots()));
+        let earlier = earlier.as_ref().map(|(items, (present, roots))| Earlier {
+            items: *items,
+            present: *present,
+            roots: Array::host(roots),
+        });
+        let prefixes = Prefixes { is_exclusive: self.is_exclusive, from_end: self.from_end, earlier };
+        self.source.with_groups(device, &mut |grouping| then(grouping, prefixes))
+    }
+
+    fn write(&self, device: &Device, output: ArrayMut<'_>) -> Result<()> {
+        scan::write(self, (self.source.input(), &self.op), device, output)
+    }
+
+    fn collect_on(&self, device: &Device, items: usize) -> Result<Box<dyn AnyBuffer>> {
+        Ok(Box::new(Buffer::<Op::Out>::written_by(device, items, |output| self.write(device, output))?))
+    }
+}
+
+impl<S: fmt::Debug, Op> fmt::Debug for Scan<'_, S, Op> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { source, is_exclusive, from_end, .. } = self;
+        f.debug_struct("Scan")
+            .field("source", source)
+            .field("is_exclusive", is_exclusive)
+            .field("from_end", from_end)
+            .finish_non_exhaustive()
+    }
+}
