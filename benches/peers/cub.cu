@@ -288,6 +288,19 @@ template <bool HASHED> cudaError_t sums_by_wide_keys(Call c) {
     return Flat::ReduceByKey(scratch, c.scratch_bytes, keys, distinct, items, sums, distinct + count, Add{}, count, stream);
 }
 
+template <class Item> cudaError_t scan(Call c) {
+    return cub::DeviceScan::InclusiveSum(scratch, c.scratch_bytes, c.items<Item>(), out<Item>(), c.length, stream);
+}
+
+struct IsPositive {
+    BOTH bool operator()(float item) const { return item > 0; }
+};
+
+cudaError_t select_positive(Call c) {
+    return cub::DeviceSelect::If(scratch, c.scratch_bytes, c.items<float>(), out<float>(), out<int>() + c.length, c.length,
+                                 IsPositive{}, stream);
+}
+
 template <int BINS> cudaError_t byte_histogram(Call c) {
     return cub::DeviceHistogram::HistogramEven(scratch, c.scratch_bytes, c.items<u8>(), out<u32>(), BINS + 1, 0, 256,
                                                c.length, stream);
@@ -353,6 +366,10 @@ const std::map<std::string, Routine> ROUTINES = {
     {"atomic sums", {atomic_sums, number<u64>}},
     {"sums by ids", {sums_by_wide_keys<false>, number<float>}},
     {"sums by hashes", {sums_by_wide_keys<true>, number<float>}},
+    {"scan f32", {scan<float>, number<float>}},
+    {"scan f64", {scan<double>, number<double>}},
+    {"scan u32", {scan<u32>, number<u32>}},
+    {"select positive", {select_positive, number<float>}},
     {"histogram f32", {float_histogram, number<u32>}},
     {"histogram u8 in 16", {byte_histogram<16>, number<u32>}},
     {"histogram u8 in 32", {byte_histogram<32>, number<u32>}},

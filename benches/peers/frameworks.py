@@ -12,6 +12,7 @@ import cliffs
 import jobs
 import keys
 import reductions
+import scans
 import torch
 from recorder import DEVICE, Recorder
 from torch_case import precompile
@@ -24,6 +25,7 @@ SUITES = {
     "types": reductions.type_cases,
     "fused": reductions.fused_cases,
     "keys": keys.run,
+    "scans": scans.run,
     "jobs": jobs.run,
     "cliffs": cliffs.run,
 }

@@ -20,6 +20,7 @@ mod ragged;
 #[cfg(feature = "mpi")]
 pub mod ranks;
 mod scaling;
+mod scans;
 mod top_k;
 mod types;
 mod widths;
@@ -47,6 +48,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "lists", cases: lists::cases, worst_only: false },
     Suite { name: "types", cases: types::cases, worst_only: false },
     Suite { name: "keys", cases: keys::cases, worst_only: false },
+    Suite { name: "scans", cases: scans::cases, worst_only: false },
     Suite { name: "scaling", cases: scaling::cases, worst_only: false },
     Suite { name: "beyond", cases: beyond::cases, worst_only: false },
     #[cfg(feature = "mpi")]
