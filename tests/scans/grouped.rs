@@ -39,6 +39,11 @@ fn rows_and_columns_of_each_kernel() -> Outcome {
 }
 
 #[test]
+fn a_last_strip_of_one_column_waits_at_the_same_barriers_as_the_others() -> Outcome {
+    check_axes([1, if Device::auto()?.is_gpu() && !is_emulated() { 4092 } else { 300 }, 769], &[1], FORMS[0], false)
+}
+
+#[test]
 fn drawn_shapes_and_axes_give_the_reference_tree() -> Outcome {
     let mut random = Random(15);
     for _ in 0..if is_emulated() { 8 } else { 16 } {

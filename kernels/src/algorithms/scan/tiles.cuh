@@ -102,13 +102,12 @@ template <class Pipeline, class Policy> struct ScanTiles {
     const u32 warp = warp_index(), column = Lanes::column();
     const bool is_full = Lanes::from(rows, LANES - 1) == DEPTH, stores = Lanes::along() == 0;
     Prefix total = Lanes::from(prefixes[DEPTH - 1], LANES - 1);
+    // Lanes differ in `is_full`. If any way led round the barrier, they might come to it apart, and be counted as two warps.
 #pragma unroll 1
-    for (u32 size = 1; size <= TILE_WARPS; size *= 2) {
-      if (is_full && ((warp + 1) & (size - 1)) == 0) {
-        if (size > 1) join_on_left(env, lefts[warp - size / 2][column], total);
-        if (stores && size < TILE_WARPS) lefts[warp][column] = total;
-      }
-      if (size < TILE_WARPS) __syncthreads();
+    for (u32 size = 1; size < TILE_WARPS; size *= 2) {
+      if (is_full && stores && ((warp + 1) & (2 * size - 1)) == size) lefts[warp][column] = total;
+      __syncthreads();
+      if (is_full && ((warp + 1) & (2 * size - 1)) == 0) join_on_left(env, lefts[warp - size][column], total);
     }
 
     const auto join_all = [&](const Prefix& left) {
