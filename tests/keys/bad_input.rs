@@ -98,7 +98,10 @@ fn keys_follow_only_one_axis_and_no_streamed_data() -> Outcome {
     let (device, host) = (Device::auto()?, [0u8; 4]);
     let square = view(&host).shape([2, 2]);
     for grouped in [square.chunks(2), square.axes([0, 1]), square.axis(0).segments(&[0u32, 2])] {
-        assert_refused(Sum.reduce(grouped.by_key(&[0u8; 2], 1)), "Unsupported: keys and segments cut an input");
+        assert_refused(
+            Sum.reduce(grouped.by_key(&[0u8; 2], 1)),
+            "Unsupported: keys, segments and windows cut an input",
+        );
     }
     assert_refused(Sum.reduce(square.axis(2).by_key(&[0u8; 2], 1)), "Shape: there is no axis 2");
     let (streamed, refusal) = (device.streamed(&host), "Unsupported: streamed data cannot be grouped by key");

@@ -130,7 +130,8 @@ fn cut<'a>(
         }
         Along::Stack => (Some(0), bindings.list().unwrap_or_default().len()),
         Along::Nothing => {
-            let reason = "keys, segments and windows cut an input or one `axis` of it, and follow no other grouping";
+            let reason =
+                "keys, segments and windows cut an input, one `axis` of it or a `stack`, and follow no other grouping";
             return Err(Error::Unsupported { reason: reason.into() });
         }
     };

@@ -334,7 +334,7 @@ fn a_scan_and_a_compaction_replay_with_new_items() -> Outcome {
     let mut calls = || {
         let x = device.borrow(&x)?;
         x.view().scan(Sum).collect_into(&mut sums)?;
-        Ok(x.view().scan(Sum).filter(lambda!(|sum| sum > 0.0)).compact_into(&mut kept, &mut count)?)
+        Ok(sums.filter(lambda!(|sum| sum > 0.0)).compact_into(&mut kept, &mut count)?)
     };
     calls()?;
     let graph = capture(&stream, calls)?;

@@ -163,6 +163,8 @@ template <class Pipeline, class Policy> struct ScanTiles {
     // A rank counts the group's own items in the order of the scan. Those of earlier items are negative.
     const u32 own = (TILE_WARPS > 1 ? warp_index() * SPAN : 0) + Lanes::along();
     const i64 tile_rank = task.tile * TILE - (Policy::CONTINUES ? args.first_position : 0), first_rank = tile_rank + own;
+    // A last group that is shorter has fewer tiles, and the last of those publishes nothing.
+    if (Policy::LOOKS_BACK && tile_rank >= i64(length)) return;
     const auto rows_below = [&](i64 end) { return end > first_rank ? int(ceil_div<u64>(lesser<u64>(end - first_rank, SPAN), LANES)) : 0; };
     const int rows = place < args.places ? rows_below(length) : 0;
     constexpr int DIRECTION = Policy::FROM_END ? -1 : 1;
