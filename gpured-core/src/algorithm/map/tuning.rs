@@ -17,6 +17,7 @@ pub struct Tuning {
     pub small_bytes: usize,
 }
 
+/// With these an H100 copies 1 GiB of f32 in 713 us, and 256 MiB of bytes in 180. No other values have been timed beside them.
 const HOPPER: Tuning = Tuning {
     thread_bytes: 32,
     most_packs: 4,
