@@ -184,7 +184,7 @@ CUresult cuCtxSetCurrent(Context* context) {
 CUresult cuCtxCreate_v2(Context** context, unsigned, int device) {
     ENTER();
     TRY(check_device(device));
-    return cuCtxPushCurrent_v2(*context = new Context{device, 0, 1});
+    return cuCtxPushCurrent_v2(*context = new Context{device, 0, 0, 1});
 }
 
 // The context is leaked, so that later calls in it fail.
