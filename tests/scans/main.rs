@@ -12,4 +12,5 @@ mod flat;
 mod forms;
 mod grouped;
 mod reference;
+mod streamed;
 mod windows;

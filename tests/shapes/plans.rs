@@ -155,6 +155,27 @@ fn schedules_of_collect() -> Outcome {
 }
 
 #[test]
+fn schedules_of_scans() -> Outcome {
+    let (floats, keys) = (zeros::<f32>(1 << 26), zeros::<u32>(1 << 26));
+    let x = view(&floats);
+    assert_schedules!(
+        "scans",
+        x.scan(Sum).explain_collect(),
+        x.slice(..1 << 18).scan(Sum).explain_collect(),
+        x.filter(lambda!(|v| v > 0.0)).scan(Sum).zip(x).map(lambda!(|(sum, v)| v / sum)).explain_collect(),
+        x.chunks(32).scan(Sum).explain_collect(),
+        x.shape([8192, 8192]).axis(1).scan(Sum).explain_collect(),
+        x.shape([8192, 8192]).axis(0).scan(Sum).explain_collect(),
+        x.segments(&keys[..1000]).scan(Sum).explain_collect(),
+        x.by_key(&keys, 1000).scan(Sum).explain_collect(),
+        Max.explain(x.scan(Sum)),
+        x.filter(lambda!(|v| v > 0.0)).explain_collect(),
+        Max.explain(x.windows(64)),
+        Max.explain(x.windows(10_000)),
+    )
+}
+
+#[test]
 fn what_cannot_run_or_is_streamed_is_not_explained() {
     let (cpu, items) = (Device::cpu(), [1i32, 2]);
     assert!(matches!(Max.explain(&items[..0]), Err(Error::Empty { group: 0, .. })));

@@ -36,8 +36,8 @@ impl Queue<'_> {
     }
 
     /// New memory of zeros for this stream, which unlike [`Memory::new`] can be had under capture too.
-    pub fn zeroed(&self, bytes: usize) -> Result<Memory> {
-        Ok(self.prepared_aside(bytes as u128, |queue, memory| queue.fill(memory.slice(), 0))?.moved_to(self.stream))
+    pub fn zeroed(&self, bytes: u128) -> Result<Memory> {
+        Ok(self.prepared_aside(bytes, |queue, memory| queue.fill(memory.slice(), 0))?.moved_to(self.stream))
     }
 
     fn prepared_aside(&self, bytes: u128, prepare: impl FnOnce(&Queue<'_>, &Memory) -> Result<()>) -> Result<Memory> {

@@ -75,7 +75,14 @@ pub fn collect_into<I: Input, D: Destination<I::Item>>(input: &I, mut destinatio
     let mut outputs = Outputs::new();
     destination.bind(&mut outputs)?;
     let call = Collect::new(input, &outputs)?;
-    if !streams(call.job()) {
+    let goes_straight = match call.job().bindings.stages.iter().any(|bound| bound.is_streamed) {
+        // Results that are larger than the GPU's memory have to reach the host piece by piece.
+        true if call.job().device().is_gpu() && call.fused::<D::Parts>().is_some() => {
+            !outputs.iter().any(ArrayMut::is_on_gpu)
+        }
+        _ => !streams(call.job()),
+    };
+    if goes_straight {
         return call.run::<D::Parts>(&mut outputs, &map::launch);
     }
     // The destination is written at once and last, so that it stays as it was if a piece cannot be sent.

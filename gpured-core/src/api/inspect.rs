@@ -127,7 +127,7 @@ fn explained(job: &Job<'_>, plan: impl FnOnce(Visit<'_>) -> Result<()>) -> Resul
 }
 
 fn refuse_streamed(job: &Job<'_>, rest: &str) -> Result<()> {
-    if is_streamed(&job.bindings) {
+    if is_streamed(&job.bindings) || job.stages().any(|bound| bound.reads_streamed) {
         Err(Error::Unsupported { reason: format!("a streamed call cannot be {rest}") })
     } else {
         Ok(())

@@ -27,8 +27,8 @@ pub use mirror::on_host;
 pub use parts::{Outputs, Part, Parts, Split, Unsplit};
 pub use producer::{Cursor, Presence, Producer, WithHoles, WithoutHoles, bind};
 pub use space::{Dimension, DimensionOrder, IterationSpace};
-pub use stage::{AnyBuffer, AnyProducer, BoundStage, Collected, Earlier, Prefixes, Stage, WithGrouping};
-pub use streaming::{ProgressMeter, is_streamed, piece_items, refuse as refuse_streamed};
+pub use stage::{AnyBuffer, AnyProducer, BoundStage, Collected, Earlier, LaunchScan, Prefixes, Stage, WithGrouping};
+pub use streaming::{ProgressMeter, even_step, has_flat_pieces, is_streamed, piece_items, refuse as refuse_streamed};
 
 use crate::error::{Result, expect_length};
 use crate::memory::{ArrayMut, Device};

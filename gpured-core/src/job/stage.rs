@@ -9,9 +9,10 @@ use super::parts::{Split, Unsplit};
 use super::producer::Producer;
 use super::{Job, TypedJob};
 use crate::error::Result;
-use crate::memory::{Array, ArrayMut, Buffer, Device, Shape};
+use crate::memory::{Array, ArrayMut, Buffer, Device, Gpu, Shape};
 use gpured_lang::{Cx, Value};
 use std::any::TypeId;
+use std::ops::Range;
 
 /// A [`Producer`] with its type erased, which is enough for a GPU.
 pub trait AnyProducer: Sync {
@@ -65,6 +66,9 @@ pub struct Earlier<'a> {
 
 pub type WithGrouping<'w> = &'w mut dyn FnMut(&Grouping<'_>, Prefixes<'_>) -> Result<()>;
 
+/// Queues a job that has a scan inlined and was made with that grouping.
+pub type LaunchScan<'l> = &'l dyn Fn(&Job<'_>, &Grouping<'_>, Option<Earlier<'_>>, &mut [ArrayMut<'_>]) -> Result<()>;
+
 pub trait Stage: AnyProducer {
     /// Hands its groups to `then`. It may have to find them first, on `device`.
     fn with_grouping(&self, device: &Device, then: WithGrouping<'_>) -> Result<()>;
@@ -72,8 +76,18 @@ pub trait Stage: AnyProducer {
     /// Writes its items to `output`, in row-major order.
     fn write(&self, device: &Device, output: ArrayMut<'_>) -> Result<()>;
 
-    /// The same into a new buffer for so many `items`.
+    /// The same into a temporary buffer for so many `items`.
     fn collect_on(&self, device: &Device, items: usize) -> Result<Box<dyn AnyBuffer>>;
+
+    /// Runs `job`, which is streamed and has this stage inlined over some of its `operands`, with a `launch` a piece.
+    fn in_pieces(
+        &self,
+        gpu: &Gpu,
+        job: &Job<'_>,
+        operands: Range<usize>,
+        outputs: &mut [ArrayMut<'_>],
+        launch: LaunchScan<'_>,
+    ) -> Result<()>;
 }
 
 pub trait AnyBuffer {
@@ -92,6 +106,10 @@ pub struct BoundStage<'a> {
     pub stage: &'a dyn Stage,
     pub shape: Shape,
     pub is_over_list: bool,
+    /// Whether it reads streamed data, itself or through the stages before it.
+    pub reads_streamed: bool,
+    /// Whether it does so itself.
+    pub is_streamed: bool,
     /// Whether finding its groups takes work on the device, and a wait.
     pub finds_groups: bool,
 }

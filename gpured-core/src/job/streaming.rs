@@ -3,6 +3,7 @@
 use super::bindings::{Bindings, Operand};
 use super::grouping::Grouping;
 use super::groups::Boundaries;
+use super::space::IterationSpace;
 use crate::error::{Error, Result};
 use crate::memory::{Owner, Progress};
 use std::sync::Mutex;
@@ -49,6 +50,22 @@ pub fn refuse(bindings: &Bindings<'_>) -> Result<()> {
     let reason = "streamed data cannot be grouped by key, in windows or along a cut axis, since a group's items may lie in any \
                   piece; upload it, or `view` it on the CPU";
     if has_streamed_input(bindings) { Err(Error::Unsupported { reason: reason.into() }) } else { Ok(()) }
+}
+
+/// The step from each item of `operand` to the next in row-major order, if that is the same throughout.
+pub fn even_step(operand: &Operand<'_>) -> Option<isize> {
+    match &IterationSpace::whole(&[*operand]).inner[..] {
+        [line] => Some(line.strides[0]),
+        _ => None,
+    }
+}
+
+/// Whether each piece of the operands is an input of one dimension. That of host data is, once it has been sent.
+pub fn has_flat_pieces(bindings: &Bindings<'_>) -> bool {
+    let is_sent = |operand: &Operand<'_>| {
+        operand.on_host().is_some_and(|array| matches!(array.owner(), Owner::Host | Owner::Streamed(..)))
+    };
+    bindings.operands.iter().all(|operand| is_sent(operand) || even_step(operand).is_some())
 }
 
 /// The most items of a piece: a power of two, so that a piece of a long group is a subtree.

@@ -23,8 +23,21 @@ pub struct Allocation {
 
 impl Allocation {
     pub fn new(queue: &Queue<'_>, len: usize, item_size: usize) -> Result<Self> {
-        let bytes = len as u128 * item_size as u128;
-        let memory = Memory::new(queue, bytes.next_multiple_of(16) + STATUS_BYTES as u128).map_err(|mut error| {
+        Self::in_memory(queue, len as u128 * item_size as u128, Memory::new)
+    }
+
+    /// One that is dropped before its call returns. Under capture the graph gets it then, and uses it in every replay.
+    pub fn temporary(queue: &Queue<'_>, len: usize, item_size: usize) -> Result<Self> {
+        let allocate = if queue.is_capturing() { |queue: &Queue<'_>, bytes| queue.zeroed(bytes) } else { Memory::new };
+        Self::in_memory(queue, len as u128 * item_size as u128, allocate)
+    }
+
+    fn in_memory(
+        queue: &Queue<'_>,
+        bytes: u128,
+        allocate: fn(&Queue<'_>, u128) -> driver::Result<Memory>,
+    ) -> Result<Self> {
+        let memory = allocate(queue, bytes.next_multiple_of(16) + STATUS_BYTES as u128).map_err(|mut error| {
             if let driver::Error::OutOfMemory { requested, .. } = &mut error {
                 *requested = bytes;
             }

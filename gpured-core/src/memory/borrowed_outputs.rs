@@ -20,7 +20,7 @@ impl BorrowedOutputs {
         self.has_new_writer.store(true, Relaxed);
         let status = match self.status.get() {
             Some(status) => status,
-            None => queue.zeroed(size_of::<Status>()).map(|new| self.status.get_or_init(|| Arc::new(new)))?,
+            None => queue.zeroed(size_of::<Status>() as u128).map(|new| self.status.get_or_init(|| Arc::new(new)))?,
         };
         if queue.is_capturing() {
             queue.keep_with_graph(status.clone())?;

@@ -89,10 +89,28 @@ impl<T: Value> Buffer<T> {
         len: usize,
         write: impl FnOnce(ArrayMut<'_>) -> Result<()>,
     ) -> Result<Self> {
+        Self::allocated_and_written(device, len, Allocation::new, write)
+    }
+
+    /// The same for a buffer that is dropped before its call returns, which a graph can record.
+    pub(crate) fn temporary(
+        device: &Device,
+        len: usize,
+        write: impl FnOnce(ArrayMut<'_>) -> Result<()>,
+    ) -> Result<Self> {
+        Self::allocated_and_written(device, len, Allocation::temporary, write)
+    }
+
+    fn allocated_and_written(
+        device: &Device,
+        len: usize,
+        allocate: fn(&Queue<'_>, usize, usize) -> Result<Allocation>,
+        write: impl FnOnce(ArrayMut<'_>) -> Result<()>,
+    ) -> Result<Self> {
         let (mut backing, mut items) = (Self::backing_on(device), Vec::new());
         match device.gpu() {
             Some(gpu) => {
-                backing.allocation = Some(Allocation::new(&gpu.stream.enter()?, len, T::DEVICE_SIZE)?);
+                backing.allocation = Some(allocate(&gpu.stream.enter()?, len, T::DEVICE_SIZE)?);
                 ArrayMut::write_allocation::<T>(&mut backing, write)?;
             }
             None => items = ArrayMut::written_vec(len, write)?,

@@ -349,3 +349,28 @@ fn a_scan_and_a_compaction_replay_with_new_items() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn a_graph_keeps_the_buffers_between_stages() -> Outcome {
+    let (_alone, context) = context!();
+    let (stream, device) = device_on(&context)?;
+    let (mut x, mut greatest) = (stream.alloc_zeros::<i32>(5)?, device.filled(1, 0i32)?);
+    let mut call = || {
+        let x = device.borrow(&x)?;
+        let small = x.view().map(lambda!(|v| {
+            assert!(v < 100);
+            v
+        }));
+        Ok(Max.reduce_into(small.scan(Max).scan(Max.or(0)).exclusive(), &mut greatest)?)
+    };
+    call()?;
+    let graph = capture(&stream, call)?;
+
+    for (host, expected) in [([1, 7, 2, 3, 9], Some(7)), ([1, 100, 2, 3, 9], None), ([4, 1, 2, 3, 9], Some(4))] {
+        let _takes_freed_memory = device.filled(5, 99i32)?;
+        stream.memcpy_htod(&host, &mut x)?;
+        graph.launch()?;
+        assert_eq!(greatest.to_vec().ok(), expected.map(|item| vec![item]));
+    }
+    Ok(())
+}

@@ -16,7 +16,7 @@ use super::reduce::Reducer;
 use super::{Target, check};
 use crate::error::Result;
 use crate::job::{
-    self, AnyProducer, Bindings, Grouping, Job, Mode, Prefixes, Producer, ResultPer, Split, Stage, TypedJob,
+    self, AnyProducer, Bindings, Earlier, Grouping, Job, Mode, Prefixes, Producer, ResultPer, Split, Stage, TypedJob,
 };
 use crate::memory::{ArrayMut, Device, Gpu};
 use crate::schedule::{Schedule, execute};
@@ -43,12 +43,9 @@ impl<'a> Fused<'a> {
         // A list is its pipeline's only operand, and the axes of a grouping are those of the stage's own shape.
         let fits =
             bindings.operands.len() == 1 || (!bound.is_over_list && bound.shape == bindings.operands[0].layout.shape);
-        (fits && !job::is_streamed(bindings)).then_some(Self {
-            pipeline,
-            stage: bound.stage,
-            split,
-            device: job.device(),
-        })
+        let streams_alike =
+            if bound.is_streamed { job::has_flat_pieces(bindings) } else { !job::is_streamed(bindings) };
+        (fits && streams_alike).then_some(Self { pipeline, stage: bound.stage, split, device: job.device() })
     }
 
     /// Hands `then` the job with the scan inlined. Stages before the scan are not yet collected.
@@ -74,13 +71,19 @@ impl<'a> Fused<'a> {
     pub fn run(&self, gpu: &Gpu, outputs: &mut [ArrayMut<'_>], on_cpu: check::Run<'_>) -> Result<()> {
         self.with_job(&mut |job, grouping, prefixes| {
             let program = program::of(self, job, prefixes)?;
-            let launch = |job: &Job<'_>, outputs: &mut [ArrayMut<'_>]| {
-                let sequences = Sequences::new(job, grouping);
-                execute(gpu, &mut plan::schedule(job, &sequences, prefixes, program, Target::of(gpu))?, outputs)
+            let launch =
+                |job: &Job<'_>, grouping: &Grouping<'_>, earlier: Option<Earlier<'_>>, outputs: &mut [ArrayMut<'_>]| {
+                    let (prefixes, sequences) = (Prefixes { earlier, ..prefixes }, Sequences::new(job, grouping));
+                    let program = program::of(self, job, prefixes)?;
+                    execute(gpu, &mut plan::schedule(job, &sequences, prefixes, program, Target::of(gpu))?, outputs)
+                };
+            let collected = |job: &Job<'_>, outputs: &mut [ArrayMut<'_>]| match job::is_streamed(&job.bindings) {
+                true => self.stage.in_pieces(gpu, job, program.1.scanned.clone(), outputs, &launch),
+                false => launch(job, grouping, prefixes.earlier, outputs),
             };
             let mut on_gpu = |outputs: &mut [ArrayMut<'_>]| match job.has_stages() {
-                true => launch(&job.after(&job.collect_stages()?)?, outputs),
-                false => launch(job, outputs),
+                true => collected(&job.after(&job.collect_stages()?)?, outputs),
+                false => collected(job, outputs),
             };
             if check::is_on() {
                 check::compare(gpu, (&program.0.name, program.0.leeway), Mode::Overwrite, outputs, &mut on_gpu, on_cpu)

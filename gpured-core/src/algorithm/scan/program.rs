@@ -8,6 +8,7 @@ use crate::job::{Body, InlinedStage, Job, Prefixes};
 use crate::schedule::{Program, ProgramCache, ProgramText};
 use gpured_lang::Cx;
 use std::any::TypeId;
+use std::ops::Range;
 
 /// What the planner needs to know of a program.
 pub struct Facts {
@@ -16,6 +17,8 @@ pub struct Facts {
     pub deliver: usize,
     pub filters: bool,
     pub has_empty_answer: bool,
+    /// The operands of the scan's own input.
+    pub scanned: Range<usize>,
 }
 
 /// `job` has the scan of `fused` inlined.
@@ -60,7 +63,7 @@ static GPURED_INLINE bool make(u32& panic, const Env& env, Out& out, const Scann
         statements = body.statements,
     );
     let deliver = body.cost as usize + operator.finish.cost as usize + out.size.div_ceil(16);
-    let facts = Facts { costs, deliver, filters, has_empty_answer: operator.empty.is_some() };
+    let facts = Facts { costs, deliver, filters, has_empty_answer: operator.empty.is_some(), scanned: operands };
     let (name, parts) = (operator.name, (fused.split.list)());
     (ProgramText { name, operand_types: body.operand_types, out, parts, members }, facts)
 }

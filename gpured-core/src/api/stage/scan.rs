@@ -3,17 +3,19 @@ use crate::algorithm::reduce::Reduce;
 use crate::algorithm::scan;
 use crate::api::input::{Input, Unfiltered};
 use crate::api::operator::Reduction;
-use crate::distributed::partial::{Forest, Partial};
+use crate::distributed::partial::{Forest, Partial, earlier_of, expect_to_run_on_host};
+use crate::distributed::streamed::{self, Carry};
 use crate::error::{Error, Result};
 use crate::job::{
-    AnyBuffer, Bindings, Body, BoundStage, CppType, Cursor, Earlier, InlinedStage, Job, Origin, Prefixes, ResultPer,
-    Stage, WithGrouping, WithoutHoles, is_streamed,
+    AnyBuffer, Bindings, Body, BoundStage, CppType, Cursor, Grouping, InlinedStage, Job, LaunchScan, Origin, Prefixes,
+    ResultPer, Stage, Unsplit, WithGrouping, WithoutHoles, has_flat_pieces, is_streamed,
 };
-use crate::memory::{Array, ArrayMut, Buffer, Device, Element, Layout, Shape};
+use crate::memory::{ArrayMut, Buffer, Device, Element, Gpu, Layout, Shape};
 use crate::sealed::Sealed;
 use gpured_lang::Cx;
 use std::any::Any;
 use std::fmt;
+use std::ops::Range;
 
 type ItemOf<S> = <<S as StageSource>::Input as Input>::Item;
 
@@ -86,9 +88,17 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Scan<'_, S, Op> {
         let mut bindings = Reduce::bind(&self.op, self.source.input())?;
         self.source.admit(&mut bindings)?;
         let job = Job::new(bindings, &self.source.grouping(), &[], ResultPer::Group)?;
+        let streams = is_streamed(&job.bindings);
+        if streams {
+            expect_to_run_on_host(&self.op)?;
+        }
         let reason = match self.earlier() {
-            _ if is_streamed(&job.bindings) => {
-                "streamed data cannot be scanned; upload it piece by piece, and carry on with `after`"
+            _ if streams && self.from_end => {
+                "streamed data is scanned from its start only; upload it, or stream a reversed view"
+            }
+            _ if streams && !has_flat_pieces(&job.bindings) => {
+                "a scan of streamed data cannot be zipped with a broadcast or permuted view of a buffer; \
+                 `view` that data on the host instead"
             }
             Some(_) if self.from_end => {
                 "a scan `from_end` cannot carry on `after` a partial result, whose items come first"
@@ -117,7 +127,16 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Input for Scan<'_, S, Op> {
         let job = self.job()?;
         let (shape, is_over_list) = (scan::shape_of(&job), job.bindings.list().is_some());
         let origin = Origin::Stage(bindings.stages.len(), Element::of::<Op::Out>());
-        bindings.stages.push(BoundStage { stage: self, shape, is_over_list, finds_groups: S::FINDS_GROUPS });
+        let (is_streamed, finds_groups) = (is_streamed(&job.bindings), S::FINDS_GROUPS);
+        let reads_streamed = is_streamed || job.stages().any(|bound| bound.reads_streamed);
+        bindings.stages.push(BoundStage {
+            stage: self,
+            shape,
+            is_over_list,
+            reads_streamed,
+            is_streamed,
+            finds_groups,
+        });
         bindings.add_operand(
             origin,
             Layout { offset: 0, shape, strides: shape.row_major(1) },
@@ -145,15 +164,10 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Input for Scan<'_, S, Op> {
 
 impl<S: StageSource, Op: Reduction<ItemOf<S>>> Stage for Scan<'_, S, Op> {
     fn with_grouping(&self, device: &Device, then: WithGrouping<'_>) -> Result<()> {
-        let earlier =
-            self.earlier().filter(|forest| forest.end() > 0).map(|forest| (forest.end(), forest.present_roots()));
-        let earlier = earlier.as_ref().map(|(items, (present, roots))| Earlier {
-            items: *items,
-            present: *present,
-            roots: Array::host(roots),
-        });
-        let prefixes = Prefixes { is_exclusive: self.is_exclusive, from_end: self.from_end, earlier };
-        self.source.with_groups(device, &mut |grouping| then(grouping, prefixes))
+        earlier_of(self.earlier().unwrap_or(&Forest::empty(0)), |earlier| {
+            let prefixes = Prefixes { is_exclusive: self.is_exclusive, from_end: self.from_end, earlier };
+            self.source.with_groups(device, &mut |grouping| then(grouping, prefixes))
+        })
     }
 
     fn write(&self, device: &Device, output: ArrayMut<'_>) -> Result<()> {
@@ -161,7 +175,26 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Stage for Scan<'_, S, Op> {
     }
 
     fn collect_on(&self, device: &Device, items: usize) -> Result<Box<dyn AnyBuffer>> {
-        Ok(Box::new(Buffer::<Op::Out>::written_by(device, items, |output| self.write(device, output))?))
+        Ok(Box::new(Buffer::<Op::Out>::temporary(device, items, |output| self.write(device, output))?))
+    }
+
+    fn in_pieces(
+        &self,
+        gpu: &Gpu,
+        job: &Job<'_>,
+        operands: Range<usize>,
+        outputs: &mut [ArrayMut<'_>],
+        launch: LaunchScan<'_>,
+    ) -> Result<()> {
+        let (reduce, nothing) = (Reduce::new(&self.op, self.source.input(), &Grouping::Whole, &[])?, Forest::empty(0));
+        let carry = Carry {
+            job: reduce.job(),
+            recipe: &reduce.recipe::<Unsplit>(),
+            combine: &|left, right| self.op.combine(left, right),
+            operands,
+            earlier: self.earlier().unwrap_or(&nothing),
+        };
+        streamed::scan(gpu, job, &carry, outputs, launch)
     }
 }
 

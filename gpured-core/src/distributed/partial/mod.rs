@@ -10,8 +10,9 @@ mod serialize;
 mod shards;
 mod stored;
 
-pub(crate) use forest::Forest;
+pub(crate) use forest::{Combine, Forest};
 pub use part::Ungrouped;
+pub(crate) use part::{earlier_of, expect_to_run_on_host, forest_of};
 #[cfg(feature = "mpi")]
 pub use ranks::{Across, across};
 pub use shards::{Shards, shards};

@@ -4,6 +4,9 @@
 
 mod feed;
 mod pieces;
+mod scan;
+
+pub use scan::{Carry, scan};
 
 use crate::algorithm::map;
 use crate::algorithm::reduce::{self, Phase};

@@ -4,7 +4,7 @@
 
 use crate::algorithm::offsets;
 use crate::error::Result;
-use crate::job::{Boundaries, GroupLayout, IterationSpace, Subtrees};
+use crate::job::{Boundaries, GroupLayout, Grouping, IterationSpace, Subtrees};
 use crate::memory::OffsetArray;
 use std::ops::Range;
 
@@ -28,6 +28,20 @@ impl Piece {
         match &self.cut {
             Cut::Chunks { length } => self.items.len() / length,
             Cut::Segments { offsets } | Cut::Subtrees { offsets, .. } => offsets.len() - 1,
+        }
+    }
+
+    /// Whether it starts in the middle of a group.
+    pub fn carries_on(&self) -> bool {
+        matches!(self.cut, Cut::Subtrees { first_position: 1.., .. })
+    }
+
+    /// Its groups, when its items are all that there are.
+    pub fn grouping(&self) -> Grouping<'_> {
+        match &self.cut {
+            &Cut::Chunks { length } if length < self.items.len() => Grouping::Chunks(length),
+            Cut::Segments { offsets } => Grouping::Segments(Ok(Boundaries::Unchecked(OffsetArray::host(offsets)))),
+            Cut::Chunks { .. } | Cut::Subtrees { .. } => Grouping::Whole,
         }
     }
 
@@ -77,6 +91,17 @@ impl Pieces {
                 Self::ragged(&offsets::on_host(*boundaries, space.length, &[])?, boundaries.first_position(), most)
             }
         })
+    }
+
+    /// The pieces that have items, with further ones for those of all the `items` that are in no group.
+    pub fn covering(groups: &GroupLayout<'_>, items: usize, most: usize) -> Result<Vec<Piece>> {
+        let mut grouped = Self::new(groups, most)?.list;
+        grouped.retain(|piece| !piece.items.is_empty());
+        let Range { start, end } =
+            grouped.first().zip(grouped.last()).map_or(0..0, |(a, z)| a.items.start..z.items.end);
+        let outside =
+            |items| split(items, most).map(|items| Piece { items, cut: Cut::Segments { offsets: vec![0, 0] } });
+        Ok(outside(0..start).chain(grouped).chain(outside(end..items)).collect())
     }
 
     /// Only the last group may be shorter than the first.

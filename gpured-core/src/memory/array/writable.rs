@@ -134,6 +134,22 @@ impl<'a> ArrayMut<'a> {
         write_all(self.array, write).map(|()| unsafe { self.assume_written() })
     }
 
+    /// The same for several arrays at once.
+    pub fn write_each_in_parts(
+        arrays: &mut [Self],
+        write: &mut dyn FnMut(&mut [ArrayMut<'_>]) -> Result<()>,
+    ) -> Result<()> {
+        let counts: Vec<_> = arrays.iter().map(|_| AtomicUsize::new(0)).collect();
+        let counted = |(whole, count): (&Self, _)| ArrayMut { array: whole.array, written_count: Some(count) };
+        write(&mut arrays.iter().zip(&counts).map(counted).collect::<Vec<_>>())?;
+        for (array, count) in arrays.iter_mut().zip(counts) {
+            assert_eq!(count.into_inner(), array.len(), "a call writes all its results");
+            // SAFETY: its parts have all reported.
+            unsafe { array.assume_written() };
+        }
+        Ok(())
+    }
+
     /// # Safety
     /// Every item has been written, or work is queued that writes it or records a failure in the array's status.
     #[inline]

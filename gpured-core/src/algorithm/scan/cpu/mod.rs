@@ -11,7 +11,7 @@ use crate::algorithm::host::share_out;
 use crate::algorithm::reduce::Reducer;
 use crate::algorithm::{by_key, offsets};
 use crate::error::Result;
-use crate::job::{Job, Parts, Prefixes, Presence, Producer, TypedJob, Unsplit};
+use crate::job::{Job, Parts, Prefixes, Presence, Producer, ProgressMeter, TypedJob, Unsplit};
 use crate::memory::ArrayMut;
 use prefixes::{Scanner, Subtrees};
 use route::Route;
@@ -32,9 +32,10 @@ pub fn run<I: Producer, Op: Reducer<I::Item>>(
         let roots = earlier.roots.host_slice::<Op::Acc>().unwrap_or_default();
         Subtrees::new(earlier.items, earlier.present, roots.iter().map(|&acc| I::Presence::node(Some(acc))))
     });
+    let meter = ProgressMeter::new(&job.job().bindings, sequences.items());
     // SAFETY: the job was bound from this input, and `each_group` goes no further than its checked layouts and offsets
     // allow. It delivers to each output once.
-    let folds = unsafe { Typed::new(op, job.input(), output) };
+    let folds = unsafe { Typed::new(op, job.input(), output, meter.as_ref()) };
     each_group(&folds, job.job(), sequences, prefixes, &earlier)?;
     // SAFETY: every item is in one group or in none, and both kinds have been delivered.
     unsafe { output.assume_written() };

@@ -5,7 +5,7 @@ use crate::algorithm::host::{Dense, Moved, fill};
 use crate::algorithm::reduce::Reducer;
 use crate::algorithm::reduce::cpu::{self as reduce, Node};
 use crate::error::{Error, Result};
-use crate::job::{Presence, Producer};
+use crate::job::{Presence, Producer, ProgressMeter};
 use crate::memory::ArrayMut;
 use std::mem::MaybeUninit;
 
@@ -33,15 +33,21 @@ pub struct Typed<'a, Op, I> {
     op: &'a Op,
     nodes: reduce::Typed<'a, Op, I>,
     output: &'a ArrayMut<'a>,
+    meter: Option<&'a ProgressMeter<'a>>,
 }
 
 impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
     /// # Safety
     /// Its methods will be given only places of items of `input`, in host memory. `output` is an array of results on
     /// the host, and they will be given each of its places at most once.
-    pub unsafe fn new(op: &'a Op, input: &'a I, output: &'a ArrayMut<'a>) -> Self {
+    pub unsafe fn new(
+        op: &'a Op,
+        input: &'a I,
+        output: &'a ArrayMut<'a>,
+        meter: Option<&'a ProgressMeter<'a>>,
+    ) -> Self {
         // SAFETY: the caller's promise.
-        Self { op, nodes: unsafe { reduce::Typed::new(op, input) }, output }
+        Self { op, nodes: unsafe { reduce::Typed::new(op, input) }, output, meter }
     }
 
     /// As parameters, the slices are known not to overlap, so that the loop becomes vector instructions.
@@ -63,6 +69,7 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
             // SAFETY: the promise made to `new`.
             unsafe { first.add(i * stride).write(result) };
         }
+        self.meter.inspect(|meter| meter.advance(count));
         Ok(())
     }
 }
