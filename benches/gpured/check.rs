@@ -111,6 +111,7 @@ outcomes! {
     f32, exact: false, |value| value;
     f64, exact: false, |value| value;
     (f32, f32, f32), exact: false, |(.., last)| last;
+    [f32; 2], exact: false, |[_, last]| last;
     [f32; 3], exact: false, |[.., last]| last;
     [f32; 27], exact: false, |[.., last]| last;
 }

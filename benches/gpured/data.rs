@@ -83,6 +83,7 @@ items! {
     bytes: u8 = |index| (scramble(index) >> 56) as u8;
     words: u32 = |index| (scramble(index) >> 32) as u32;
     hashes: u64 = |index| scramble(index);
+    steps: [f32; 2] = |index| [(scramble(index) & 255) as f32 / 256.0, noise(index)];
 }
 
 /// A stream and scratch of one suite's own, with one large buffer for each item type that the suite's cases slice.

@@ -55,6 +55,20 @@ __device__ void make(u64 z, __half& item) {
     item = __float2half(wide);
 }
 
+// The map `y -> scale * y + shift`.
+struct alignas(8) Step {
+    float scale, shift;
+
+    struct Compose {
+        BOTH Step operator()(const Step& f, const Step& g) const { return {f.scale * g.scale, f.shift * g.scale + g.shift}; }
+    };
+};
+
+__device__ void make(u64 z, Step& item) {
+    item.scale = (z & 255) / 256.0f;
+    make(z, item.shift);
+}
+
 template <class T> __global__ void fill(T* items, u64 count) {
     for (u64 k = u64(blockIdx.x) * blockDim.x + threadIdx.x; k < count; k += u64(gridDim.x) * blockDim.x)
         make(scramble(k), items[k]);
@@ -292,6 +306,11 @@ template <class Item> cudaError_t scan(Call c) {
     return cub::DeviceScan::InclusiveSum(scratch, c.scratch_bytes, c.items<Item>(), out<Item>(), c.length, stream);
 }
 
+cudaError_t recurrence(Call c) {
+    return cub::DeviceScan::InclusiveScan(scratch, c.scratch_bytes, c.items<Step>(), out<Step>(), Step::Compose{}, c.length,
+                                          stream);
+}
+
 struct IsPositive {
     BOTH bool operator()(float item) const { return item > 0; }
 };
@@ -369,6 +388,7 @@ const std::map<std::string, Routine> ROUTINES = {
     {"scan f32", {scan<float>, number<float>}},
     {"scan f64", {scan<double>, number<double>}},
     {"scan u32", {scan<u32>, number<u32>}},
+    {"recurrence", {recurrence, [](u64 at) -> double { return download<Step>(at).shift; }}},
     {"select positive", {select_positive, number<float>}},
     {"histogram f32", {float_histogram, number<u32>}},
     {"histogram u8 in 16", {byte_histogram<16>, number<u32>}},

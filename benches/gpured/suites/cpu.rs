@@ -1,4 +1,4 @@
-//! The CPU back end on 256 MiB of f32, beside rayon and ndarray.
+//! The CPU back end on 256 MiB of f32, beside rayon, ndarray and a plain loop.
 
 use std::hint::black_box;
 
@@ -20,7 +20,7 @@ const NDARRAY_CHUNK: usize = 1 << 16;
 
 pub fn cases(data: &Data) -> Vec<Case<'_>> {
     let layouts = |width: usize| [0, 1].map(|axis| Layout { shape: vec![data.count(ITEMS) / width, width], axis });
-    let mut cases = vec![Case::new("sum f32 256 MiB", flat)];
+    let mut cases = vec![Case::new("sum f32 256 MiB", flat), Case::new("scan f32 256 MiB", scan)];
     cases.extend([4, 8192].into_iter().flat_map(layouts).map(along));
     cases
 }
@@ -41,6 +41,24 @@ fn flat(trial: &mut Trial<'_>) -> Result {
     Race::new(|| keep(Sum.reduce(&x)?))
         .cpu_peer("rayon", Some(1.0 / 1.5), || keep(x.par_iter().sum::<f32>()))
         .cpu_peer("rayon over ndarray", Some(1.0 / 0.9), || keep(over_ndarray()))
+        .run(trial)
+}
+
+fn scan(trial: &mut Trial<'_>) -> Result {
+    let x = host_items(trial.data.count(ITEMS));
+    let (mut sums, mut plain) = (x.clone(), x.clone());
+    view(&x).scan(Sum).collect_into(&mut sums)?;
+    same("the last sum", sums[x.len() - 1], sum_of::<f32>((0..x.len()).into()))?;
+    let plain_loop = || {
+        let mut sum = 0.0;
+        for (out, item) in plain.iter_mut().zip(&x) {
+            sum += item;
+            *out = sum;
+        }
+        keep(&mut plain)
+    };
+    Race::new(|| Ok(view(&x).scan(Sum).collect_into(&mut sums)?))
+        .cpu_peer("a plain loop", Some(1.0), plain_loop)
         .run(trial)
 }
 

@@ -19,6 +19,12 @@ fn wrapping_sum(a: u32, b: u32) -> u32 {
     a.wrapping_add(b)
 }
 
+/// Composes the maps `y -> scale * y + shift`, as a linear recurrence does.
+#[reduction]
+fn compose(first: [f32; 2], then: [f32; 2]) -> [f32; 2] {
+    [first[0] * then[0], first[1] * then[0] + then[1]]
+}
+
 pub fn cases(_: &Data) -> Vec<Case<'_>> {
     let mut cases = Vec::new();
     for mebibytes in [1, 16, 256, 1024] {
@@ -27,6 +33,9 @@ pub fn cases(_: &Data) -> Vec<Case<'_>> {
         cases.push(Case::new(name("f64"), move |trial| flat::<f64, _>(trial, "scan f64", bytes, Sum, |a, b| a + b)));
         cases.push(Case::new(name("u32"), move |trial| {
             flat::<u32, _>(trial, "scan u32", bytes, WrappingSum, wrapping_sum)
+        }));
+        cases.push(Case::new(format!("recurrence {mebibytes} MiB"), move |trial| {
+            flat::<[f32; 2], _>(trial, "recurrence", bytes, Compose, compose)
         }));
     }
     for (width, axis) in WIDTHS.into_iter().flat_map(|width| [(width, 0), (width, 1)]) {
@@ -76,7 +85,7 @@ fn beside_a_copy(
     Race::new(|| Ok(scan(slots.next(), &mut out)?))
         .floor(None, 8 * len)
         .reference("a copy", Some(target), || Ok(x.slice(slots.next()).collect_into(&mut copy)?))
-        .recorded(&[("PyTorch", 1.0)])
+        .recorded(&[("PyTorch", 1.0), ("CuPy", 1.0), ("JAX", 1.0)])
         .run(trial)
 }
 
