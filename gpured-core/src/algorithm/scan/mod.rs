@@ -16,10 +16,10 @@ use super::reduce::Reducer;
 use super::{Target, check};
 use crate::error::Result;
 use crate::job::{
-    self, AnyProducer, Bindings, Earlier, Grouping, Job, Mode, Prefixes, Producer, ResultPer, Split, Stage, TypedJob,
+    self, AnyProducer, Bindings, Grouping, Job, LaunchScan, Mode, Prefixes, Producer, ResultPer, Split, Stage, TypedJob,
 };
 use crate::memory::{ArrayMut, Device, Gpu};
-use crate::schedule::{Schedule, execute};
+use crate::schedule::{Program, Schedule, execute};
 use sequences::Sequences;
 
 /// A pipeline that has one scan outside any other stage, and where its items go.
@@ -71,15 +71,14 @@ impl<'a> Fused<'a> {
     pub fn run(&self, gpu: &Gpu, outputs: &mut [ArrayMut<'_>], on_cpu: check::Run<'_>) -> Result<()> {
         self.with_job(&mut |job, grouping, prefixes| {
             let program = program::of(self, job, prefixes)?;
-            let launch =
-                |job: &Job<'_>, grouping: &Grouping<'_>, earlier: Option<Earlier<'_>>, outputs: &mut [ArrayMut<'_>]| {
-                    let (prefixes, sequences) = (Prefixes { earlier, ..prefixes }, Sequences::new(job, grouping));
-                    let program = program::of(self, job, prefixes)?;
-                    execute(gpu, &mut plan::schedule(job, &sequences, prefixes, program, Target::of(gpu))?, outputs)
-                };
+            let launch_piece: LaunchScan<'_> = &|job, grouping, earlier, outputs| {
+                // A piece that carries on from others has a program of its own.
+                let prefixes = Prefixes { earlier, ..prefixes };
+                launch(gpu, job, grouping, prefixes, program::of(self, job, prefixes)?, outputs)
+            };
             let collected = |job: &Job<'_>, outputs: &mut [ArrayMut<'_>]| match job::is_streamed(&job.bindings) {
-                true => self.stage.in_pieces(gpu, job, program.1.scanned.clone(), outputs, &launch),
-                false => launch(job, grouping, prefixes.earlier, outputs),
+                true => self.stage.in_pieces(gpu, job, program.1.scanned.clone(), outputs, launch_piece),
+                false => launch(gpu, job, grouping, prefixes, program, outputs),
             };
             let mut on_gpu = |outputs: &mut [ArrayMut<'_>]| match job.has_stages() {
                 true => collected(&job.after(&job.collect_stages()?)?, outputs),
@@ -92,6 +91,18 @@ impl<'a> Fused<'a> {
             }
         })
     }
+}
+
+fn launch(
+    gpu: &Gpu,
+    job: &Job<'_>,
+    grouping: &Grouping<'_>,
+    prefixes: Prefixes<'_>,
+    program: &'static (Program, program::Facts),
+    outputs: &mut [ArrayMut<'_>],
+) -> Result<()> {
+    let sequences = Sequences::new(job, grouping);
+    execute(gpu, &mut plan::schedule(job, &sequences, prefixes, program, Target::of(gpu))?, outputs)
 }
 
 /// Writes the items of `stage`, which scans `input` with `op`, to `output`.
