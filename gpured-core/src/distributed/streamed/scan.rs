@@ -32,7 +32,7 @@ pub fn scan<Acc: Value>(
     let pieces = Pieces::covering(&job.groups, job.bindings.items(), piece_items(&job.bindings))?;
     let ranges: Vec<_> = pieces.iter().map(|piece| piece.items.clone()).collect();
     let mut forest = carry.earlier.clone();
-    ArrayMut::write_each_in_parts(outputs, &mut |outputs| {
+    let write = |mut outputs: Vec<ArrayMut<'_>>| {
         feed(gpu, &job.bindings, &ranges, &mut |index, sent| {
             let (piece, mut bindings) = (&pieces[index], sent.reborrow());
             bindings.operands.iter_mut().for_each(|operand| operand.layout = flat(operand, &piece.items));
@@ -48,7 +48,8 @@ pub fn scan<Acc: Value>(
             forest.clone_from(carry.earlier);
             Ok(())
         })
-    })
+    };
+    ArrayMut::write_each_in_parts(outputs, Box::new(write))
 }
 
 /// The layout of some `items` of `operand` as one dimension.

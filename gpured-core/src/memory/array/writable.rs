@@ -135,19 +135,11 @@ impl<'a> ArrayMut<'a> {
     }
 
     /// The same for several arrays at once.
-    pub fn write_each_in_parts(
-        arrays: &mut [Self],
-        write: &mut dyn FnMut(&mut [ArrayMut<'_>]) -> Result<()>,
-    ) -> Result<()> {
-        let counts: Vec<_> = arrays.iter().map(|_| AtomicUsize::new(0)).collect();
-        let counted = |(whole, count): (&Self, _)| ArrayMut { array: whole.array, written_count: Some(count) };
-        write(&mut arrays.iter().zip(&counts).map(counted).collect::<Vec<_>>())?;
-        for (array, count) in arrays.iter_mut().zip(counts) {
-            assert_eq!(count.into_inner(), array.len(), "a call writes all its results");
-            // SAFETY: its parts have all reported.
-            unsafe { array.assume_written() };
-        }
-        Ok(())
+    pub fn write_each_in_parts(arrays: &mut [Self], write: WriteEach<'_>) -> Result<()> {
+        let Some((last, others)) = arrays.split_last_mut() else { return write(Vec::new()) };
+        last.write_in_parts(|last| {
+            Self::write_each_in_parts(others, Box::new(|others| write(others.into_iter().chain([last]).collect())))
+        })
     }
 
     /// # Safety
@@ -159,6 +151,8 @@ impl<'a> ArrayMut<'a> {
         }
     }
 }
+
+type WriteEach<'w> = Box<dyn FnOnce(Vec<ArrayMut<'_>>) -> Result<()> + 'w>;
 
 /// Has `write` fill the new memory of `array`.
 ///
