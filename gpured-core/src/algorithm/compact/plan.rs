@@ -1,7 +1,7 @@
 use super::tuning::GENERATIONS;
 use crate::algorithm::loads::{Lines, Loading, Storage};
 use crate::algorithm::map::{self, Costs, Recipe};
-use crate::algorithm::scan::message_bytes;
+use crate::algorithm::scan::mailbox;
 use crate::algorithm::{Target, floor_power};
 use crate::error::Result;
 use crate::job::{Job, Mode, Part};
@@ -54,10 +54,14 @@ pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, writes: Writes, targe
     let held = lines.item_bytes().max(costs.out_bytes).max(4);
     let depth = floor_power((tuning.thread_bytes / held).min(tuning.unroll_budget / costs.instructions.max(1)));
     let tiles = space.length.div_ceil(THREADS * depth).max(1);
-    let (counter, messages) =
-        (schedule.cleared(size_of::<u64>()), schedule.cleared(message_bytes(tiles, 32, size_of::<u64>())));
-    let arguments = CompactArguments { count: space.length, room, ahead: tuning.prefetch_distance, counter, messages };
-    let launch = Launch::new(CompactPolicy { depth, writes_items, writes_count }, arguments, tiles, THREADS);
+    let resident_blocks = if depth > 1 { tuning.resident_blocks.min(target.blocks_per_multiprocessor()) } else { 1 };
+    let filling = target.multiprocessors() * tuning.resident_blocks;
+    let defers = writes_items && tiles > filling && depth * held <= target.shared_bytes_per_thread() && tuning.defers;
+    let (mailbox, tidied_words) = mailbox(&mut schedule, tiles, 32, size_of::<u64>());
+    let arguments =
+        CompactArguments { count: space.length, room, ahead: tuning.prefetch_distance, mailbox, tidied_words };
+    let policy = CompactPolicy { depth, defers, writes_items, writes_count };
+    let launch = Launch::new(policy, arguments, if defers { filling } else { tiles }, THREADS);
     schedule.push(launch.reading(Reading {
         space,
         outer: Default::default(),
@@ -67,7 +71,7 @@ pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, writes: Writes, targe
         intermediate: None,
         items: space.length,
         outlined: false,
-        resident_blocks: if depth > 1 { tuning.resident_blocks.min(target.blocks_per_multiprocessor()) } else { 1 },
+        resident_blocks,
     }))?;
     Ok(schedule)
 }

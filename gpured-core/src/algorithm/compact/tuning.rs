@@ -7,11 +7,13 @@ pub struct Tuning {
     pub unroll_budget: usize,
     /// The blocks that must fit a multiprocessor, where a thread holds more than one item.
     pub resident_blocks: usize,
+    pub defers: bool,
     /// In tiles.
     pub prefetch_distance: usize,
 }
 
 // Half of 1 GiB of f32 on an H100: 839 us. It takes 857 without prefetching, 908 at 132 tiles, and 15% more with 64 bytes.
-const HOPPER: Tuning = Tuning { thread_bytes: 128, unroll_budget: 1024, resident_blocks: 4, prefetch_distance: 66 };
+const HOPPER: Tuning =
+    Tuning { thread_bytes: 128, unroll_budget: 1024, resident_blocks: 4, defers: true, prefetch_distance: 66 };
 
 pub const GENERATIONS: Generations<Tuning> = &[(90, HOPPER)];

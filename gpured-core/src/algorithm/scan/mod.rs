@@ -9,7 +9,7 @@ mod program;
 mod sequences;
 mod tuning;
 
-pub use plan::message_bytes;
+pub use plan::mailbox;
 pub use sequences::shape_of;
 
 use super::reduce::Reducer;

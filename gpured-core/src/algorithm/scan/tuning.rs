@@ -1,6 +1,7 @@
 //! The numbers that the planner of scans goes by.
 
 use crate::algorithm::target::Generations;
+use std::ops::RangeInclusive;
 
 pub struct Tuning {
     /// The instructions that a thread's unrolled items may take, which bounds the time to compile.
@@ -8,13 +9,20 @@ pub struct Tuning {
     /// Operators that take more instructions are called rather than inlined.
     pub outlined_from: usize,
     pub tiles: Tiles,
+    pub walk: Walk,
     pub short: Short,
 }
 
 pub struct Tiles {
     /// Of the nodes or the items that a thread holds.
     pub thread_bytes: usize,
+    /// The same if there are fewer bytes than `small_below` for each multiprocessor.
+    pub small_thread_bytes: usize,
+    pub small_below: usize,
     pub warps: usize,
+    pub defers: bool,
+    /// Of the look-back, for nodes of which a lane can hold several.
+    pub least_radix: usize,
     /// For segments that may fill little of such a tile, as their mean length is below `long_segment`.
     pub segment_warps: usize,
     pub long_segment: usize,
@@ -28,6 +36,23 @@ pub struct Tiles {
     pub narrow_strip_bytes: usize,
     /// With fewer wide strips, tiles wait long for each other, and narrow ones let them look back in fewer steps.
     pub least_wide_strips: usize,
+}
+
+pub struct Walk {
+    pub thread_bytes: usize,
+    pub warps: usize,
+    pub resident_blocks: usize,
+    /// In spans.
+    pub prefetch_distance: usize,
+    /// A warp takes groups of about so many items in all, but at most `most_batch` of them.
+    pub batch_items: usize,
+    pub most_batch: usize,
+    /// The longest group that it takes lies in this range, and else is such that each warp could take `least_rounds`.
+    pub longest: RangeInclusive<usize>,
+    pub least_rounds: usize,
+    pub least_mean_segment: usize,
+    /// Rows that fill so much of a power of two go to tiles.
+    pub full_percent: usize,
 }
 
 pub struct Short {
@@ -46,7 +71,11 @@ const HOPPER: Tuning = Tuning {
     tiles: Tiles {
         // Flat, without prefetching: 1,043 us. With 64 bytes it takes 1,233, and with 4 warps 1,087.
         thread_bytes: 128,
+        small_thread_bytes: 32,
+        small_below: 48 << 10,
         warps: 8,
+        defers: true,
+        least_radix: 8,
         // Lengths below 3,000: 1,815 us, and 3,270 with 8 warps. Below 20,000: 1,265 and 1,149.
         segment_warps: 2,
         long_segment: 6000,
@@ -59,6 +88,18 @@ const HOPPER: Tuning = Tuning {
         narrow_strip_bytes: 64,
         // Wide and narrow strips take 2,082 and 1,469 us for 513 columns, and 1,345 and 1,620 for 1,001.
         least_wide_strips: 24,
+    },
+    walk: Walk {
+        thread_bytes: 32,
+        warps: 4,
+        resident_blocks: 6,
+        prefetch_distance: 1,
+        batch_items: 1024,
+        most_batch: 8,
+        longest: 512..=10_000,
+        least_rounds: 4,
+        least_mean_segment: 64,
+        full_percent: 85,
     },
     // Rows of 33 take 1,117 us here and 1,742 in tiles, and rows of 64 take 1,101 and 814.
     short: Short { thread_bytes: 64, resident_blocks: 4, longest_row: 48, longest_segment: 512, longest_column: 4 },

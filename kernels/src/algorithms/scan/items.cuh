@@ -61,6 +61,12 @@ template <class Pipeline, bool IS_ADJACENT> struct ScanItems {
     Pipeline::write(common.outputs, output, out);
   }
 
+  GPURED_INLINE void deliver_empty(i64 distance) const {
+    Pack pack{};
+    const u64 output = load<false>(pack, distance);
+    deliver({}, true, pack, output);
+  }
+
   // Delivers those of N prefixes for which `exists(i)`, each `distance(i)` items on. The loads of a few go out together.
   template <int N, class Exists, class IsEmpty, class Distance>
   GPURED_INLINE void deliver_all(const Prefix (&prefixes)[N], Exists exists, IsEmpty is_empty, Distance distance) const {

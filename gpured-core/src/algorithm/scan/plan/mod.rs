@@ -1,9 +1,12 @@
-//! Picks the kernels of a scan: `short` for groups of which many fit a block, and `tiles` for the others.
+//! Picks the kernels of a scan: `short` for groups of which many fit a block, `walk` for those that one warp can take, and
+//! `tiles` for the others.
 
+mod mailbox;
 mod short;
 mod tiles;
+mod walk;
 
-pub use tiles::message_bytes;
+pub use mailbox::mailbox;
 
 use super::program::Facts;
 use super::sequences::{Cuts, Sequences};
@@ -45,6 +48,9 @@ pub fn schedule<'a>(
         Cuts::Period if short::takes_periods(&problem) => {
             return short::add_periods(&mut schedule, &problem).map(|()| schedule);
         }
+        Cuts::Period if walk::takes_periods(&problem) => {
+            return walk::add_periods(&mut schedule, &problem).map(|()| schedule);
+        }
         Cuts::Period => return tiles::add_periods(&mut schedule, &problem).map(|()| schedule),
         Cuts::Offsets(Boundaries::Vectors, count) => {
             return tiles::add_vectors(&mut schedule, &problem, count).map(|()| schedule);
@@ -57,9 +63,13 @@ pub fn schedule<'a>(
             (offsets::Located::at(members.offsets, keys.groups), keys.groups, members.order)
         }
     };
-    let longest_short = short::longest_segment(&problem, order);
+    let longest_walked = walk::longest_segment(&problem, segments);
+    let longest_short = longest_walked.unwrap_or_else(|| short::longest_segment(&problem, order));
     let offsets = tiles::add_segments(&mut schedule, &problem, offsets, order, longest_short)?;
-    short::add_segments(&mut schedule, &problem, offsets, segments, order)?;
+    match longest_walked {
+        Some(longest) => walk::add(&mut schedule, &problem, offsets, segments, order, longest)?,
+        None => short::add_segments(&mut schedule, &problem, offsets, segments, order)?,
+    }
     Ok(schedule)
 }
 
@@ -86,9 +96,12 @@ impl<'a> Problem<'a, '_> {
         if self.is_outlined() { 1 } else { floor_power((bytes / held).min(4 * self.tuning.unroll_budget / code)) }
     }
 
+    fn is_light(&self) -> bool {
+        self.node_bytes() <= self.tuning.tiles.light_bytes && !self.is_outlined()
+    }
+
     fn resident_blocks(&self, usual: usize) -> usize {
-        let is_light = self.node_bytes() <= self.tuning.tiles.light_bytes && !self.is_outlined();
-        if is_light { usual.min(self.target.blocks_per_multiprocessor()) } else { 1 }
+        if self.is_light() { usual.min(self.target.blocks_per_multiprocessor()) } else { 1 }
     }
 
     /// Item by item through `space`, with its outer dimension `nearest` first. It counts as so many `items`.

@@ -1,9 +1,9 @@
 //! The launch for long groups.
 
-use super::{Problem, is_adjacent};
+use super::{Problem, is_adjacent, mailbox};
 use crate::algorithm::floor_power;
 use crate::algorithm::offsets::{self, Chunking, Located, Tasks};
-use crate::error::Result;
+use crate::error::{Result, expect_at_most};
 use crate::job::Earlier;
 use crate::schedule::{Integers, Launch, Schedule};
 use gpured_kernels::{Address, ScanTilesArguments, ScanTilesPolicy, THREADS, WARPS};
@@ -14,11 +14,6 @@ const LEFT_BYTES: usize = 8 << 10;
 
 /// The unrolled copies of the operator for each item.
 const COPIES: usize = 20;
-
-/// The memory in which so many tiles of warps that have `lanes` along a sequence publish nodes, as `look_back.cuh` lays it out.
-pub fn message_bytes(tiles: usize, lanes: usize, node_bytes: usize) -> usize {
-    tiles.saturating_mul(32 / lanes * node_bytes.div_ceil(4) * size_of::<u64>())
-}
 
 /// A policy, and the outer dimension along which a warp takes its columns.
 struct Tiling {
@@ -33,18 +28,22 @@ impl Tiling {
         let (space, prefixes, node_bytes) = (&problem.sequences.space, problem.prefixes, problem.node_bytes().max(1));
         let nearest = space.nearest_outer(&problem.job.bindings.operands);
         let columns = nearest.map_or(1, |_| columns(problem, longest));
-        let (lanes, depth) = (32 / columns, problem.depth(problem.tuning.tiles.thread_bytes, COPIES, order));
+        let (lanes, depth) = (32 / columns, problem.depth(thread_bytes(problem), COPIES, order));
         let depth = depth.min(longest.div_ceil(lanes).next_power_of_two());
         let fitting = floor_power(WARP_NODE_BYTES / (node_bytes * columns));
         let tile_warps = most_warps.min(fitting).min(longest.div_ceil(lanes * depth).next_power_of_two());
         let (continues, looks_back) = (prefixes.earlier.is_some(), longest > lanes * depth * tile_warps);
         let bits = if continues { 64 } else { 32 };
+        let shares_lefts = looks_back && tile_warps > 1 && bits * columns * node_bytes <= LEFT_BYTES;
+        let least_radix = if shares_lefts && node_bytes <= 8 { problem.tuning.tiles.least_radix } else { 2 };
+        let can_park = problem.is_light() && depth * node_bytes <= problem.target.shared_bytes_per_thread();
         let policy = ScanTilesPolicy {
             lanes,
             depth,
             tile_warps,
-            looks_back,
-            shares_lefts: looks_back && tile_warps > 1 && bits * columns * node_bytes <= LEFT_BYTES,
+            radix: if looks_back { lanes.max(least_radix) } else { 0 },
+            shares_lefts,
+            defers: shares_lefts && can_park && !is_small(problem) && problem.tuning.tiles.defers,
             offset_bytes: 0,
             order_bytes: order.bytes,
             is_adjacent: is_adjacent(space),
@@ -59,6 +58,11 @@ impl Tiling {
         self.policy.lanes * self.policy.depth * self.policy.tile_warps
     }
 
+    /// The blocks that fill the GPU.
+    fn filling(&self, problem: &Problem<'_, '_>) -> usize {
+        problem.target.multiprocessors() * problem.tuning.tiles.resident_blocks * WARPS / self.policy.tile_warps
+    }
+
     /// It fills in the `arguments` that all kinds of groups share. There are so many `slots` for tiles.
     fn push<'a>(
         self,
@@ -70,14 +74,27 @@ impl Tiling {
     ) -> Result<()> {
         let space = &problem.sequences.space;
         (arguments.places, arguments.strips, arguments.length) = (space.groups, self.strips, space.length);
-        if self.policy.looks_back {
-            arguments.counter = schedule.cleared(size_of::<u64>());
-            arguments.messages = schedule.cleared(message_bytes(slots, self.policy.lanes, problem.node_bytes()));
+        if self.policy.radix > 0 {
+            // A block finds its sequence from a number of 32 bits.
+            expect_at_most("the number of a scan's tiles", arguments.sequences * arguments.tiles, u32::MAX as usize)?;
+            (arguments.mailbox, arguments.tidied_words) =
+                mailbox(schedule, slots, self.policy.lanes, problem.node_bytes());
         }
         let resident_blocks = problem.resident_blocks(problem.tuning.tiles.resident_blocks);
         let reading = problem.reading(space, self.nearest, problem.sequences.items(), resident_blocks);
         schedule.push(Launch::new(self.policy, arguments, blocks, threads).reading(reading))
     }
+}
+
+/// Whether usual tiles would leave most of the GPU idle.
+fn is_small(problem: &Problem<'_, '_>) -> bool {
+    let bytes = problem.sequences.items().saturating_mul(problem.node_bytes().max(4));
+    bytes < problem.target.multiprocessors() * problem.tuning.tiles.small_below
+}
+
+fn thread_bytes(problem: &Problem<'_, '_>) -> usize {
+    let tuning = &problem.tuning.tiles;
+    if is_small(problem) { tuning.small_thread_bytes } else { tuning.thread_bytes }
 }
 
 /// The groups of at most `longest` items that a warp takes side by side.
@@ -87,7 +104,7 @@ fn columns(problem: &Problem<'_, '_>, longest: usize) -> usize {
     let [wide, narrow] = [tuning.wide_strip_bytes, tuning.narrow_strip_bytes]
         .map(|bytes| floor_power(bytes / item_bytes.unwrap_or(4)).min(32));
     let has_one_tile =
-        longest <= 32 / wide * tuning.warps * problem.depth(tuning.thread_bytes, COPIES, Integers::default());
+        longest <= 32 / wide * tuning.warps * problem.depth(thread_bytes(problem), COPIES, Integers::default());
     let columns = if has_one_tile || space.groups >= wide * tuning.least_wide_strips { wide } else { narrow };
     columns
         .min(space.groups.next_power_of_two())
@@ -105,7 +122,10 @@ pub fn add_periods<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a, '_>) -
     let earlier = earlier.map_or(Address::default(), |earlier| schedule.table(earlier_nodes(problem, earlier)));
     let ahead = problem.tuning.tiles.prefetch_distance / sequences;
     let grid = match tiling.policy {
-        ScanTilesPolicy { looks_back: true, tile_warps, .. } => (sequences * tiles, 32 * tile_warps),
+        ScanTilesPolicy { defers: true, tile_warps, .. } => {
+            ((sequences * tiles).min(tiling.filling(problem)), 32 * tile_warps)
+        }
+        ScanTilesPolicy { radix: 1.., tile_warps, .. } => (sequences * tiles, 32 * tile_warps),
         ScanTilesPolicy { tile_warps: 1, .. } => (sequences.div_ceil(WARPS), THREADS),
         ScanTilesPolicy { lanes, depth, .. } => (sequences, 32 * period.div_ceil(lanes * depth)),
     };
@@ -127,9 +147,10 @@ fn earlier_nodes(problem: &Problem<'_, '_>, Earlier { present, roots, .. }: Earl
     words
 }
 
-fn segment_warps(problem: &Problem<'_, '_>, segments: usize) -> usize {
-    let tuning = &problem.tuning.tiles;
-    if segments > problem.sequences.space.length / tuning.long_segment { tuning.segment_warps } else { tuning.warps }
+/// For so many `segments`, of which another launch takes those up to `longest_short`.
+fn segment_warps(problem: &Problem<'_, '_>, segments: usize, longest_short: usize) -> usize {
+    let (tuning, mean) = (&problem.tuning.tiles, problem.sequences.space.length / segments.max(1));
+    if mean.max(longest_short) < tuning.long_segment { tuning.segment_warps } else { tuning.warps }
 }
 
 /// It validates `offsets`, which it gives back, and takes the segments of more than `longest_short` items.
@@ -140,7 +161,8 @@ pub fn add_segments<'a>(
     order: Integers,
     longest_short: usize,
 ) -> Result<Integers> {
-    let tiling = Tiling::new(problem, usize::MAX / 2, segment_warps(problem, offsets.segments()), order);
+    let warps = segment_warps(problem, offsets.segments(), longest_short);
+    let tiling = Tiling::new(problem, usize::MAX / 2, warps, order);
     let chunking =
         Chunking::of_tiles(offsets.segments(), problem.sequences.space.length, tiling.tile(), longest_short + 1)?;
     let tasks = offsets.validate(schedule, chunking, problem.target)?;
@@ -150,7 +172,7 @@ pub fn add_segments<'a>(
 
 /// For the `count` vectors of `each`.
 pub fn add_vectors<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a, '_>, count: usize) -> Result<()> {
-    let tiling = Tiling::new(problem, usize::MAX / 2, segment_warps(problem, count), Integers::default());
+    let tiling = Tiling::new(problem, usize::MAX / 2, segment_warps(problem, count, 0), Integers::default());
     let chunking = Chunking::of_tiles(count, problem.sequences.space.length, tiling.tile(), 0)?;
     let tasks = offsets::tasks_of_vectors(schedule, problem.job.bindings.list().unwrap_or_default(), chunking);
     add_tasks(schedule, problem, tiling, &tasks, Integers::default())
@@ -175,6 +197,6 @@ fn add_tasks<'a>(
     };
     // Only the device knows the number of tasks, so the blocks go on until there are none.
     let (slots, warps) = (tasks.most.saturating_mul(tiling.strips), tiling.policy.tile_warps);
-    let filling = problem.target.multiprocessors() * problem.tuning.tiles.resident_blocks * WARPS / warps;
+    let filling = tiling.filling(problem);
     tiling.push(schedule, problem, arguments, slots, (slots.clamp(1, filling), 32 * warps))
 }
