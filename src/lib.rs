@@ -72,7 +72,7 @@ pub mod ops;
 
 pub use gpured_core::diagnose;
 pub use gpured_core::grouping::{SizedSource, Source, each, stack};
-pub use gpured_core::input::{Input, IntoInput, IntoView, Unfiltered, View, view};
+pub use gpured_core::input::{Input, IntoInput, IntoView, Unfiltered, View, in_place, view, zip};
 #[cfg(feature = "arrow-60")]
 pub use gpured_core::interop::ArrowColumn;
 #[cfg(feature = "ndarray-0_17")]
@@ -96,7 +96,10 @@ pub mod types {
     pub use gpured_core::grouping::{
         BinItem, Bins, ByKey, Disjoint, GroupBy, Grouped, Key, Keying, NoKeys, Runs, SortKey, Windows,
     };
-    pub use gpured_core::input::{Counted, Enumerate, Filter, FilterMap, List, ListEntry, Map, Stored, Zip};
+    pub use gpured_core::input::{
+        Counted, Enumerate, Filter, FilterMap, InPlace, IntoInputs, List, ListEntry, Map, Stored, Updating, Zip,
+        ZipTuple,
+    };
     #[cfg(feature = "candle-0_11")]
     pub use gpured_core::interop::TensorItem;
     #[cfg(feature = "cudarc-0_19")]
@@ -105,7 +108,7 @@ pub mod types {
     #[cfg(feature = "mpi")]
     pub use gpured_core::partial::Across;
     pub use gpured_core::partial::Shards;
-    pub use gpured_core::stage::{Scan, StageSource};
+    pub use gpured_core::stage::{Scan, StageSource, Storing, With};
     pub use gpured_core::{IntoOffsets, Offset, SliceMut};
 }
 

@@ -10,7 +10,7 @@ cargo bench --features ndarray-0_17 --bench gpured -- [OPTION...] [SUITE[/TEXT].
 Runs all suites, or those named; with TEXT, only the cases whose names hold it.
 
   --peer FILE      the CUB library that scripts/build-peer makes; by default target/peer/libpeer.so, if it is there
-  --recorded FILE  times that benches/peers/frameworks.py wrote
+  --recorded FILE  times and results that benches/peers/frameworks.py wrote
   --csv FILE       where to write every comparison
   --cases FILE     also runs the cases that the file lists, one SUITE/NAME a line, as scripts/compare_bench.py writes it
   --skip FILTER    leaves out a SUITE[/TEXT]; may be given several times

@@ -107,19 +107,19 @@ impl Cub {
     }
 }
 
-/// One line of the file that benches/peers/frameworks.py writes.
+/// A time in the file that benches/peers/frameworks.py writes.
 pub struct Recorded {
     pub case: String,
     pub peer: String,
     pub microseconds: f64,
 }
 
-fn read_recorded(path: &Path) -> Result<Vec<Recorded>> {
-    let parse = |line: &str| match line.split(',').collect::<Vec<_>>()[..] {
-        [case, peer, time] => Ok(Recorded { case: case.into(), peer: peer.into(), microseconds: time.parse()? }),
-        _ => Err(format!("`{line}` is not `case,peer,microseconds`").into()),
-    };
-    std::fs::read_to_string(path)?.lines().skip(1).map(parse).collect()
+/// An item of one of PyTorch's results there.
+pub struct RecordedItem {
+    pub case: String,
+    pub output: usize,
+    pub index: usize,
+    pub value: f64,
 }
 
 #[derive(Default)]
@@ -128,16 +128,37 @@ pub struct Peers {
     pub skipped: bool,
     pub cub: Option<Cub>,
     pub recorded: Vec<Recorded>,
+    pub items: Vec<RecordedItem>,
     /// Sizes, rising, with the read ceiling at each.
     read_rates: Vec<(usize, f64)>,
 }
 
 impl Peers {
+    fn read_recorded(&mut self, path: &Path) -> Result {
+        for line in std::fs::read_to_string(path)?.lines().skip(1) {
+            match line.split(',').collect::<Vec<_>>()[..] {
+                [case, peer, time] => {
+                    self.recorded.push(Recorded { case: case.into(), peer: peer.into(), microseconds: time.parse()? });
+                }
+                [case, output, index, value] => {
+                    let (output, index, value) = (output.parse()?, index.parse()?, value.parse()?);
+                    self.items.push(RecordedItem { case: case.into(), output, index, value });
+                }
+                _ => {
+                    return Err(
+                        format!("`{line}` is neither `case,peer,microseconds` nor `case,output,index,value`").into()
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
     pub fn open(options: &Options) -> Result<Self> {
         let mut peers = Self { skipped: options.no_peers, ..Self::default() };
         match &options.recorded {
             _ if options.no_peers => {}
-            Some(path) => peers.recorded = read_recorded(path).map_err(|e| format!("{}: {e}", path.display()))?,
+            Some(path) => peers.read_recorded(path).map_err(|e| format!("{}: {e}", path.display()))?,
             None => println!("No times of PyTorch, CuPy or JAX: see --recorded"),
         }
         let Some(path) = &options.peer else {

@@ -13,6 +13,7 @@ import jobs
 import keys
 import reductions
 import scans
+import stages
 import torch
 from recorder import DEVICE, Recorder
 from torch_case import precompile
@@ -26,10 +27,11 @@ SUITES = {
     "fused": reductions.fused_cases,
     "keys": keys.run,
     "scans": scans.run,
+    "stages": stages.run,
     "jobs": jobs.run,
     "cliffs": cliffs.run,
 }
-COMPILED_CASES = {"jobs": jobs.cases, "cliffs": cliffs.cases}
+COMPILED_CASES = {"jobs": jobs.cases, "cliffs": cliffs.cases, "stages": stages.cases}
 
 
 def main() -> None:

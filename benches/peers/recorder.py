@@ -20,7 +20,7 @@ BATCH_SECONDS, MIN_BATCH, MAX_BATCH, MAX_BATCHES = 0.012, 8, 200, 5
 LONGEST_BATCH_SECONDS, ALL_BATCHES_SECONDS = 0.02, 0.3
 # A call is timed just once if it takes both this long and this many times as long as the fastest so far.
 HOPELESS_SECONDS, HOPELESS_RATIO = 0.002, 4
-CHECKED_ITEMS = 1 << 20
+CHECKED_ITEMS, RECORDED_ITEMS = 1 << 20, 32
 
 Call = Callable[[], Any]
 # A peer's name, and a function that sets up one way for it to do a case and returns the call.
@@ -120,6 +120,13 @@ class Recorder:
         self.rows.writerows([case, peer, f"{seconds * 1e6:.2f}"] for peer, seconds in seconds_by_peer.items())
         self.file.flush()
         print(f"{case}:", ", ".join(f"{peer} {seconds * 1e6:.0f}" for peer, seconds in seconds_by_peer.items()))
+
+    def record_items(self, case: str, results: tuple[torch.Tensor, ...]) -> None:
+        """Some items of each result, for the benchmark to check gpured's against."""
+        for output, result in enumerate(results):
+            indices = range(0, result.numel(), result.numel() // RECORDED_ITEMS | 1)
+            values = result.flatten()[:: indices.step].tolist()
+            self.rows.writerows([case, output, *pair] for pair in zip(indices, values, strict=True))
 
     def fail(self, what: str, error: Exception) -> None:
         self.failures.append(what)

@@ -63,7 +63,7 @@ def precompile(suites: Sequence[Cases], shrink: Shrink) -> None:
         pool.starmap_async(partial(compile_case, shrink), tasks, chunksize=1).wait(PRECOMPILE_SECONDS)
 
 
-def race(recorder: Recorder, name: str, case: Case) -> None:
+def race(recorder: Recorder, name: str, case: Case, records_items: bool) -> None:
     # Cases share functions, and torch.compile gives up on a function that it has compiled too often.
     torch.compiler.reset()
     inputs = case.draw_inputs()
@@ -72,6 +72,8 @@ def race(recorder: Recorder, name: str, case: Case) -> None:
     precise = [x.double() if isinstance(x, torch.Tensor) and x.is_floating_point() else x for x in inputs]
     eager_ways = [*case.eager_ways, *case.ways]
     expected = (case.reference or eager_ways[0])(*precise)
+    if records_items:
+        recorder.record_items(name, expected if isinstance(expected, tuple) else (expected,))
 
     def prepare(way: Way, compiles: bool) -> Call:
         function = compiled(way) if compiles else way
@@ -85,9 +87,9 @@ def race(recorder: Recorder, name: str, case: Case) -> None:
     recorder.race(name, entrants, expected)
 
 
-def race_all(recorder: Recorder, suite: str, cases: list[Case]) -> None:
+def race_all(recorder: Recorder, suite: str, cases: list[Case], records_items: bool = False) -> None:
     for case in cases:
         try:
-            race(recorder, f"{suite}/{case.name}", case)
+            race(recorder, f"{suite}/{case.name}", case, records_items)
         except Exception as error:  # noqa: BLE001 (one case must not end the run)
             recorder.fail(f"{suite}/{case.name}", error)

@@ -54,6 +54,7 @@ mod logic;
 mod mean;
 mod norm;
 mod numeric;
+mod observation;
 mod spread;
 mod squares;
 mod sums;

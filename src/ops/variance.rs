@@ -1,7 +1,6 @@
 //! The variance and the standard deviation.
 
-use super::numeric::Numeric;
-use super::spread::{Moments, Spread};
+use super::observation::Observation;
 use crate::reduction;
 
 /// The variance: the sum of the squared distances from the mean, over the count less a correction.
@@ -13,7 +12,7 @@ use crate::reduction;
 /// is not above the correction. Nothing overflows or underflows on the way to a result that fits. An empty group is
 /// [`Error::Empty`](crate::Error::Empty).
 ///
-/// All items but `f16` are reduced in `f64`, for which GPUs made for graphics have few units.
+/// Arrays are taken place by place. All items but `f16` are reduced in `f64`, for which GPUs made for graphics have few units.
 ///
 /// ```
 /// use gpured::{ops::Variance, prelude::*};
@@ -22,14 +21,14 @@ use crate::reduction;
 /// # Ok::<(), gpured::Error>(())
 /// ```
 #[reduction(
-    lift = |x: T| T::Spread::of(x.real()),
-    finish = |all: T::Spread| -> T::Statistic { all.variance(correction) },
-    __upgrade = |old: Moments<T::Statistic>| -> T::Spread { T::Spread::of_moments(old) },
-    __cost = T::Spread::COST,
+    lift = |x: T| x.scatter(),
+    finish = |all: T::Scatter| -> T::Estimate { T::variance_of(all, correction) },
+    __upgrade = |old: T::StoredScatter| -> T::Scatter { T::stored_scatter(old) },
+    __cost = T::SCATTER_COST,
 )]
 #[inline]
-pub fn variance<T: Numeric>(a: T::Spread, b: T::Spread, correction: u64) -> T::Spread {
-    a.merged(b)
+pub fn variance<T: Observation>(a: T::Scatter, b: T::Scatter, correction: u64) -> T::Scatter {
+    T::scatter_of_both(a, b)
 }
 
 /// The standard deviation: the square root of the [`Variance`], with the same constructors and rules.
@@ -44,14 +43,14 @@ pub fn variance<T: Numeric>(a: T::Spread, b: T::Spread, correction: u64) -> T::S
 /// ```
 #[reduction(
     name = Std,
-    lift = |x: T| T::Spread::of(x.real()),
-    finish = |all: T::Spread| -> T::Statistic { all.standard_deviation(correction) },
-    __upgrade = |old: Moments<T::Statistic>| -> T::Spread { T::Spread::of_moments(old) },
-    __cost = T::Spread::COST,
+    lift = |x: T| x.scatter(),
+    finish = |all: T::Scatter| -> T::Estimate { T::deviation_of(all, correction) },
+    __upgrade = |old: T::StoredScatter| -> T::Scatter { T::stored_scatter(old) },
+    __cost = T::SCATTER_COST,
 )]
 #[inline]
-pub fn deviation<T: Numeric>(a: T::Spread, b: T::Spread, correction: u64) -> T::Spread {
-    a.merged(b)
+pub fn deviation<T: Observation>(a: T::Scatter, b: T::Scatter, correction: u64) -> T::Scatter {
+    T::scatter_of_both(a, b)
 }
 
 macro_rules! constructors {

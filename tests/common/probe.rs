@@ -38,6 +38,28 @@ pub fn probed(items: &[u32]) -> u32 {
     probed_with_holes(items.iter().copied().map(Some))
 }
 
+/// The tree over each prefix of `leaves`, by its definition: a tree is a left subtree of a power of two, and a right one.
+pub fn prefixes(leaves: &[Option<u32>]) -> Vec<Option<u32>> {
+    if leaves.len() < 2 {
+        return leaves.to_vec();
+    }
+    let (left, right) = leaves.split_at(leaves.len().next_power_of_two() / 2);
+    let mut all = prefixes(left);
+    let root = all[all.len() - 1];
+    all.extend(prefixes(right).into_iter().map(|right| tree_with_holes(&[root, right], knot)));
+    all
+}
+
+/// The places of each segment.
+pub fn between(offsets: &[usize]) -> Vec<Vec<usize>> {
+    offsets.windows(2).map(|ends| (ends[0]..ends[1]).collect()).collect()
+}
+
+/// A length, or a stand-in that the emulator can get through.
+pub fn scaled(len: usize) -> usize {
+    if is_emulated() { len.min(20_011) } else { len }
+}
+
 pub struct Random(pub u64);
 
 impl Random {

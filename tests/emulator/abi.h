@@ -22,10 +22,13 @@ struct Kernel {
 };
 
 // The ways in which threads wait for each other.
-enum class Meeting { BlockBarrier, WarpBarrier, Shuffle, Vote };
+enum class Meeting { ClusterBarrier, BlockBarrier, WarpBarrier, Shuffle, Vote };
 
 }  // namespace emulator
 
 // Waits for the other threads. Returns the values that the lanes of this warp brought, valid until the next call.
 extern "C" const unsigned long long* emulator_meet(emulator::Meeting meeting, unsigned mask, unsigned long long value,
                                                    int line);
+
+// Where block number `rank` of this block's cluster has the shared variable that this one has at `own`.
+extern "C" void* emulator_shared_of_block(void* own, unsigned rank);

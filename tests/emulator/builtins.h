@@ -56,6 +56,10 @@ template <class T> T replace(T* at, T value) {
     return old;
 }
 
+inline void cluster_barrier(unsigned blocks, int line = __builtin_LINE()) {
+    emulator_meet(Meeting::ClusterBarrier, ALL_LANES, blocks, line);
+}
+
 template <class Params> constexpr unsigned params_size(void (*)(Params)) { return sizeof(Params); }
 
 template <class Params> void call(void (*kernel)(Params), const void* params) {

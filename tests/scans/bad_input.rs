@@ -1,7 +1,7 @@
 //! What a scan refuses, and how it fails.
 
 use crate::common::*;
-use crate::reference::scaled;
+use crate::probe::scaled;
 use gpured::ops::{Max, Sum};
 use gpured::{Buffer, Error, prelude::*};
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -25,18 +25,6 @@ macro_rules! probed_scan {
 }
 pub(crate) use probed_scan;
 
-/// The tree over each prefix of `leaves`, by its definition: a tree is a left subtree of a power of two, and a right one.
-pub fn prefixes(leaves: &[Option<u32>]) -> Vec<Option<u32>> {
-    if leaves.len() < 2 {
-        return leaves.to_vec();
-    }
-    let (left, right) = leaves.split_at(leaves.len().next_power_of_two() / 2);
-    let mut all = prefixes(left);
-    let root = all[all.len() - 1];
-    all.extend(prefixes(right).into_iter().map(|right| tree_with_holes(&[root, right], knot)));
-    all
-}
-
 /// The results for `len` items, of which `groups` has the places. `leaf` takes an item's place and its place in its group.
 pub fn expected(
     len: usize,
@@ -61,15 +49,6 @@ pub fn expected(
 /// The same for `items` without holes, whose positions count within their groups.
 pub fn expected_of(items: &[u32], groups: impl IntoIterator<Item = Vec<usize>>, form: Form) -> Vec<u32> {
     expected(items.len(), groups, form, |place, own| Some(stamp(items[place], own as u64)))
-}
-
-pub fn between(offsets: &[usize]) -> Vec<Vec<usize>> {
-    offsets.windows(2).map(|ends| (ends[0]..ends[1]).collect()).collect()
-}
-
-/// A length, or a stand-in that the emulator can get through.
-pub fn scaled(len: usize) -> usize {
-    if is_emulated() { len.min(20_011) } else { len }
 }
 
 #[test]

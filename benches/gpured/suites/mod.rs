@@ -21,6 +21,7 @@ mod ragged;
 pub mod ranks;
 mod scaling;
 mod scans;
+mod stages;
 mod top_k;
 mod types;
 mod widths;
@@ -49,6 +50,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "types", cases: types::cases, worst_only: false },
     Suite { name: "keys", cases: keys::cases, worst_only: false },
     Suite { name: "scans", cases: scans::cases, worst_only: false },
+    Suite { name: "stages", cases: stages::cases, worst_only: false },
     Suite { name: "scaling", cases: scaling::cases, worst_only: false },
     Suite { name: "beyond", cases: beyond::cases, worst_only: false },
     #[cfg(feature = "mpi")]

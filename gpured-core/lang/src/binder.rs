@@ -1,10 +1,10 @@
 //! Collects the arguments of one call.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 
 use smallvec::SmallVec;
 
-use super::Value;
+use super::{TableMemory, Value};
 
 /// What a call passes to its kernel. A small call fills it without allocating.
 #[derive(Default)]
@@ -15,11 +15,17 @@ pub struct Binder<'s> {
     pub align: usize,
     /// What decides the source, beyond the call's static type.
     pub key: SmallVec<[TypeId; 4]>,
-    /// The owners of captured tables.
-    pub tables: SmallVec<[&'s (dyn Any + Send + Sync); 2]>,
+    /// The memory of each captured table, and where among the `bytes` its address is.
+    pub tables: SmallVec<[(TableMemory<'s>, usize); 2]>,
 }
 
-impl Binder<'_> {
+impl<'s> Binder<'s> {
+    /// As [`Self::push`], for the address of a table.
+    pub fn push_address(&mut self, address: u64, memory: TableMemory<'s>) {
+        self.push(&address);
+        self.tables.push((memory, self.bytes.len() - size_of::<u64>()));
+    }
+
     /// Sets the field that the matching [`Cx::argument`](super::Cx::argument) declared.
     #[inline]
     pub fn push<T: Value>(&mut self, value: &T) {

@@ -47,7 +47,7 @@ pub use privacy::{Module, Visibility};
 pub use probe::{AnyOperands, Define, DeviceFn, Inferred, Owner, PrimitiveOperands, Same, Slot, Twin, Unmarked, never};
 pub use spelling::open_option;
 pub use step::{Closure, FunctionBody, Part, Passing, Pattern, Step};
-pub use table::{Table, gpu_table, host_table, with_host_copies};
+pub use table::{Table, TableMemory, gpu_table, host_table, with_host_copies};
 pub use types::{Field, Integer, Type, Variant};
 pub use value::{Argument, DeviceType, Value, zeroed_variant};
 pub use writer::{Emit, Flow, Function, Local, Use, Writer};

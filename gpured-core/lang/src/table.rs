@@ -1,12 +1,12 @@
 //! Read-only lists that device code can index.
 
-use std::{any::Any, cell::RefCell, fmt, ops::Index, ptr, slice};
+use std::{any::TypeId, cell::RefCell, fmt, marker::PhantomData, mem::MaybeUninit, ops::Index, ptr, slice};
 
 use super::{Argument, Binder, DeviceType, Type, Value};
 
-/// A buffer's items as a lambda or an operator sees them: read-only, bounds-checked and `Copy`.
+/// Items in memory as a lambda or an operator sees them: read-only, bounds-checked and `Copy`.
 ///
-/// `buffer.table()` makes one. Capture it in a lambda, or pass it to a `#[device]` function or an operator. In a kernel,
+/// `buffer.table()` and `view.table()` make one. Capture it in a lambda, or pass it to a `#[device]` function or an operator. In a kernel,
 /// an index past the end fails the call with `Error::Panicked`.
 ///
 /// # Panics
@@ -17,21 +17,28 @@ pub struct Table<'a, T> {
     host_items: Option<&'a [T]>,
     address: u64,
     len: usize,
-    owner: &'a (dyn Any + Send + Sync),
+    memory: TableMemory<'a>,
 }
 
-/// A table of items in host memory. Calls that capture it find `owner` in [`Binder::tables`].
-pub fn host_table<'a, T: Value>(items: &'a [T], owner: &'a (dyn Any + Send + Sync)) -> Table<'a, T> {
-    Table { host_items: Some(items), address: items.as_ptr() as u64, len: items.len(), owner }
+/// Room for what the crate above knows of a table's memory.
+#[derive(Clone, Copy)]
+pub struct TableMemory<'a>(pub MaybeUninit<[usize; 7]>, pub PhantomData<&'a ()>);
+
+/// Tells tables apart: the address on a GPU, the length, and the type of the items.
+pub type TableKey = (u64, usize, TypeId);
+
+/// A table of items in host memory. Calls that capture it find `memory` in [`Binder::tables`].
+pub fn host_table<'a, T: Value>(items: &'a [T], memory: TableMemory<'a>) -> Table<'a, T> {
+    Table { host_items: Some(items), address: items.as_ptr() as u64, len: items.len(), memory }
 }
 
-/// A table of items in GPU memory. Calls that capture it find `owner` in [`Binder::tables`].
+/// A table of items in GPU memory. Calls that capture it find `memory` in [`Binder::tables`].
 ///
 /// # Safety
 ///
 /// `address` is aligned to `T::DEVICE_ALIGN` and holds `len` items in their device representation, unchanged for `'a`.
-pub unsafe fn gpu_table<'a, T: Value>(address: u64, len: usize, owner: &'a (dyn Any + Send + Sync)) -> Table<'a, T> {
-    Table { host_items: None, address, len, owner }
+pub unsafe fn gpu_table<'a, T: Value>(address: u64, len: usize, memory: TableMemory<'a>) -> Table<'a, T> {
+    Table { host_items: None, address, len, memory }
 }
 
 impl<'a, T: Value> Table<'a, T> {
@@ -57,25 +64,26 @@ impl<'a, T: Value> Table<'a, T> {
     #[inline]
     #[track_caller]
     fn items(&self) -> &'a [T] {
-        match self.host_items {
-            Some(items) => items,
-            // SAFETY: `with_host_copies` was promised a copy of this table that outlasts what is read from it.
-            None => unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(host_copy(self.address)), self.len) },
+        if let Some(items) = self.host_items {
+            return items;
         }
+        let copy = host_copy((self.address, self.len, TypeId::of::<T>()));
+        // SAFETY: `with_host_copies` was promised a copy of this table that outlasts what is read from it.
+        unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(copy), self.len) }
     }
 }
 
 thread_local! {
-    /// The addresses of tables on a GPU, each with that of its copy.
-    static HOST_COPIES: RefCell<Vec<(u64, u64)>> = const { RefCell::new(Vec::new()) };
+    /// Tables on a GPU, each with the address of its copy.
+    static HOST_COPIES: RefCell<Vec<(TableKey, u64)>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Runs `work`, during which this thread reads a table at the first address of a pair from the second.
+/// Runs `work`, during which this thread reads each of these tables from the address beside it.
 ///
 /// # Safety
 ///
-/// Each second address holds all the items of its table, for as long as any reference to one is in use.
-pub unsafe fn with_host_copies(copies: &[(u64, u64)], work: impl FnOnce()) {
+/// Each address holds all the items of its table, for as long as any reference to one is in use.
+pub unsafe fn with_host_copies(copies: &[(TableKey, u64)], work: impl FnOnce()) {
     HOST_COPIES.set(copies.into());
     work();
     HOST_COPIES.take();
@@ -83,7 +91,7 @@ pub unsafe fn with_host_copies(copies: &[(u64, u64)], work: impl FnOnce()) {
 
 #[cold]
 #[track_caller]
-fn host_copy(table: u64) -> usize {
+fn host_copy(table: TableKey) -> usize {
     let copy = HOST_COPIES.with_borrow(|copies| copies.iter().find(|pair| pair.0 == table).map(|pair| pair.1 as usize));
     copy.expect("this table is in GPU memory, so only code on that GPU can read it; use `to_vec` instead")
 }
@@ -113,8 +121,7 @@ unsafe impl<T: Value> DeviceType for Table<'_, T> {
 
 impl<T: Value> Argument for Table<'_, T> {
     fn bind_argument<'s>(&'s self, binder: &mut Binder<'s>) {
-        binder.push(&self.address);
+        binder.push_address(self.address, self.memory);
         binder.push(&self.len);
-        binder.tables.push(self.owner);
     }
 }

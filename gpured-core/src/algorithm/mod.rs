@@ -2,19 +2,21 @@
 //!
 //! A planner is pure, and whatever it picks, the bits of the results are the same.
 
-mod check;
 #[allow(unsafe_code, reason = "the CPU's inner loops move through operands with it")]
 mod host;
 mod loads;
 mod target;
 
 pub mod by_key;
+pub mod check;
 pub mod compact;
 pub mod map;
+pub mod numbering;
 pub mod offsets;
 pub mod reduce;
 pub mod runs;
 pub mod scan;
+pub mod stages;
 
 pub use target::Target;
 

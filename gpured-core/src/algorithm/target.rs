@@ -39,6 +39,11 @@ impl Target {
         self.0.multiprocessors
     }
 
+    /// The most blocks of a cluster that every such GPU allows.
+    pub(super) fn cluster_blocks(&self) -> usize {
+        if self.0.architecture >= 90 { 8 } else { 1 }
+    }
+
     pub(super) fn blocks_per_multiprocessor(&self) -> usize {
         (self.0.threads_per_multiprocessor / THREADS).max(1)
     }

@@ -6,11 +6,11 @@ use super::input::Input;
 use super::operator::Reduction;
 use crate::algorithm::map::{self, Collect};
 use crate::algorithm::reduce::{self, Reduce};
-use crate::algorithm::{by_key, compact};
+use crate::algorithm::{by_key, check, compact};
 use crate::distributed::streamed;
 use crate::error::{Result, expect_length};
 use crate::job::{Grouping, Job, Mode, Outputs, Parts, Presence, Unsplit, is_streamed};
-use crate::memory::{ArrayMut, Buffer};
+use crate::memory::{ArrayMut, Buffer, Device};
 
 /// Whether `job` streams its input through a GPU.
 #[inline]
@@ -19,6 +19,22 @@ fn streams(job: &Job<'_>) -> bool {
 }
 
 fn run<I: Input, Op: Reduction<I::Item>, K: Keying, P: Parts<Op::Out>>(
+    call: &Reduce<'_, Op, I>,
+    grouping: &Grouping<'_>,
+    mode: Mode,
+    outputs: &mut [ArrayMut<'_>],
+) -> Result<()> {
+    let apart = &mut |outputs: &mut [ArrayMut<'_>]| run_apart::<I, Op, K, P>(call, mode, outputs);
+    if let Some(gpu) = call.job().device().gpu().filter(|_| !K::HAS_KEYS && call.job().has_stages())
+        && call.with_held::<P>(grouping, mode, &mut |held| held.run(gpu, outputs, apart))?
+    {
+        return Ok(());
+    }
+    apart(outputs)
+}
+
+/// Collects any stages first.
+pub fn run_apart<I: Input, Op: Reduction<I::Item>, K: Keying, P: Parts<Op::Out>>(
     call: &Reduce<'_, Op, I>,
     mode: Mode,
     outputs: &mut [ArrayMut<'_>],
@@ -33,7 +49,9 @@ fn run<I: Input, Op: Reduction<I::Item>, K: Keying, P: Parts<Op::Out>>(
 /// The result for all the items.
 pub fn reduce_to_value<I: Input, Op: Reduction<I::Item>>(op: &Op, input: &I) -> Result<Op::Out> {
     let call = Reduce::new(op, input, &Grouping::Whole, &[])?;
-    ArrayMut::written_value(|output| run::<I, Op, NoKeys, Unsplit>(&call, Mode::Overwrite, &mut [output]))
+    ArrayMut::written_value(|output| {
+        run::<I, Op, NoKeys, Unsplit>(&call, &Grouping::Whole, Mode::Overwrite, &mut [output])
+    })
 }
 
 pub fn reduce_to_buffer<I: Input, Op: Reduction<I::Item>, K: Keying>(
@@ -43,7 +61,7 @@ pub fn reduce_to_buffer<I: Input, Op: Reduction<I::Item>, K: Keying>(
 ) -> Result<Buffer<Op::Out>> {
     let call = Reduce::new(op, input, grouping, &[])?;
     let (device, len) = (call.job().device(), call.job().groups.count());
-    Buffer::written_by(device, len, |output| run::<I, Op, K, Unsplit>(&call, Mode::Overwrite, &mut [output]))
+    Buffer::written_by(device, len, |output| run::<I, Op, K, Unsplit>(&call, grouping, Mode::Overwrite, &mut [output]))
 }
 
 /// `Mode::Accumulate` is for operators whose output is their accumulator.
@@ -51,13 +69,13 @@ pub fn reduce_into<I: Input, Op: Reduction<I::Item>, K: Keying, D: Destination<O
     op: &Op,
     input: &I,
     grouping: &Grouping<'_>,
-    mut destination: D,
+    destination: D,
     mode: Mode,
 ) -> Result<()> {
     let mut outputs = Outputs::new();
     destination.bind(&mut outputs)?;
     let call = Reduce::new(op, input, grouping, &outputs)?;
-    run::<I, Op, K, D::Parts>(&call, mode, &mut outputs)
+    run::<I, Op, K, D::Parts>(&call, grouping, mode, &mut outputs)
 }
 
 pub fn collect<I: Input>(input: &I) -> Result<Buffer<I::Item>> {
@@ -65,34 +83,49 @@ pub fn collect<I: Input>(input: &I) -> Result<Buffer<I::Item>> {
     if I::Presence::FILTERS {
         return compact::to_buffer(&call);
     }
-    let launch: map::Launcher<'_> = if streams(call.job()) { &streamed::collect } else { &map::launch };
-    Buffer::written_by(call.job().device(), call.job().bindings.items(), |output| {
-        call.run::<Unsplit>(&mut [output], launch)
-    })
+    Buffer::written_by(call.job().device(), call.job().bindings.items(), |output| write_new(&call, output))
 }
 
-pub fn collect_into<I: Input, D: Destination<I::Item>>(input: &I, mut destination: D) -> Result<()> {
+/// Writes the items of `call` to new memory on its device.
+pub fn write_new<I: Input>(call: &Collect<'_, I>, output: ArrayMut<'_>) -> Result<()> {
+    let launch: map::Launcher<'_> = if streams(call.job()) { &streamed::collect } else { &map::launch };
+    call.run::<Unsplit>(&mut [output], launch)
+}
+
+pub fn collect_into<I: Input, D: Destination<I::Item>>(input: &I, destination: D) -> Result<()> {
     let mut outputs = Outputs::new();
     destination.bind(&mut outputs)?;
-    let call = Collect::new(input, &outputs)?;
-    let goes_straight = match call.job().bindings.stages.iter().any(|bound| bound.is_streamed) {
+    write::<I, D::Parts>(input, None, &mut outputs)
+}
+
+/// Writes the items of `input` to the parts `P` in `outputs`, on `device` if there is one.
+pub fn write<I: Input, P: Parts<I::Item>>(
+    input: &I,
+    device: Option<&Device>,
+    outputs: &mut [ArrayMut<'_>],
+) -> Result<()> {
+    let mut call = Collect::new(input, outputs)?;
+    call.admit(device)?;
+    let (bindings, is_gpu) = (&call.job().bindings, call.job().device().is_gpu());
+    let goes_straight = match bindings.stages.iter().any(|bound| bound.is_streamed) {
+        // The CPU could not repeat a call that has overwritten its input.
+        _ if is_gpu && bindings.updates_in_place && check::is_on() => false,
         // Results that are larger than the GPU's memory have to reach the host piece by piece.
-        true if call.job().device().is_gpu() && call.fused::<D::Parts>().is_some() => {
-            !outputs.iter().any(ArrayMut::is_on_gpu)
-        }
+        true if is_gpu && call.fused::<P>().is_some() => !outputs.iter().any(ArrayMut::is_on_gpu),
         _ => !streams(call.job()),
     };
     if goes_straight {
-        return call.run::<D::Parts>(&mut outputs, &map::launch);
+        return call.run::<P>(outputs, &map::launch);
     }
     // The destination is written at once and last, so that it stays as it was if a piece cannot be sent.
-    Collect::new(&&collect(input)?, &outputs)?.run::<D::Parts>(&mut outputs, &map::launch)
+    let items = Buffer::<I::Item>::temporary(call.job().device(), bindings.items(), |output| write_new(&call, output))?;
+    Collect::new(&&items, outputs)?.run::<P>(outputs, &map::launch)
 }
 
 pub fn compact_into<I: Input, D: Destination<I::Item>>(
     input: &I,
-    mut destination: D,
-    mut count: impl Destination<u64>,
+    destination: D,
+    count: impl Destination<u64>,
 ) -> Result<()> {
     let mut outputs = Outputs::new();
     destination.bind(&mut outputs)?;

@@ -1,6 +1,6 @@
 use crate::error::Result;
-use crate::job::{Outputs, Parts, Unsplit};
-use crate::memory::{ArrayMut, Buffer, SliceMut};
+use crate::job::{Outputs, Parts, Store, Unsplit};
+use crate::memory::{ArrayMut, Buffer, SliceMut, ViewError};
 use crate::sealed::Sealed;
 use gpured_lang::Value;
 
@@ -27,7 +27,18 @@ pub trait Destination<T>: Sealed {
 
     /// Adds an array for each part.
     #[doc(hidden)]
-    fn bind<'s>(&'s mut self, outputs: &mut Outputs<'s>) -> Result<()>;
+    fn bind<'s>(self, outputs: &mut Outputs<'s>) -> Result<(), ViewError>
+    where
+        Self: 's;
+
+    #[doc(hidden)]
+    fn into_store<'s>(self) -> Store<'s>
+    where
+        Self: Sized + 's,
+    {
+        let mut outputs = Outputs::new();
+        Store::new(self.bind(&mut outputs).map(|()| outputs))
+    }
 }
 
 /// Makes destinations of types that are one array.
@@ -38,7 +49,7 @@ macro_rules! single_destinations {
         impl<T: Value, $($extra)*> Destination<T> for $destination {
             type Parts = Unsplit;
 
-            fn bind<'s>(&'s mut self, outputs: &mut Outputs<'s>) -> Result<()> {
+            fn bind<'s>(self, outputs: &mut Outputs<'s>) -> Result<(), ViewError> where Self: 's {
                 let $this = self;
                 outputs.push($array);
                 Ok(())
@@ -49,20 +60,20 @@ macro_rules! single_destinations {
 
 single_destinations! {
     impl[] &mut Buffer<T>, |buffer| buffer.array_mut();
-    impl[] SliceMut<'_, T>, |slice| slice.array.as_mut().map_err(|error| *error)?.reborrow();
+    impl[] SliceMut<'_, T>, |slice| slice.array?;
     impl[] &mut [T], |items| ArrayMut::host(items);
     impl[] &mut Vec<T>, |items| ArrayMut::host(items);
-    impl[const N: usize] &mut [T; N], |items| ArrayMut::host(*items);
+    impl[const N: usize] &mut [T; N], |items| ArrayMut::host(items);
 }
 
 macro_rules! split {
     ($($index:tt $D:ident $T:ident),*) => {
         impl<$($D: Sealed),*> Sealed for ($($D,)*) {}
 
-        impl<$($T, $D: Destination<$T>),*> Destination<($($T,)*)> for ($($D,)*) {
+        impl<$($T: Value, $D: Destination<$T>),*> Destination<($($T,)*)> for ($($D,)*) {
             type Parts = ($($D::Parts,)*);
 
-            fn bind<'s>(&'s mut self, outputs: &mut Outputs<'s>) -> Result<()> {
+            fn bind<'s>(self, outputs: &mut Outputs<'s>) -> Result<(), ViewError> where Self: 's {
                 $(self.$index.bind(outputs)?;)*
                 Ok(())
             }

@@ -7,129 +7,179 @@ use crate::algorithm::compact::{self, Writes};
 use crate::algorithm::map::{self, Collect};
 use crate::algorithm::reduce::{self, Phase, Recipe, Reduce};
 use crate::algorithm::scan::Fused;
+use crate::algorithm::stages::Held;
 use crate::algorithm::{Target, by_key};
 use crate::error::{Error, Result};
-use crate::job::{BoundStage, GroupLayout, Grouping, Job, Mode, Outputs, Parts, Presence, Unsplit, is_streamed};
+use crate::job::{Bindings, GroupLayout, Grouping, Job, Mode, Outputs, Parts, Presence, Unsplit};
+use crate::memory::Device;
 use crate::schedule::{self, Explanation, Schedule};
+use std::any::Any;
 
-/// What to do with a reduction, instead of running it.
-pub type Inspect<R> = fn(&Job<'_>, &dyn Recipe, Phase) -> Result<R>;
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Prepare,
+    Sources,
+    Explain,
+}
+
+/// Takes the schedules of a call in order.
+pub struct Inspection {
+    purpose: Purpose,
+    device: Device,
+    sources: Vec<String>,
+    explanation: Explanation,
+}
+
+impl Inspection {
+    fn new(purpose: Purpose, job: &Job<'_>) -> Result<Self> {
+        let refusal = match purpose {
+            Purpose::Prepare => Some("prepared, as its kernels depend on its pieces; make it once instead"),
+            Purpose::Explain => {
+                Some("explained, as its launches depend on its pieces; explain a `view` of one piece instead")
+            }
+            Purpose::Sources => None,
+        };
+        if let Some(rest) = refusal.filter(|_| job.reads_streamed()) {
+            return Err(Error::Unsupported { reason: format!("a streamed call cannot be {rest}") });
+        }
+        let (device, explanation) = (job.device().clone(), Explanation::new(job.device(), Schedule::default())?);
+        Ok(Self { purpose, device, sources: Vec::new(), explanation })
+    }
+
+    /// The one that `Stage::plan` is given.
+    pub fn of(erased: &mut dyn Any) -> &mut Self {
+        erased.downcast_mut().expect("stages are planned for an inspection")
+    }
+
+    pub fn into_sources(self) -> Vec<String> {
+        self.sources
+    }
+
+    pub fn into_explanation(self) -> Explanation {
+        self.explanation
+    }
+
+    /// Notes a temporary buffer of so many `items`.
+    pub fn buffer<T: gpured_lang::Value>(&mut self, items: usize) {
+        self.explanation.add_buffer(items.saturating_mul(T::DEVICE_SIZE));
+    }
+
+    pub fn visit(&mut self, schedule: Schedule<'_>) -> Result<()> {
+        match (self.purpose, self.device.gpu()) {
+            (Purpose::Prepare, Some(gpu)) => schedule::prepare(gpu, schedule)?,
+            (Purpose::Prepare, None) => {}
+            (Purpose::Sources, _) => self.sources.extend(schedule::sources(&schedule)),
+            (Purpose::Explain, _) => self.explanation.add(Explanation::new(&self.device, schedule)?),
+        }
+        Ok(())
+    }
+
+    pub fn stages(&mut self, bindings: &Bindings<'_>) -> Result<()> {
+        expect_known_groups(bindings)?;
+        let device = self.device.clone();
+        bindings.stages.iter().try_for_each(|bound| bound.stage.plan(&device, bound.shape.items(), self))
+    }
+
+    pub fn scan(&mut self, fused: Fused<'_>) -> Result<()> {
+        fused.plan(&mut |job, schedule| self.stages_of(job).and_then(|()| self.visit(schedule)))
+    }
+
+    fn stages_of(&mut self, job: &Job<'_>) -> Result<()> {
+        self.stages(&job.bindings)?;
+        job.keys().map_or(Ok(()), |keys| self.stages(&keys.bindings))
+    }
+
+    fn held(&mut self, held: &Held<'_, '_>) -> Result<()> {
+        self.stages_of(held.job)?;
+        self.visit(held.schedule()?)
+    }
+
+    /// A reduction whose stages, if it has any, are collected first.
+    pub fn reduction(&mut self, job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Result<()> {
+        let target = Target::shown_for(&self.device);
+        self.stages_of(job)?;
+        if job.groups.count() == 0 && (self.purpose != Purpose::Sources || matches!(job.groups, GroupLayout::Cut(_))) {
+            return Ok(());
+        }
+        match job.keys() {
+            Some(_) => by_key::with_schedule(job, recipe, phase.mode(), target, |schedule| self.visit(schedule)),
+            None => self.visit(reduce::schedule(job, recipe, phase, target)?),
+        }
+    }
+
+    /// A call that writes every item, to the parts `P`.
+    pub fn collection<I: Input, P: Parts<I::Item>>(&mut self, call: &Collect<'_, I>) -> Result<()> {
+        let job = call.job();
+        if job.has_stages() && call.with_held::<P>(&mut |held| self.held(held))? {
+            return Ok(());
+        }
+        if let Some(fused) = call.fused::<P>() {
+            return expect_known_groups(&job.bindings).and_then(|()| self.scan(fused));
+        }
+        self.stages_of(job)?;
+        self.visit(map::schedule(job, &call.recipe::<P>(), Target::shown_for(&self.device))?)
+    }
+}
+
+fn expect_known_groups(bindings: &Bindings<'_>) -> Result<()> {
+    let reason = "a stage over `runs` or `group_by` cannot be planned ahead, as it first has to find its groups";
+    match bindings.stages.iter().any(|bound| bound.finds_groups) {
+        true => Err(Error::Unsupported { reason: reason.into() }),
+        false => Ok(()),
+    }
+}
 
 /// Inspects a call of `reduce`.
-pub fn reduce<I: Input, Op: Reduction<I::Item>, R>(
+pub fn reduce<I: Input, Op: Reduction<I::Item>>(
     op: &Op,
     input: &I,
     grouping: &Grouping<'_>,
-    inspect: Inspect<R>,
-) -> Result<R> {
-    let call = Reduce::new(op, input, grouping, &[])?;
-    inspect(call.job(), &call.recipe::<Unsplit>(), Phase::Whole(Mode::Overwrite))
+    purpose: Purpose,
+) -> Result<Inspection> {
+    reduction::<I, Op, Unsplit>(&Reduce::new(op, input, grouping, &[])?, grouping, Mode::Overwrite, purpose)
 }
 
 /// Inspects a call of `reduce_into` or `accumulate_into`.
-pub fn reduce_into<I: Input, Op: Reduction<I::Item>, D: Destination<Op::Out>, R>(
+pub fn reduce_into<I: Input, Op: Reduction<I::Item>, D: Destination<Op::Out>>(
     op: &Op,
     input: &I,
     grouping: &Grouping<'_>,
-    mut destination: D,
+    destination: D,
     mode: Mode,
-    inspect: Inspect<R>,
-) -> Result<R> {
+    purpose: Purpose,
+) -> Result<Inspection> {
     let mut outputs = Outputs::new();
     destination.bind(&mut outputs)?;
-    let call = Reduce::new(op, input, grouping, &outputs)?;
-    inspect(call.job(), &call.recipe::<D::Parts>(), Phase::Whole(mode))
+    reduction::<I, Op, D::Parts>(&Reduce::new(op, input, grouping, &outputs)?, grouping, mode, purpose)
 }
 
-pub fn prepare(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Result<()> {
-    refuse_streamed(job, "prepared, as its kernels depend on its pieces; make it once instead")?;
-    match job.device().gpu() {
-        Some(gpu) if job.groups.count() > 0 => {
-            plan(job, recipe, phase, &mut |_, schedule| schedule::prepare(gpu, schedule))
-        }
-        _ => Ok(()),
+fn reduction<I: Input, Op: Reduction<I::Item>, P: Parts<Op::Out>>(
+    call: &Reduce<'_, Op, I>,
+    grouping: &Grouping<'_>,
+    mode: Mode,
+    purpose: Purpose,
+) -> Result<Inspection> {
+    let (job, recipe) = (call.job(), call.recipe::<P>());
+    if purpose == Purpose::Explain {
+        reduce::expect_an_answer(job, &recipe, Phase::Whole(mode))?;
     }
-}
-
-pub fn sources(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Result<Vec<String>> {
-    if matches!(job.groups, GroupLayout::Cut(_)) && job.groups.count() == 0 {
-        return Ok(Vec::new());
+    let mut inspection = Inspection::new(purpose, job)?;
+    let is_needless = purpose == Purpose::Prepare && !job.device().is_gpu();
+    if !is_needless && !(job.has_stages() && call.with_held::<P>(grouping, mode, &mut |held| inspection.held(held))?) {
+        inspection.reduction(job, &recipe, Phase::Whole(mode))?;
     }
-    sources_of(|visit| plan(job, recipe, phase, visit))
+    Ok(inspection)
 }
 
-pub fn explain(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Result<Explanation> {
-    reduce::expect_an_answer(job, recipe, phase)?;
-    explained(job, |visit| if job.groups.count() == 0 { Ok(()) } else { plan(job, recipe, phase, visit) })
-}
-
-pub fn explain_collect<I: Input>(input: &I) -> Result<Explanation> {
-    let call = Collect::new(input, &[])?;
-    explained(call.job(), |visit| plan_collect::<I, Unsplit>(&call, visit))
-}
-
-/// Takes the schedules of a call in order, each with the bytes of the temporary buffer that it writes.
-pub type Visit<'v> = &'v mut dyn FnMut(usize, Schedule<'_>) -> Result<()>;
-
-fn plan(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase, visit: Visit<'_>) -> Result<()> {
-    let target = Target::shown_for(job.device());
-    plan_stages(job, visit)?;
-    match job.keys() {
-        Some(_) => by_key::with_schedule(job, recipe, phase.mode(), target, |schedule| visit(0, schedule)),
-        None => visit(0, reduce::schedule(job, recipe, phase, target)?),
-    }
-}
-
-pub fn plan_collect<I: Input, P: Parts<I::Item>>(call: &Collect<'_, I>, visit: Visit<'_>) -> Result<()> {
-    let (job, recipe, target) = (call.job(), call.recipe::<P>(), Target::shown_for(call.job().device()));
-    if let Some(fused) = call.fused::<P>().filter(|_| !I::Presence::FILTERS) {
-        return plan_scan(fused, &job.bindings.stages[0], 0, visit);
-    }
-    plan_stages(job, visit)?;
+/// Inspects a call of `collect`, or one that writes the parts `P` of the items.
+pub fn collect<I: Input, P: Parts<I::Item>>(call: &Collect<'_, I>, purpose: Purpose) -> Result<Inspection> {
+    let (job, mut inspection) = (call.job(), Inspection::new(purpose, call.job())?);
     if !I::Presence::FILTERS {
-        return visit(0, map::schedule(job, &recipe, target)?);
+        return inspection.collection::<I, P>(call).map(|()| inspection);
     }
-    let both = [Writes::Count, Writes::Items(job.bindings.items())];
-    both.into_iter().try_for_each(|writes| visit(0, compact::schedule(job, &recipe, writes, target)?))
-}
-
-fn plan_stages(job: &Job<'_>, visit: Visit<'_>) -> Result<()> {
-    job.stages().try_for_each(|bound| {
-        let fused = Fused::of(bound.stage, job.device());
-        plan_scan(fused, bound, bound.shape.items().saturating_mul((fused.split.list)()[0].element.size), visit)
-    })
-}
-
-fn plan_scan(fused: Fused<'_>, bound: &BoundStage<'_>, buffer_bytes: usize, visit: Visit<'_>) -> Result<()> {
-    if bound.finds_groups {
-        let reason = "a scan over `runs` or `group_by` cannot be planned ahead, as it first has to find its groups";
-        return Err(Error::Unsupported { reason: reason.into() });
+    inspection.stages_of(job)?;
+    for writes in [Writes::Count, Writes::Items(job.bindings.items())] {
+        inspection.visit(compact::schedule(job, &call.recipe::<P>(), writes, Target::shown_for(job.device()))?)?;
     }
-    fused.plan(&mut |job, schedule| plan_stages(job, visit).and_then(|()| visit(buffer_bytes, schedule)))
-}
-
-pub fn sources_of(plan: impl FnOnce(Visit<'_>) -> Result<()>) -> Result<Vec<String>> {
-    let mut sources = Vec::new();
-    plan(&mut |_, schedule| {
-        sources.extend(schedule::sources(&schedule));
-        Ok(())
-    })?;
-    Ok(sources)
-}
-
-fn explained(job: &Job<'_>, plan: impl FnOnce(Visit<'_>) -> Result<()>) -> Result<Explanation> {
-    refuse_streamed(job, "explained, as its launches depend on its pieces; explain a `view` of one piece instead")?;
-    let mut explanation = Explanation::new(job.device(), Schedule::default())?;
-    plan(&mut |buffer_bytes, schedule| {
-        Explanation::new(job.device(), schedule).map(|next| explanation.add(next, buffer_bytes))
-    })?;
-    Ok(explanation)
-}
-
-fn refuse_streamed(job: &Job<'_>, rest: &str) -> Result<()> {
-    if is_streamed(&job.bindings) || job.stages().any(|bound| bound.reads_streamed) {
-        Err(Error::Unsupported { reason: format!("a streamed call cannot be {rest}") })
-    } else {
-        Ok(())
-    }
+    Ok(inspection)
 }

@@ -3,7 +3,7 @@
 use super::destination::Destination;
 use super::grouping::SizedSource;
 use super::input::Input;
-use super::inspect;
+use super::inspect::{self, Inspection, Purpose};
 use super::operator::Reduction;
 use crate::algorithm::by_key::distinct::KeyCode;
 use crate::algorithm::map::Collect;
@@ -37,15 +37,17 @@ pub fn sources_into<S: SizedSource, Op: Reduction<S::Item>>(
     accumulates: bool,
 ) -> Result<Vec<String>> {
     let mode = if accumulates { Mode::Accumulate } else { Mode::Overwrite };
-    source.open(|input, grouping| inspect::reduce_into(op, input, grouping, destination, mode, inspect::sources))
+    source
+        .open(|input, grouping| inspect::reduce_into(op, input, grouping, destination, mode, Purpose::Sources))
+        .map(Inspection::into_sources)
 }
 
 /// The kernels of `collect_into`, or without a destination of `collect`.
-pub fn collect_sources<I: Input, D: Destination<I::Item>>(input: I, mut destination: Option<D>) -> Result<Vec<String>> {
+pub fn collect_sources<I: Input, D: Destination<I::Item>>(input: I, destination: Option<D>) -> Result<Vec<String>> {
     let mut outputs = Outputs::new();
-    destination.as_mut().map_or(Ok(()), |destination| destination.bind(&mut outputs))?;
+    destination.map_or(Ok(()), |destination| destination.bind(&mut outputs))?;
     let call = Collect::new(&input, &outputs)?;
-    inspect::sources_of(|visit| inspect::plan_collect::<I, D::Parts>(&call, visit))
+    inspect::collect::<I, D::Parts>(&call, Purpose::Sources).map(Inspection::into_sources)
 }
 
 /// The kernels that only `group_by` runs over `keys`.

@@ -3,7 +3,7 @@
 use crate::api::input::{Input, view};
 use crate::error::{Error, Result};
 use crate::job::{Bindings, Body, CallDevice, Cursor, Origin, WithHoles};
-use crate::memory::{Array, Buffer, Device, Layout, Owner, Shape};
+use crate::memory::{Array, Buffer, Device, Layout, Shape};
 use crate::sealed::Sealed;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array as _, ArrowPrimitiveType, GenericListArray, OffsetSizeTrait, PrimitiveArray};
@@ -120,11 +120,12 @@ impl<T: Value> Input for &ArrowColumn<'_, T> {
             Memory::Arrow(items, validity) => (Array::host(items), Array::host(validity)),
             Memory::Gpu(items, validity) => (items.array(), validity.array()),
         };
-        if let Owner::Buffer(backing) = validity.owner() {
-            bindings.captures.tables.push(backing);
+        if validity.len() == 0 {
+            bindings.captures.push(&0u64);
+        } else {
+            validity.capture(&mut bindings.captures);
         }
         let layout = Layout::flat(items.len())?;
-        bindings.captures.push(&if validity.len() == 0 { 0 } else { validity.address() });
         bindings.add_operand(Origin::Array(items), layout, Some(self.device()))?;
         bindings.add_operand(Origin::Counter, Layout { offset: self.first_bit, ..layout }, None)
     }

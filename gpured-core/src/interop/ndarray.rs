@@ -63,7 +63,10 @@ impl<S: DataMut, D> Sealed for &mut ArrayBase<S, D> {}
 impl<T: Value, S: DataMut<Elem = T>, D: Dimension> Destination<T> for &mut ArrayBase<S, D> {
     type Parts = Unsplit;
 
-    fn bind<'s>(&'s mut self, outputs: &mut Outputs<'s>) -> Result<()> {
+    fn bind<'s>(self, outputs: &mut Outputs<'s>) -> Result<(), ViewError>
+    where
+        Self: 's,
+    {
         let scattered = ViewError::Foreign("an ndarray that takes results must be contiguous and in row-major order");
         outputs.push(ArrayMut::host(self.as_slice_mut().ok_or(scattered)?));
         Ok(())

@@ -1,11 +1,11 @@
 //! What a call reads, and where it runs.
 
+use super::held::HeldStage;
 use super::stage::BoundStage;
 use crate::error::{Error, Result};
-use crate::memory::{Array, Backing, Device, Element, Layout, Owner, Shape};
-use gpured_lang::Binder;
+use crate::memory::{Array, Device, Element, Layout, Owner, Shape, captured};
+use gpured_lang::{Binder, TableMemory};
 use smallvec::SmallVec;
-use std::any::Any;
 
 /// One value for each operand of a pipeline.
 pub type PerOperand<T> = SmallVec<[T; 4]>;
@@ -80,6 +80,10 @@ pub struct Bindings<'a> {
     pub stages: Vec<BoundStage<'a>>,
     /// Whether the next stage is to add the operands and captures of its own input and operator.
     pub inlines_stage: bool,
+    /// If it is there, the stages that start from the first operand go here, and add their captures instead of an operand.
+    pub held: Option<Vec<HeldStage<'a>>>,
+    /// Whether some operands may also be outputs, item for item.
+    pub updates_in_place: bool,
 }
 
 impl<'a> Bindings<'a> {
@@ -92,7 +96,13 @@ impl<'a> Bindings<'a> {
     #[inline]
     pub fn view(&self) -> BindingsView<'_> {
         let Binder { bytes, align, tables, .. } = &self.captures;
-        BindingsView { operands: &self.operands, env: bytes, env_align: *align, tables }
+        BindingsView {
+            operands: &self.operands,
+            env: bytes,
+            env_align: *align,
+            tables,
+            updates_in_place: self.updates_in_place,
+        }
     }
 
     /// The number of items in the operands' shape.
@@ -107,12 +117,28 @@ impl<'a> Bindings<'a> {
         let captures =
             Binder { bytes: bytes.clone(), align: *align, key: key.clone(), tables: SmallVec::from_slice(tables) };
         let (operands, stages) = (SmallVec::from_slice(&self.operands), self.stages.clone());
-        Bindings { operands, captures, device: self.device, stages, inlines_stage: false }
+        Bindings {
+            operands,
+            captures,
+            device: self.device,
+            stages,
+            updates_in_place: self.updates_in_place,
+            ..Default::default()
+        }
+    }
+
+    /// Whether a stage that is about to bind its input is to be held.
+    pub fn holds_next(&self) -> bool {
+        self.held.is_some() && self.operands.is_empty()
+    }
+
+    pub fn hold(&mut self, stage: HeldStage<'a>) {
+        self.held.as_mut().expect("they hold stages").push(stage);
     }
 
     /// Ties the call to the device of the captured tables.
     pub fn admit_tables(&mut self) -> Result<()> {
-        backings(&self.captures.tables).try_for_each(|table| self.device.admit(Some(&table.device)))
+        captured(&self.captures.tables).try_for_each(|(table, _)| self.device.admit(table.device()))
     }
 
     /// The vectors of `stack` or `each`.
@@ -129,18 +155,15 @@ pub struct BindingsView<'a> {
     /// The captured values, as the struct `Env`.
     pub env: &'a [u8],
     pub env_align: usize,
-    tables: &'a [&'a (dyn Any + Send + Sync)],
+    tables: &'a [(TableMemory<'a>, usize)],
+    pub updates_in_place: bool,
 }
 
 impl<'a> BindingsView<'a> {
-    /// The buffers behind the captured tables.
-    pub fn tables(self) -> impl Iterator<Item = &'a Backing> {
-        backings(self.tables)
+    /// The captured tables, each with the place of its address in `env`.
+    pub fn tables(self) -> impl Iterator<Item = (Array<'a>, usize)> {
+        captured(self.tables)
     }
-}
-
-fn backings<'a>(owners: &[&'a (dyn Any + Send + Sync)]) -> impl Iterator<Item = &'a Backing> {
-    owners.iter().filter_map(|&owner| owner.downcast_ref())
 }
 
 /// The device that a call runs on: the one that holds its data.

@@ -1,8 +1,10 @@
 //! An input as C++.
 
+use super::held::{HeldCode, Work};
 use super::producer::{Presence, Producer};
 use gpured_lang::{Callable, Cx, DeviceType, OperatorCode, Value};
 use std::fmt::Write;
+use std::mem::take;
 use std::ops::Range;
 
 /// The C++ statements that turn one item of each operand into the pipeline's item. They return false for a hole or a panic.
@@ -16,6 +18,8 @@ pub struct Body {
     /// As in `Bindings`.
     pub inlines_stage: bool,
     pub inlined: Option<Box<InlinedStage>>,
+    /// As in `Bindings`. The statements are those after the last.
+    pub held: Option<Vec<HeldCode>>,
 }
 
 /// The code of a stage, whose result the statements of a [`Body`] then take as a variable.
@@ -35,6 +39,31 @@ impl InlinedStage {
 impl Body {
     pub fn inlining_a_stage() -> Self {
         Self { inlines_stage: true, ..Self::default() }
+    }
+
+    pub fn holding_stages() -> Self {
+        Self { held: Some(Vec::new()), ..Self::default() }
+    }
+
+    /// Whether a stage that is about to emit its input is to be held.
+    pub fn holds_next(&self) -> bool {
+        self.held.is_some() && self.operand_types.is_empty()
+    }
+
+    /// Ends the statements so far with a stage that does this `work` on their `item`.
+    pub fn hold(&mut self, (item, ty): (String, CppType), filters: bool, work: Work) {
+        let held = self.held.as_mut().expect("it holds stages");
+        let operands = held.last().map_or(0, |last| last.operands.end)..self.operand_types.len();
+        let body = Self { statements: take(&mut self.statements), cost: take(&mut self.cost), ..Self::default() };
+        held.push(HeldCode { input: InputCode { body, item, filters }, operands, item: ty, work });
+    }
+
+    /// Turns the statements so far into a variable of type `ty`, which is `value`, or 0 for a hole.
+    pub fn enclose(&mut self, ty: &str, value: &str) -> String {
+        let statements = take(&mut self.statements);
+        let enclosed = self.variable(&format!("[&]() -> {ty} {{\n{statements}  return {value};\n  }}()"));
+        self.stop_if("panic");
+        enclosed
     }
 
     /// The code of a stage's `input`, and the operands that it adds to this body's.
@@ -65,9 +94,9 @@ impl Body {
         result
     }
 
-    pub fn pair<A: Value, B: Value>(&mut self, cx: &mut Cx, first: String, second: String) -> String {
-        let pair = cx.type_name::<(A, B)>();
-        self.variable(&cx.record(&pair, &[first, second]))
+    pub fn tuple<T: Value>(&mut self, cx: &mut Cx, fields: &[String]) -> String {
+        let tuple = cx.type_name::<T>();
+        self.variable(&cx.record(&tuple, fields))
     }
 
     /// The parameters, each after a comma, of a function that has the statements.
@@ -91,7 +120,10 @@ pub struct InputCode {
 
 impl InputCode {
     pub fn of<I: Producer>(input: &I, cx: &mut Cx) -> Self {
-        let mut body = Body::default();
+        Self::within(Body::default(), input, cx)
+    }
+
+    pub fn within<I: Producer>(mut body: Body, input: &I, cx: &mut Cx) -> Self {
         Self { item: input.emit_item(cx, &mut body), body, filters: I::Presence::FILTERS }
     }
 }

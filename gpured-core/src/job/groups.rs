@@ -2,7 +2,8 @@
 
 use super::keys::Keys;
 use super::space::IterationSpace;
-use crate::memory::{Array, OffsetArray, Offsets};
+use crate::error::Result;
+use crate::memory::{Array, CheckedCopy, OffsetArray, Offsets};
 use smallvec::SmallVec;
 
 /// Where ragged groups begin and end.
@@ -16,7 +17,19 @@ pub enum Boundaries<'a> {
     Subtrees(Subtrees<'a>),
 }
 
-impl Boundaries<'_> {
+impl<'a> Boundaries<'a> {
+    /// Those of `segments`, wherever they are.
+    pub fn offsets(self) -> Result<OffsetArray<'a>> {
+        match self {
+            Self::Unchecked(offsets) => Ok(offsets),
+            Self::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => Ok(OffsetArray::host(offsets)),
+            Self::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => {
+                OffsetArray::in_bytes(copy.offsets.array(), copy.integer)
+            }
+            Self::Vectors | Self::Subtrees(_) => unreachable!("no offsets give these boundaries"),
+        }
+    }
+
     /// That of the input's first item, if positions run on through the groups.
     pub fn first_position(self) -> Option<u64> {
         if let Self::Subtrees(subtrees) = self { Some(subtrees.first_position) } else { None }

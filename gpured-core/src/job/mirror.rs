@@ -5,7 +5,7 @@ use super::groups::{Boundaries, Cut, CutBy, GroupLayout};
 use super::keys::Keys;
 use super::{Job, Producer, TypedJob};
 use crate::error::{Error, Result};
-use crate::memory::{Array, CheckedCopy, Groups, HostCopy, OffsetArray, Offsets};
+use crate::memory::{Array, CheckedCopy, Groups, HostCopy, Offsets};
 use gpured_lang::with_host_copies;
 
 /// Below this many items one thread does the work, which saves starting the others.
@@ -60,8 +60,8 @@ impl Job<'_> {
 /// The CPU downloads plain offsets itself.
 fn readable(boundaries: Boundaries<'_>) -> Result<Boundaries<'_>> {
     match boundaries {
-        Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => {
-            OffsetArray::in_bytes(copy.offsets.array(), copy.integer).map(Boundaries::Unchecked)
+        Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(_), .. }) => {
+            boundaries.offsets().map(Boundaries::Unchecked)
         }
         _ => Ok(boundaries),
     }
@@ -84,10 +84,13 @@ pub fn on_host(all: &[Bindings<'_>], work: &mut (dyn FnMut(&[Bindings<'_>]) -> R
     }
 
     let tables = all.iter().flat_map(|bindings| bindings.view().tables());
-    let tables: Vec<_> = tables.filter_map(|table| table.gpu_array()).collect();
+    let tables: Vec<_> = tables.map(|(table, _)| table).filter(Array::is_on_gpu).collect();
     let copies = tables.iter().map(|&table| HostCopy::of(table)).collect::<Result<Vec<_>>>()?;
-    let moves: Vec<_> =
-        tables.iter().zip(&copies).map(|(table, copy)| (table.address(), copy.array().address())).collect();
+    let moves: Vec<_> = tables
+        .iter()
+        .zip(&copies)
+        .map(|(table, copy)| ((table.address(), table.len(), table.element().id()), copy.array().address()))
+        .collect();
     rayon::ThreadPoolBuilder::new()
         .num_threads(usize::from(all[0].items() < PARALLEL_FROM))
         .build_scoped(

@@ -4,6 +4,7 @@ mod bindings;
 mod code;
 mod grouping;
 mod groups;
+mod held;
 #[allow(unsafe_code, reason = "the CPU's inner loops read keys through it")]
 mod keys;
 #[allow(unsafe_code, reason = "it stands copies in for memory whose type is erased")]
@@ -14,6 +15,8 @@ mod parts;
 mod producer;
 mod space;
 mod stage;
+#[allow(unsafe_code, reason = "it lets a pipeline write what it owns")]
+mod store;
 mod streaming;
 
 #[cfg(feature = "arrow-60")]
@@ -22,12 +25,17 @@ pub use bindings::{Bindings, BindingsView, Operand, Origin, PerOperand};
 pub use code::{Body, CppType, InlinedStage, InputCode};
 pub use grouping::{Along, Cutter, Grouping};
 pub use groups::{Boundaries, Cut, CutBy, GroupLayout, Subtrees, offsets_of};
+pub use held::{HeldCode, HeldStage, Rows, TreeCode, Work};
 pub use keys::{BadKey, KeySource, Keys, MAX_GROUPS};
 pub use mirror::on_host;
-pub use parts::{Outputs, Part, Parts, Split, Unsplit};
-pub use producer::{Cursor, Presence, Producer, WithHoles, WithoutHoles, bind};
+pub use parts::{Outputs, Part, Parts, Split, Unsplit, advance};
+pub use producer::{Cursor, HoleFree, Presence, Producer, WithHoles, WithoutHoles, bind};
 pub use space::{Dimension, DimensionOrder, IterationSpace};
-pub use stage::{AnyBuffer, AnyProducer, BoundStage, Collected, Earlier, LaunchScan, Prefixes, Stage, WithGrouping};
+pub use stage::{
+    AnyBuffer, AnyProducer, BoundStage, Collected, Earlier, LaunchScan, Prefixes, ScanStage, Stage, StageItems,
+    WithGrouping,
+};
+pub use store::Store;
 pub use streaming::{ProgressMeter, even_step, has_flat_pieces, is_streamed, piece_items, refuse as refuse_streamed};
 
 use crate::error::{Result, expect_length};
@@ -113,8 +121,8 @@ impl<'a, I: Producer> TypedJob<'a, I> {
     }
 
     /// Writes the input as C++.
-    pub fn emit(&self, cx: &mut Cx) -> InputCode {
-        InputCode::of(self.input, cx)
+    pub fn emit(&self, cx: &mut Cx, body: Body) -> InputCode {
+        InputCode::within(body, self.input, cx)
     }
 
     pub fn input(&self) -> &'a I {

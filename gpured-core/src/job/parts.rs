@@ -1,7 +1,9 @@
 //! How a call's results are split among the arrays that it writes.
 
+use super::code::Body;
+use super::producer::Cursor;
 use crate::memory::{ArrayMut, Element};
-use gpured_lang::Value;
+use gpured_lang::{Cx, Value};
 use smallvec::SmallVec;
 use std::any::TypeId;
 
@@ -25,6 +27,13 @@ pub trait Parts<T>: 'static {
     const COUNT: usize;
 
     fn list() -> Vec<Part>;
+
+    /// The expression for a `T` whose parts are the next operands.
+    fn emit_operands(cx: &mut Cx, body: &mut Body) -> String;
+
+    /// # Safety
+    /// From number `operand` on, `cursor` stands on the parts of a `T` in host memory.
+    unsafe fn load(cursor: impl Cursor, operand: usize) -> T;
 
     /// Whether `arrays` are on the host, and have the parts' types and `len` items each.
     fn fit_on_host(arrays: &[ArrayMut<'_>], len: usize) -> bool;
@@ -61,6 +70,19 @@ impl<T: Value> Parts<T> for Unsplit {
         vec![Part { path: String::new(), element: Element::of::<T>() }]
     }
 
+    fn emit_operands(cx: &mut Cx, body: &mut Body) -> String {
+        body.operand::<T>(cx)
+    }
+
+    #[inline(always)]
+    unsafe fn load(cursor: impl Cursor, operand: usize) -> T {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (origin, offset) = cursor.origin_and_offset(operand, size_of::<T>());
+            std::ptr::with_exposed_provenance::<T>(origin as usize).wrapping_byte_offset(offset).read()
+        }
+    }
+
     fn fit_on_host(arrays: &[ArrayMut<'_>], len: usize) -> bool {
         matches!(arrays, [only] if !only.is_on_gpu() && only.element().is::<T>() && only.len() == len)
     }
@@ -80,11 +102,22 @@ impl<T: Value> Parts<T> for Unsplit {
 
 macro_rules! split {
     ($($index:tt $P:ident $T:ident),*) => {
-        impl<$($T, $P: Parts<$T>),*> Parts<($($T,)*)> for ($($P,)*) {
+        impl<$($T: Value, $P: Parts<$T>),*> Parts<($($T,)*)> for ($($P,)*) {
             const COUNT: usize = 0 $(+ $P::COUNT)*;
 
             fn list() -> Vec<Part> {
                 below_fields(vec![$($P::list()),*])
+            }
+
+            fn emit_operands(cx: &mut Cx, body: &mut Body) -> String {
+                let fields = [$($P::emit_operands(cx, body)),*];
+                body.tuple::<($($T,)*)>(cx, &fields)
+            }
+
+            #[inline(always)]
+            unsafe fn load(cursor: impl Cursor, mut operand: usize) -> ($($T,)*) {
+                // SAFETY: the caller's promise, part by part.
+                unsafe { ($($P::load(cursor, advance(&mut operand, $P::COUNT)),)*) }
             }
 
             fn fit_on_host(mut arrays: &[ArrayMut<'_>], len: usize) -> bool {
@@ -114,6 +147,12 @@ fn below_fields(fields: Vec<Vec<Part>>) -> Vec<Part> {
         parts.into_iter().map(move |part| Part { path: format!("._{index}{}", part.path), ..part })
     };
     fields.into_iter().enumerate().flat_map(below).collect()
+}
+
+/// The first of `count` operands, which `next` then moves past.
+#[inline(always)]
+pub fn advance(next: &mut usize, count: usize) -> usize {
+    std::mem::replace(next, *next + count)
 }
 
 #[inline]

@@ -69,7 +69,16 @@ pub trait Presence: 'static {
     fn acc<A: Value>(node: Self::Node<A>) -> Option<A>;
 }
 
+/// What `Unfiltered` asks of an input's presence.
+#[diagnostic::on_unimplemented(
+    message = "`zip`, `enumerate` and `collect_into` cannot follow `filter` or `filter_map`",
+    label = "this input has holes"
+)]
+pub trait HoleFree {}
+
 pub struct WithoutHoles;
+
+impl HoleFree for WithoutHoles {}
 
 impl Presence for WithoutHoles {
     const FILTERS: bool = false;

@@ -1,6 +1,6 @@
-//! Stages: adaptors, such as `scan`, whose items depend on the rest of their group.
+//! Stages: adaptors that need a pass of their own, such as `scan`, `with` and `storing`.
 //!
-//! To what follows it, a stage is one operand. A call collects the stage before it reads that, unless it inlines the stage.
+//! To what follows it, a stage is an operand. A call collects the stage before it reads that, unless it inlines or holds it.
 
 use super::bindings::{Bindings, Origin};
 use super::code::{Body, CppType};
@@ -11,7 +11,7 @@ use super::{Job, TypedJob};
 use crate::error::Result;
 use crate::memory::{Array, ArrayMut, Buffer, Device, Gpu, Shape};
 use gpured_lang::{Cx, Value};
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::ops::Range;
 
 /// A [`Producer`] with its type erased, which is enough for a GPU.
@@ -69,15 +69,27 @@ pub type WithGrouping<'w> = &'w mut dyn FnMut(&Grouping<'_>, Prefixes<'_>) -> Re
 /// Queues a job that has a scan inlined and was made with that grouping.
 pub type LaunchScan<'l> = &'l dyn Fn(&Job<'_>, &Grouping<'_>, Option<Earlier<'_>>, &mut [ArrayMut<'_>]) -> Result<()>;
 
-pub trait Stage: AnyProducer {
+pub trait Stage: Sync {
+    /// Runs it, with so many `items`, and gives its temporary buffer if it has one. The `earlier` stages are those that
+    /// it has bound with its input.
+    fn collect_on(&self, device: &Device, items: usize, earlier: &[StageItems]) -> Result<StageItems>;
+
+    /// Hands what that would launch to an `inspection`, which is of a layer above.
+    fn plan(&self, device: &Device, items: usize, inspection: &mut dyn Any) -> Result<()>;
+
+    fn as_scan(&self) -> Option<&dyn ScanStage> {
+        None
+    }
+}
+
+pub type StageItems = Option<Box<dyn AnyBuffer>>;
+
+pub trait ScanStage: AnyProducer {
     /// Hands its groups to `then`. It may have to find them first, on `device`.
     fn with_grouping(&self, device: &Device, then: WithGrouping<'_>) -> Result<()>;
 
     /// Writes its items to `output`, in row-major order.
     fn write(&self, device: &Device, output: ArrayMut<'_>) -> Result<()>;
-
-    /// The same into a temporary buffer for so many `items`.
-    fn collect_on(&self, device: &Device, items: usize) -> Result<Box<dyn AnyBuffer>>;
 
     /// Runs `job`, which is streamed and has this stage inlined over some of its `operands`, with a `launch` a piece.
     fn in_pieces(
@@ -90,7 +102,7 @@ pub trait Stage: AnyProducer {
     ) -> Result<()>;
 }
 
-pub trait AnyBuffer {
+pub trait AnyBuffer: Sync {
     fn items(&self) -> Array<'_>;
 }
 
@@ -105,35 +117,56 @@ impl<T: Value> AnyBuffer for Buffer<T> {
 pub struct BoundStage<'a> {
     pub stage: &'a dyn Stage,
     pub shape: Shape,
+    /// How many of the stages just before it are those of its input.
+    pub earlier: usize,
+    /// Whether its input has stages, bound beside it or not.
+    pub follows_stages: bool,
     pub is_over_list: bool,
     /// Whether it reads streamed data, itself or through the stages before it.
     pub reads_streamed: bool,
-    /// Whether it does so itself.
+    /// Whether it is a scan that does so itself.
     pub is_streamed: bool,
     /// Whether finding its groups takes work on the device, and a wait.
     pub finds_groups: bool,
 }
 
+impl<'a> BoundStage<'a> {
+    pub fn new(stage: &'a dyn Stage, shape: Shape) -> Self {
+        let [follows_stages, is_over_list, reads_streamed, is_streamed, finds_groups] = [false; 5];
+        Self { stage, shape, earlier: 0, follows_stages, is_over_list, reads_streamed, is_streamed, finds_groups }
+    }
+}
+
 /// The items of the stages of some bindings.
-pub struct Collected(Vec<Box<dyn AnyBuffer>>);
+pub struct Collected(Vec<StageItems>);
 
 impl Collected {
     /// Runs the stages of `bindings` on `device`.
     pub fn new(bindings: &Bindings<'_>, device: &Device) -> Result<Self> {
-        let collect = |bound: &BoundStage<'_>| bound.stage.collect_on(device, bound.shape.items());
-        bindings.stages.iter().map(collect).collect::<Result<_>>().map(Self)
+        let mut all = Vec::new();
+        for bound in &bindings.stages {
+            all.push(bound.stage.collect_on(device, bound.shape.items(), &all[all.len() - bound.earlier..])?);
+        }
+        Ok(Self(all))
     }
 
     /// Those `bindings`, with buffers in the places of their stages.
-    pub fn in_place<'c>(&'c self, bindings: &'c Bindings<'_>) -> Bindings<'c> {
+    pub fn applied_to<'c>(&'c self, bindings: &'c Bindings<'_>) -> Bindings<'c> {
         let mut ready = bindings.reborrow();
-        ready.stages.clear();
-        for operand in &mut ready.operands {
+        ready.replace_stages(&self.0);
+        ready
+    }
+}
+
+impl<'a> Bindings<'a> {
+    /// Has the operands of the stages read their `items`.
+    pub fn replace_stages(&mut self, items: &'a [StageItems]) {
+        self.stages.clear();
+        for operand in &mut self.operands {
             if let Origin::Stage(index, _) = operand.origin {
-                operand.origin = Origin::Array(self.0[index].items());
+                operand.origin = Origin::Array(items[index].as_ref().expect("such a stage has a buffer").items());
             }
         }
-        ready
     }
 }
 
@@ -149,6 +182,11 @@ impl Job<'_> {
         self.stages().next().is_some()
     }
 
+    /// Whether it reads streamed data, itself or through its stages.
+    pub fn reads_streamed(&self) -> bool {
+        super::is_streamed(&self.bindings) || self.stages().any(|bound| bound.reads_streamed)
+    }
+
     /// Runs them.
     pub fn collect_stages(&self) -> Result<JobStages> {
         let collect = |bindings| Collected::new(bindings, self.device());
@@ -161,8 +199,8 @@ impl Job<'_> {
     /// The job that reads what its `stages` gave.
     pub fn after<'c>(&'c self, stages: &'c JobStages) -> Result<Job<'c>> {
         let keys = self.keys().zip(stages.of_keys.as_ref());
-        let keys = keys.map(|(keys, collected)| keys.over(collected.in_place(&keys.bindings)));
-        self.over(stages.of_items.in_place(&self.bindings), keys, Ok)
+        let keys = keys.map(|(keys, collected)| keys.over(collected.applied_to(&keys.bindings)));
+        self.over(stages.of_items.applied_to(&self.bindings), keys, Ok)
     }
 }
 

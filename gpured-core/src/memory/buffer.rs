@@ -1,5 +1,5 @@
 use super::allocation::Allocation;
-use super::array::{Array, ArrayMut, Backing, Element};
+use super::array::{Array, ArrayMut, Backing};
 use super::device::Device;
 use super::layout::{ViewError, within};
 use crate::error::{Result, expect_length, reserve};
@@ -62,7 +62,7 @@ impl Device {
 
 impl<T: Value> Buffer<T> {
     fn backing_on(device: &Device) -> Backing {
-        Backing { device: device.clone(), allocation: None, element: Element::of::<T>() }
+        Backing { device: device.clone(), allocation: None }
     }
 
     /// A buffer of `len` items, which the function for the device's kind provides.
@@ -215,7 +215,7 @@ impl<T: Value> Buffer<T> {
     /// # Ok::<(), gpured::Error>(())
     /// ```
     pub fn table(&self) -> Table<'_, T> {
-        self.array().table(&self.backing)
+        self.array().table()
     }
 
     #[inline]

@@ -196,6 +196,10 @@ impl Layout {
         }
     }
 
+    pub fn row_major(shape: Shape) -> Self {
+        Self { offset: 0, shape, strides: shape.row_major(1) }
+    }
+
     /// The distance between neighbouring items, if it is the same throughout.
     pub fn step(&self, method: &'static str) -> Result<isize, ViewError> {
         let moving = || self.shape.iter().zip(self.strides.iter()).enumerate().filter(|(_, (extent, _))| **extent > 1);

@@ -67,6 +67,8 @@ pub struct OffsetsOnGpu {
     pub integer: OffsetType,
     pub first: u64,
     pub last: u64,
+    /// The length of a segment, up to `u32::MAX`.
+    pub longest: usize,
     pub task_count: usize,
     /// The offsets of the segments that have tasks, or-ed together. Its lowest set bit tells their alignment.
     pub listed_starts: usize,

@@ -8,6 +8,7 @@ use crate::error::{Result, expect_at_most};
 use crate::memory::{Array, Element};
 use gpured_kernels::{Address, FirstFailureArguments, FirstFailurePolicy, Status, UPSTREAMS};
 use smallvec::SmallVec;
+use std::ops::RangeFrom;
 
 const MAX_BLOCKS: usize = i32::MAX as usize;
 
@@ -63,9 +64,9 @@ impl<'a> Schedule<'a> {
         schedule
     }
 
-    /// Gives the last output one item, however many results there are.
-    pub fn make_last_output_single(&mut self) {
-        self.outputs.last_mut().expect("there is an output").1 = 1;
+    /// Gives some of the `outputs` so many items, however many results there are.
+    pub fn resize_outputs(&mut self, outputs: RangeFrom<usize>, len: usize) {
+        self.outputs[outputs].iter_mut().for_each(|output| output.1 = len);
     }
 
     /// Adds a last launch.
@@ -185,10 +186,13 @@ impl<'a> Schedule<'a> {
         self.signals = true;
     }
 
-    /// Whether so many statuses of inputs and the gate are more than a kernel can look at.
-    pub(super) fn overflows_upstreams(&self, statuses: usize) -> bool {
+    /// Whether a kernel cannot look at so many statuses of inputs itself: with the gate they are too many, or it may
+    /// write one while its other threads still read that.
+    pub(super) fn must_gather(&self, statuses: usize) -> bool {
+        let writes_one = self.pipeline.is_some_and(|it| it.bindings.updates_in_place && it.program.panics);
         let first = self.launches.iter().find(|launch| launch.step == Some(0));
         statuses + usize::from(first.map_or(self.gate, |launch| launch.gate) != Address(0)) > UPSTREAMS
+            || (writes_one && statuses > 0)
     }
 
     /// Puts a launch first that finds the first failure among `statuses`, and gives the status that it writes.

@@ -8,7 +8,7 @@ use super::parameters::{Placement, Words};
 use super::region::Region;
 use crate::error::Result;
 use crate::job::Mode;
-use crate::memory::{ArrayMut, Device, Element, Gpu, status};
+use crate::memory::{Allocation, ArrayMut, Device, Element, Gpu, status};
 use gpured_driver::{Kernel, Queue, Scratch, lock};
 use gpured_kernels::{Address, Reporting, Status, UPSTREAMS};
 use smallvec::{SmallVec, smallvec};
@@ -65,7 +65,9 @@ pub fn execute(gpu: &Gpu, schedule: &mut Schedule<'_>, arrays: &mut [ArrayMut<'_
         Some(_) if upstream.is_empty() && schedule.gate == Address(0) => Failures::None,
         Some(_) => Failures::Inherited,
     };
-    let launched = outputs.begin(gpu, &queue, failures).and_then(|()| {
+    let updates = schedule.pipeline.is_some_and(|pipeline| pipeline.bindings.updates_in_place);
+    let is_input = |output: &Allocation| updates && schedule.fallible_inputs().any(|input| std::ptr::eq(input, output));
+    let launched = outputs.begin(gpu, &queue, failures, is_input).and_then(|()| {
         let ready = Ready { schedule, scratch, inputs: &inputs, outputs: &outputs, upstream: &upstream };
         schedule.launches.iter().zip(kernels).try_for_each(|(launch, kernel)| {
             let mut parameters = Words::new();
@@ -110,7 +112,7 @@ impl Upstream {
         } else {
             schedule.fallible_inputs().try_for_each(|allocation| allocation.check(queue))?;
         }
-        if schedule.overflows_upstreams(of_inputs.len()) {
+        if schedule.must_gather(of_inputs.len()) {
             gathered = Some(schedule.gather_failures(&std::mem::take(&mut of_inputs)));
         }
         Ok(Self { of_inputs, gathered })
@@ -170,6 +172,7 @@ impl Ready<'_, '_, '_> {
             },
             // Captures that go through memory come first in the table.
             env: self.scratch.table().address(),
+            env_bytes: self.inputs.env.as_deref(),
         };
         let (nulls, sinks, base): (SmallVec<[u64; 2]>, SmallVec<[u64; 2]>, _);
         if let Some(index) = launch.step {
@@ -177,7 +180,7 @@ impl Ready<'_, '_, '_> {
             (nulls, sinks) = (smallvec![0; places], smallvec![self.resolve(step.status); places]);
             (placement.bases, placement.outputs, placement.sinks) = (&self.inputs.step_bases[index], &nulls, &sinks);
             (placement.reporting.stale_sinks, placement.reporting.signal) = (0, Address(0));
-            placement.env = self.resolve(step.env);
+            (placement.env, placement.env_bytes) = (self.resolve(step.env), self.inputs.step_envs[index].as_deref());
         }
         if let Some(intermediate) = traversal.intermediate {
             base = [self.resolve(intermediate.address)];

@@ -39,7 +39,7 @@ impl Explanation {
             Some(gpu) => schedule.statuses(&gpu.stream.enter()?),
             None => Default::default(),
         };
-        if schedule.overflows_upstreams(statuses.len()) {
+        if schedule.must_gather(statuses.len()) {
             schedule.gather_failures(&statuses);
         }
         let operand = schedule.pipeline.map(|pipeline| pipeline.bindings.operands[0]);
@@ -57,11 +57,15 @@ impl Explanation {
         })
     }
 
-    /// Adds the `next` schedule of the call, which writes a temporary buffer of so many bytes.
-    pub(crate) fn add(&mut self, next: Self, buffer_bytes: usize) {
+    /// Adds the `next` schedule of the call.
+    pub(crate) fn add(&mut self, next: Self) {
         self.launches.extend(next.launches);
         self.passes += next.passes;
-        self.scratch_bytes = self.scratch_bytes.saturating_add(next.scratch_bytes).saturating_add(buffer_bytes);
+        self.add_buffer(next.scratch_bytes);
+    }
+
+    pub(crate) fn add_buffer(&mut self, bytes: usize) {
+        self.scratch_bytes = self.scratch_bytes.saturating_add(bytes);
     }
 
     /// The number of kernels that the call launches.

@@ -4,6 +4,7 @@ use super::builder::Schedule;
 use super::foreign::ForeignUses;
 use super::launch::Access;
 use super::pipeline::Pipeline;
+use super::region::Region;
 use crate::error::Result;
 use crate::job::{BindingsView, Operand, Origin, PerOperand};
 use crate::memory::{Allocation, Array};
@@ -27,7 +28,7 @@ impl Schedule<'_> {
     pub(super) fn fallible_inputs(&self) -> impl Iterator<Item = &Allocation> {
         let of_pipeline = self.pipelines().flat_map(|Pipeline { bindings, .. }| {
             let operands = bindings.operands.iter().flat_map(|operand| operand.origin.arrays()).map(Array::allocation);
-            operands.chain(bindings.tables().map(|table| table.allocation.as_ref()))
+            operands.chain(bindings.tables().map(|(table, _)| table.allocation()))
         });
         let others = self.arrays.iter().filter(|input| input.can_have_failed).map(|input| input.array.allocation());
         of_pipeline.chain(others).flatten()
@@ -52,12 +53,23 @@ impl Schedule<'_> {
     }
 }
 
+/// Puts `env` in the place of the captures of `pipeline`, if those are in the `table`.
+#[inline]
+fn replace_env(table: &mut [u64], pipeline: Pipeline<'_>, place: Address, env: Option<&[u8]>) {
+    if let Some(env) = env.filter(|_| pipeline.has_env_in_memory()) {
+        bytemuck::cast_slice_mut(table)[Region::of(place).1 as usize..][..env.len()].copy_from_slice(env);
+    }
+}
+
 #[derive(Default)]
 pub struct Inputs<'a> {
     /// The address of item 0 of each operand.
     pub bases: PerOperand<u64>,
     /// The same for each step.
     pub step_bases: Vec<PerOperand<u64>>,
+    /// Stands in for the captures, and then the same for each step.
+    pub env: Option<Vec<u8>>,
+    pub step_envs: Vec<Option<Vec<u8>>>,
     /// Where in the table the addresses of a list's vectors are.
     pub list: Address,
     /// The address of each of the schedule's other arrays.
@@ -76,16 +88,21 @@ impl<'a> Inputs<'a> {
         let mut inputs = Self::default();
         let forms = schedule.launches.iter().flat_map(|launch| &launch.variant.form);
         let reads_padding = forms.flat_map(|form| &form.accesses).any(Access::reads_padding);
-        if let Some(Pipeline { bindings, .. }) = schedule.pipeline {
+        if let Some(pipeline @ Pipeline { bindings, .. }) = schedule.pipeline {
             if let Some(vectors) = bindings.operands[0].origin.list() {
                 inputs.list = schedule.table([]);
                 inputs.list_vectors(queue, vectors, reads_padding, &mut schedule.table)?;
             }
             inputs.bases = inputs.bases_of(queue, bindings, reads_padding)?;
+            inputs.env = inputs.env_of(queue, bindings)?;
+            replace_env(&mut schedule.table, pipeline, Address::default(), inputs.env.as_deref());
         }
         for step in &schedule.steps {
             let bases = inputs.bases_of(queue, step.pipeline.bindings, reads_padding)?;
+            let env = inputs.env_of(queue, step.pipeline.bindings)?;
+            replace_env(&mut schedule.table, step.pipeline, step.env, env.as_deref());
             inputs.step_bases.push(bases);
+            inputs.step_envs.push(env);
         }
         for input in &schedule.arrays {
             let address = inputs.locate_once(queue, &input.array, false)?;
@@ -111,8 +128,20 @@ impl<'a> Inputs<'a> {
             };
             bases.push(base_of(operand, copy));
         }
-        bindings.tables().flat_map(|table| &table.allocation).try_for_each(|table| table.share_with_graph(queue))?;
         Ok(bases)
+    }
+
+    /// The captures with the addresses of copies of their tables, if any of those is on the host.
+    #[inline]
+    fn env_of(&mut self, queue: &Queue<'_>, bindings: BindingsView<'a>) -> Result<Option<Vec<u8>>> {
+        let mut env = None;
+        for (table, place) in bindings.tables() {
+            let address = self.locate_once(queue, &table, false)?.to_le_bytes();
+            if !table.is_on_gpu() {
+                env.get_or_insert_with(|| bindings.env.to_vec())[place..][..address.len()].copy_from_slice(&address);
+            }
+        }
+        Ok(env)
     }
 
     fn list_vectors(

@@ -107,6 +107,8 @@ pub(super) struct Form {
     pub outlined: bool,
     pub most_threads: usize,
     pub resident_blocks: usize,
+    /// Whether its blocks run in clusters, whose size is the policy's `CLUSTER`.
+    pub is_clustered: bool,
 }
 
 /// The part of a [`Reading`] that is passed as arguments.
@@ -141,7 +143,7 @@ impl<'a> Launch<'a> {
     #[inline]
     pub fn reading(mut self, reading: Reading<'a>) -> Self {
         let Reading { space, outer, inner, accesses, list, intermediate, items, outlined, resident_blocks } = reading;
-        let most_threads = self.threads.max(THREADS);
+        let most_threads = self.threads.next_power_of_two().max(THREADS);
         let (outer_rank, inner_rank, wide_indices) =
             (outer.len().max(1), inner.len(), is_wide(&outer) || is_wide(&inner));
         self.variant.form = Some(Form {
@@ -153,8 +155,15 @@ impl<'a> Launch<'a> {
             outlined,
             most_threads,
             resident_blocks,
+            is_clustered: false,
         });
         self.traversal = Some(Traversal { space, outer, inner, intermediate, items });
+        self
+    }
+
+    /// The same launch of a pipeline, in clusters or not.
+    pub fn clustered(mut self, is_clustered: bool) -> Self {
+        self.variant.form.as_mut().expect("it runs a pipeline").is_clustered = is_clustered;
         self
     }
 }

@@ -20,7 +20,7 @@ impl Schedule<'_> {
 
 /// Loads the kernels that `schedule` would launch if every buffer that it reads had a status by then.
 pub fn prepare(gpu: &Gpu, mut schedule: Schedule<'_>) -> Result<()> {
-    if schedule.pipelines().next().is_some() && schedule.overflows_upstreams(schedule.fallible_inputs().count()) {
+    if schedule.pipelines().next().is_some() && schedule.must_gather(schedule.fallible_inputs().count()) {
         schedule.gather_failures(&[]);
     }
     let queue = gpu.stream.enter()?;

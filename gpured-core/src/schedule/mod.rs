@@ -30,5 +30,5 @@ pub use inputs::base_of;
 pub use launch::{Access, Intermediate, Launch, List, Reading, Spacing};
 pub use loading::{prepare, sources};
 pub use pipeline::Pipeline;
-pub use program::{Program, ProgramCache, ProgramText, clear_padding};
+pub use program::{Program, ProgramCache, ProgramText, clear_padding, stores};
 pub use region::{Integers, past};

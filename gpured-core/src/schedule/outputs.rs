@@ -85,13 +85,21 @@ impl<'o, 'a> OutputPlaces<'o, 'a> {
         self.mode == Mode::Accumulate && self.arrays.len() > 1 && self.arrays.iter().any(may_have_failed)
     }
 
-    /// Readies the statuses. From here on the call must launch its kernels, or `abandon` the outputs.
+    /// Readies the statuses. From here on the call must launch its kernels, or `abandon` the outputs. One that
+    /// `is_input` keeps its failure.
     #[inline]
-    pub fn begin(&mut self, gpu: &Gpu, queue: &Queue<'_>, failures: Failures) -> Result<()> {
+    pub fn begin(
+        &mut self,
+        gpu: &Gpu,
+        queue: &Queue<'_>,
+        failures: Failures,
+        is_input: impl Fn(&Allocation) -> bool,
+    ) -> Result<()> {
         let can_fail = matches!(failures, Failures::Inherited | Failures::Own);
         let kernels_clear = matches!(failures, Failures::None | Failures::Inherited) && self.mode == Mode::Overwrite;
         for (array, stand_in) in self.arrays.iter().zip(&self.stand_ins) {
-            let overwritten = if self.mode == Mode::Overwrite { array.len() * array.element().size } else { 0 };
+            let is_replaced = self.mode == Mode::Overwrite && !array.allocation().is_some_and(&is_input);
+            let overwritten = if is_replaced { array.len() * array.element().size } else { 0 };
             let status = match stand_in.as_ref().or(array.allocation()) {
                 Some(allocation) => allocation.begin_write(queue, overwritten, can_fail),
                 None => can_fail.then(|| gpu.borrowed_outputs.sink(queue)).transpose()?.map(|sink| (sink, false)),

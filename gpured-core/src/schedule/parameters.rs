@@ -80,6 +80,8 @@ pub struct Placement<'a> {
     pub sinks: &'a [u64],
     pub reporting: Reporting,
     pub env: u64,
+    /// What stands in for the pipeline's captures.
+    pub env_bytes: Option<&'a [u8]>,
 }
 
 impl Placement<'_> {
@@ -111,7 +113,7 @@ impl Placement<'_> {
         to.put("arguments", 0, arguments.iter().copied());
         to.put("env_in_memory", 0, [self.env]);
         to.put(PADDING, 0, std::iter::repeat_n(0, to.words() % 2));
-        let env = if pipeline.has_env_in_memory() { &[] } else { pipeline.bindings.env };
+        let env = if pipeline.has_env_in_memory() { &[] } else { self.env_bytes.unwrap_or(pipeline.bindings.env) };
         to.put("env_bytes", 0, env_words(env));
     }
 }

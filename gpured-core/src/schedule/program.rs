@@ -46,9 +46,6 @@ pub struct Program {
 impl Program {
     fn new(cx: &Cx, ProgramText { name, operand_types, out, parts, members }: ProgramText) -> Self {
         let panics = !cx.panic_sites().is_empty();
-        let store = |(i, Part { path, .. }): (usize, &Part)| {
-            format!("  gpured::store_widest(outputs[{i}] + index * sizeof(out{path}), out{path});\n")
-        };
         let members = format!(
             "using Env = ::Env;
 using Out = {out_type};
@@ -63,8 +60,7 @@ static GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {
             splits = parts.first().is_some_and(|part| !part.path.is_empty()),
             outputs = parts.len().max(1),
             padding = clear_padding(&out),
-            stores =
-                parts.iter().enumerate().filter(|(_, part)| part.path != Part::APART).map(store).collect::<String>(),
+            stores = stores(&parts, 0),
         );
         Self {
             name: name.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }).collect(),
@@ -79,10 +75,22 @@ static GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {
         }
     }
 
+    pub fn output_count(&self) -> usize {
+        self.outputs.len()
+    }
+
     /// The outputs that its kernels' parameters have room for. C++ has no empty arrays.
     pub(super) fn places(&self) -> usize {
         self.outputs.len().max(1)
     }
+}
+
+/// Statements that store the `parts` of `out` at `index`, to the outputs from number `first` on.
+pub fn stores(parts: &[Part], first: usize) -> String {
+    let store = |(Part { path, .. }, output): (&Part, usize)| {
+        format!("  gpured::store_widest(outputs[{output}] + index * sizeof(out{path}), out{path});\n")
+    };
+    parts.iter().zip(first..).filter(|(part, _)| part.path != Part::APART).map(store).collect()
 }
 
 /// Statements that zero each run of padding in `value`, if it is small enough to live in registers.

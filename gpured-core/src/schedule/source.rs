@@ -31,7 +31,7 @@ pub fn of(pipeline: Option<&Pipeline<'_>>, launch: &Launch<'_>) -> KernelSource 
 using Kernel = gpured::{template}<Pipeline, Policy>;
 using Parameters = gpured::Parameters<Pipeline, Kernel::Arguments>;
 {assertions}
-extern \"C\" __global__ void __launch_bounds__({threads}, {blocks}) {name}(const GPURED_GRID_CONSTANT Parameters p) {{
+extern \"C\" __global__ void __launch_bounds__({threads}, {blocks}) {cluster}{name}(const GPURED_GRID_CONSTANT Parameters p) {{
   gpured::run_pipeline<Kernel>(p);
 }}
 ",
@@ -41,6 +41,7 @@ extern \"C\" __global__ void __launch_bounds__({threads}, {blocks}) {name}(const
             pipeline = pipeline_struct(pipeline, form),
             threads = form.most_threads,
             blocks = form.resident_blocks,
+            cluster = if form.is_clustered { "GPURED_CLUSTER(Policy::CLUSTER) " } else { "" },
         ),
         _ => format!(
             "{headers}{policy}
@@ -96,6 +97,7 @@ fn assertions(pipeline: &Pipeline<'_>, traversal: &Traversal<'_>, arguments: &[u
         sinks: &outputs,
         reporting: Reporting::default(),
         env: 0,
+        env_bytes: None,
     };
     let mut assertions = Assertions::default();
     nowhere.write(pipeline, traversal, arguments, &mut assertions);

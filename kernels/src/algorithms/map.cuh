@@ -1,10 +1,12 @@
 // Writes each item of a pipeline to its output: `collect`.
 //
 // The items are those of the inner dimensions, and the output strides of those say where each goes. The `Pipeline` also
-// has the function `make`, which makes a result from one item of each operand.
+// has the function `make`, which makes a result from one item of each operand. If it FILTERS, a hole is an item whose
+// group has no answer.
 #pragma once
 
 #include "../layers/output.cuh"
+#include "by_key/edges.cuh"
 
 namespace gpured {
 
@@ -43,10 +45,11 @@ template <class Pipeline, class Policy> struct Map {
     const u64 stride = Pipeline::INNER_RANK == 1 ? 1 : common.space.inner[0].output_stride;
     store_results<N>(common, output, stride, [&](int i, Out& out) {
       u32 panic = 0;
-      pack.with_item(i, [&](const auto&... items) { return Pipeline::make(panic, env, out, items...); });
+      const bool is_made = pack.with_item(i, [&](const auto&... items) { return Pipeline::make(panic, env, out, items...); });
       Pipeline::clear_out_padding(out);
+      if (Pipeline::FILTERS && !is_made && !panic) common.fail(FAILURE_EMPTY_GROUP, common.first_output + output + i * stride);
       common.fail_if_panicked(panic);
-      return !panic;
+      return Pipeline::FILTERS ? is_made : !panic;
     });
   }
 

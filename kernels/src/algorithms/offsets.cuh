@@ -13,6 +13,7 @@ GPURED_SHARED struct Validation {
   Status verdict;
   usize task_count;
   usize listed_starts;  // the offsets of segments with tasks, or-ed together: the lowest bit tells their alignment
+  usize longest;        // the length of a segment, up to 2^32 - 1, if the launch MEASURES
 };
 
 // The same while the blocks add to it. It is zero between launches.
@@ -20,11 +21,13 @@ GPURED_SHARED struct ValidationTally {
   u64 task_count;
   u64 first_bad_inverted;  // so that 0 stands for none, and the greatest for the first
   u64 listed_starts;
+  u64 longest;
 };
 
 GPURED_SHARED struct ValidateOffsetsPolicy {
   static constexpr int OFFSET_BYTES = 4;
   static constexpr bool IS_SIGNED = false;
+  static constexpr bool MEASURES = false;
   static constexpr int DEPTH = 1;  // segments that a thread looks at at once
 };
 
@@ -164,6 +167,16 @@ template <class Policy> struct ValidateOffsets {
     }
   }
 
+  static GPURED_INLINE void measure(const Arguments& args, u64 first, u64 last) {
+    u32 longest = 0;
+#pragma unroll 4
+    for (u64 index = first + threadIdx.x; index < last; index += THREADS) {
+      const Segment segment = segment_at(args, index);
+      if (const u32 length = lesser<u64>(segment.end - segment.begin, ~0u); length > longest) longest = length;
+    }
+    if (longest > peek(&args.tally->longest)) atomicMax(&args.tally->longest, u64(longest));
+  }
+
   // Moves the tally into the validation, which leaves it zero for the next launch.
   static GPURED_INLINE void publish(const Arguments& args) {
     const auto take = [](u64& count) { return atomicExch(&count, u64(0)); };
@@ -172,7 +185,7 @@ template <class Policy> struct ValidateOffsets {
     const u64 kind = Policy::IS_SIGNED ? FAILURE_SIGNED_OFFSET : FAILURE_UNSIGNED_OFFSET;
     Status verdict{};
     if (inverted) verdict = {failure_code(kind, bad), {offset_at(args, bad), bad ? offset_at(args, bad - 1) : 0, args.items}};
-    *args.validation = {verdict, task_count, listed_starts};
+    *args.validation = {verdict, task_count, listed_starts, Policy::MEASURES ? take(args.tally->longest) : 0};
   }
 
   static GPURED_INLINE void run(const Arguments& args) {
@@ -183,6 +196,7 @@ template <class Policy> struct ValidateOffsets {
     const u64 first = blockIdx.x * args.share, last = lesser(first + args.share, args.count);
     const Findings found = inspect(args, first, last);
     if (~found.first_bad) atomicMax(&args.tally->first_bad_inverted, ~found.first_bad);
+    if constexpr (Policy::MEASURES) measure(args, first, last);
     list_all(args, first, last, found.listing_rows, reserve(args, found));
     if (block_arrives_last(args.ticket, gridDim.x) && threadIdx.x == 0) publish(args);
   }

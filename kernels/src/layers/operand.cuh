@@ -89,8 +89,10 @@ template <class... Each> struct OperandList {
       return {{(at[Each::INDEX] + count * Each::stride(strides))...}};
     }
 
-    // Asks for the `count` items from here on, in each operand where they are adjacent.
-    GPURED_INLINE void prefetch(u32 count) const { (gpured::prefetch(at[Each::INDEX], count * Each::DENSE_BYTES), ...); }
+    // Asks for the `count` items from here on, in each operand below END where they are adjacent.
+    template <int END = COUNT> GPURED_INLINE void prefetch(u32 count) const {
+      ((Each::INDEX < END && Each::DENSE_BYTES ? gpured::prefetch(at[Each::INDEX], count * Each::DENSE_BYTES) : void()), ...);
+    }
   };
 
   template <int N, Span SPAN> struct Pack {

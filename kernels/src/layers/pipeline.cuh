@@ -21,6 +21,9 @@
 
 namespace gpured {
 
+// What a step of `stages/stages.cuh` does. Other kernels may run the same pipeline.
+enum class StepKind { With, Scan, Store, Reduce };
+
 // The statuses of inputs that a kernel looks at itself. `FirstFailure` boils any more down to one.
 GPURED_SHARED constexpr int UPSTREAMS = 2;
 

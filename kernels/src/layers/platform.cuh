@@ -15,6 +15,12 @@
 #define GPURED_GRID_CONSTANT
 #endif
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#define GPURED_CLUSTER(blocks) __cluster_dims__(blocks, 1, 1)
+#else
+#define GPURED_CLUSTER(blocks)
+#endif
+
 #ifdef __CUDACC_RTC__
 #define GPURED_OFFSET(Type, field) __INTADDR__(&((Type*)0)->field)
 #else
@@ -87,11 +93,11 @@ GPURED_INLINE void await_earlier_kernels() {
 #endif
 }
 
-// Loads what earlier kernels may have written, and this one does not. With programmatic dependent launch they are still
-// writing when this kernel starts, so `__ldg` will not do: it is for data that is constant for a kernel's whole life,
-// and may be moved above the wait. The assembly keeps a load whole and in its place, as `__ldg` does.
+// Loads an input. Earlier kernels may still be writing it when this one starts, and an update in place writes it later.
+// So `__ldg` will not do: it is for data that is constant for a kernel's whole life, and may be moved anywhere. The
+// assembly keeps a load whole and in its place.
 template <class T> GPURED_INLINE T load_input(const T* at) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#ifdef __CUDA_ARCH__
   u32 words[4];
   if constexpr (sizeof(T) == 16) {
     asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];" : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "l"(at));
@@ -108,7 +114,7 @@ template <class T> GPURED_INLINE T load_input(const T* at) {
   memcpy(&value, words, sizeof(T));
   return value;
 #else
-  return __ldg(at);
+  return *at;
 #endif
 }
 

@@ -106,6 +106,12 @@ GPURED_INLINE void join(const typename Pipeline::Env& env, Nodes<Pipeline, WIDTH
   }
 }
 
+// Replaces `right` with the parent of `left` and `right`.
+template <class Nodes> GPURED_INLINE void join_on_left(const typename Nodes::Env& env, Nodes left, Nodes& right) {
+  join(env, left, right);
+  right = left;
+}
+
 // The tree over `get(0)` to `get(count - 1)`, where 1 <= count, and N is a power of two that caps it.
 template <int N, class Env, class Get> GPURED_INLINE auto thread_tree(const Env& env, Get get, u32 count = N, int first = 0) {
   if constexpr (N == 1) {

@@ -10,6 +10,50 @@ template <class T> GPURED_INLINE void swap_if(bool condition, T& a, T& b) {
   if (condition) a = second, b = first;
 }
 
+// The first of a team of LANES lanes gets the tree over `filled` nodes, of which nodes[i] is number i * LANES + lane. With
+// 4 lanes that hold 2 nodes each:
+//
+//                     lane 0   lane 1   lane 2   lane 3
+//   halve             0-1      4-5      2-3      6-7
+//   finish the rows   0-3      4-7
+//   join the rows     0-7
+template <int LANES, bool FULL, bool ROLLED, class Nodes, int PACKS>
+GPURED_INLINE Nodes butterfly(const typename Nodes::Env& env, Nodes (&nodes)[PACKS], u32 filled) {
+  static_assert(PACKS <= LANES, "each exchange needs a lane bit");
+  const u32 lane = threadIdx.x % LANES;
+  const auto exists = [&](u32 number) { return FULL || number < filled; };
+  // Partners swap half of their nodes, so that each exchange halves what a lane holds and no lane idles.
+#pragma unroll
+  for (u32 distance = 1; distance < PACKS; distance *= 2) {
+#pragma unroll
+    for (u32 i = 0; i < PACKS; i += 2 * distance) {
+      const bool upper = lane & distance;
+      Nodes &left = nodes[i], &right = nodes[i + distance];
+      swap_if(upper, left, right);
+      right = without_padding(from_partner(right, distance));
+      swap_if(upper, left, right);
+      const u32 row = i + lane % (2 * distance), first = lane & ~(2 * distance - 1);
+      if (exists(row * LANES + first + distance)) join(env, left, right);
+    }
+  }
+  // A lane now holds one node, over PACKS packs of row `lane % PACKS`. Finish the rows, then join them.
+  Nodes& node = nodes[0];
+  constexpr int UNROLL = ROLLED ? 1 : 5;
+#pragma unroll UNROLL
+  for (u32 distance = PACKS; distance < LANES; distance *= 2) {
+    const Nodes right = without_padding(from_partner(node, distance));
+    const u32 first = lane & ~(PACKS - 1);
+    if (first % (2 * distance) == 0 && exists(lane % PACKS * LANES + first + distance)) join(env, node, right);
+  }
+#pragma unroll
+  for (u32 distance = 1; distance < PACKS; distance *= 2) {
+    const Nodes right = without_padding(from_partner(node, distance));
+    const bool leads = lane < PACKS && lane % (2 * distance) == 0;
+    if (leads && exists((lane + distance) * LANES)) join(env, node, right);
+  }
+  return node;
+}
+
 // LANES * PACK * PACKS items, held by a team of LANES lanes. A lane has every LANES-th pack, so the team's loads
 // coalesce. With 4 lanes that hold 2 packs each, the packs lie so:
 //
@@ -19,7 +63,6 @@ template <class T> GPURED_INLINE void swap_if(bool condition, T& a, T& b) {
 //
 // The tile has `count` >= 1 items, which for a FULL one is SIZE. A ROLLED tile has fewer copies of the operator.
 template <int LANES, int PACK, int PACKS, bool FULL, bool ROLLED, class Sequence> struct Tile {
-  static_assert(LANES == 1 || PACKS <= LANES, "each exchange needs a lane bit");
   using Env = typename Sequence::Env;
   using Nodes = typename Sequence::Nodes;
 
@@ -72,47 +115,7 @@ template <int LANES, int PACK, int PACKS, bool FULL, bool ROLLED, class Sequence
     }
     const u32 filled = ceil_div<u32>(count, PACK);
     if constexpr (LANES == 1) return thread_tree<PACKS>(sequence.env, [&](int i) { return nodes[i]; }, filled);
-    else return butterfly(sequence.env, nodes, filled);
-  }
-
-  // The tree over `filled` nodes, of which nodes[i] is number i * LANES + lane. In the example above:
-  //
-  //                     lane 0   lane 1   lane 2   lane 3
-  //   halve             0-1      4-5      2-3      6-7
-  //   finish the rows   0-3      4-7
-  //   join the rows     0-7
-  static GPURED_INLINE Nodes butterfly(const Env& env, Nodes (&nodes)[PACKS], u32 filled) {
-    const auto exists = [&](u32 number) { return FULL || number < filled; };
-    // Partners swap half of their nodes, so that each exchange halves what a lane holds and no lane idles.
-#pragma unroll
-    for (u32 distance = 1; distance < PACKS; distance *= 2) {
-#pragma unroll
-      for (u32 i = 0; i < PACKS; i += 2 * distance) {
-        const bool upper = lane() & distance;
-        Nodes &left = nodes[i], &right = nodes[i + distance];
-        swap_if(upper, left, right);
-        right = without_padding(from_partner(right, distance));
-        swap_if(upper, left, right);
-        const u32 row = i + lane() % (2 * distance), first = lane() & ~(2 * distance - 1);
-        if (exists(row * LANES + first + distance)) join(env, left, right);
-      }
-    }
-    // A lane now holds one node, over PACKS packs of row `lane % PACKS`. Finish the rows, then join them.
-    Nodes& node = nodes[0];
-    constexpr int UNROLL = ROLLED ? 1 : 5;
-#pragma unroll UNROLL
-    for (u32 distance = PACKS; distance < LANES; distance *= 2) {
-      const Nodes right = without_padding(from_partner(node, distance));
-      const u32 first = lane() & ~(PACKS - 1);
-      if (first % (2 * distance) == 0 && exists(lane() % PACKS * LANES + first + distance)) join(env, node, right);
-    }
-#pragma unroll
-    for (u32 distance = 1; distance < PACKS; distance *= 2) {
-      const Nodes right = without_padding(from_partner(node, distance));
-      const bool leads = lane() < PACKS && lane() % (2 * distance) == 0;
-      if (leads && exists((lane() + distance) * LANES)) join(env, node, right);
-    }
-    return node;
+    else return butterfly<LANES, FULL, ROLLED>(sequence.env, nodes, filled);
   }
 };
 

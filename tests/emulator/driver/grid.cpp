@@ -6,6 +6,7 @@
 #include <cstdarg>
 #include <cstring>
 #include <numeric>
+#include <vector>
 
 #include "driver.h"
 #include "fiber.h"
@@ -27,7 +28,21 @@ struct Thread {
     int line;
 };
 
-Thread threads[MAX_BLOCK_THREADS];
+constexpr unsigned MAX_CLUSTER_BLOCKS = 8;
+
+// A block of a cluster. They take turns in the module's shared memory, and keep a copy while they wait.
+struct Block {
+    Thread threads[MAX_BLOCK_THREADS];
+    std::vector<char> shared;
+};
+
+Block blocks[MAX_CLUSTER_BLOCKS];
+// Those of the running block.
+Thread* threads;
+// The size of a cluster, which its barriers tell; 0 before the first.
+unsigned cluster_blocks;
+// Which of `blocks` has each rank of the running cluster.
+Block* of_rank[MAX_CLUSTER_BLOCKS];
 Fiber scheduler;
 const Launch* launch;
 
@@ -48,6 +63,7 @@ unsigned round_parity = 0;
 
 const char* name(Meeting meeting) {
     switch (meeting) {
+        case Meeting::ClusterBarrier: return "cluster barrier";
         case Meeting::BlockBarrier: return "__syncthreads";
         case Meeting::WarpBarrier: return "__syncwarp";
         case Meeting::Shuffle: return "shuffle";
@@ -104,7 +120,7 @@ Thread* link_live_lanes(unsigned warp, bool backwards, unsigned* count) {
     return first;
 }
 
-// Runs a warp up to the next block barrier. Returns a lane that waits there, or null once all have exited.
+// Runs a warp up to the next barrier of its block or cluster. Returns a lane that waits there, or null once all have exited.
 const Thread* run_warp(unsigned warp, bool backwards) {
     unsigned live;
     for (Thread* first = link_live_lanes(warp, backwards, &live); first;) {
@@ -113,7 +129,7 @@ const Thread* run_warp(unsigned warp, bool backwards) {
         first = link_live_lanes(warp, backwards, &live);
         if (!first) break;
         for (const Thread* lane = first->next; lane; lane = lane->next) require_same_place(*first, *lane);
-        if (first->meeting == Meeting::BlockBarrier) return first;
+        if (first->meeting == Meeting::BlockBarrier || first->meeting == Meeting::ClusterBarrier) return first;
         if (first->meeting != Meeting::WarpBarrier && live < WARP) {
             threadIdx.x = number(*first);
             fault("the %s on line %d names all lanes, but only %u are live", name(first->meeting), first->line, live);
@@ -122,9 +138,8 @@ const Thread* run_warp(unsigned warp, bool backwards) {
     return nullptr;
 }
 
-void run_block() {
-    if (launch->shared_bytes) std::memset(launch->shared_memory, POISON, launch->shared_bytes);
-    for (unsigned k = 0; k < blockDim.x; k++) threads[k].exited = false;
+// Runs a block up to the next cluster barrier. False once it has ended.
+bool run_block(Block& block) {
     const unsigned warps = (blockDim.x + WARP - 1) / WARP;
     for (unsigned seed = blockIdx.x + gridDim.x;; seed++) {
         const Scramble order(warps, seed);
@@ -134,7 +149,41 @@ void run_block() {
             if (lane && waiting) require_same_place(*lane, *waiting);
             if (lane) waiting = lane;
         }
-        if (!waiting) return;
+        if (!waiting) return false;
+        if (waiting->meeting != Meeting::ClusterBarrier) continue;
+        const char* shared = static_cast<char*>(launch->shared_memory);
+        block.shared.assign(shared, shared + launch->shared_bytes);
+        return true;
+    }
+}
+
+bool start_block(Block& block, unsigned number) {
+    blockIdx.x = number, threads = block.threads;
+    if (launch->shared_bytes) std::memset(launch->shared_memory, POISON, launch->shared_bytes);
+    for (unsigned k = 0; k < blockDim.x; k++) threads[k].fiber.prepare(thread_body, k), threads[k].exited = false;
+    return run_block(block);
+}
+
+// Runs the cluster of block `started`, which waits at its first barrier.
+void run_cluster(unsigned started, std::vector<bool>& is_done) {
+    if (cluster_blocks > MAX_CLUSTER_BLOCKS || gridDim.x % cluster_blocks) fault("clusters of %u do not fit", cluster_blocks);
+    const unsigned first = started - started % cluster_blocks;
+    unsigned waiting = 1;
+    for (unsigned k = 0; k < cluster_blocks; k++) {
+        const unsigned rank = (started + k) % cluster_blocks;
+        of_rank[rank] = &blocks[k], is_done[first + rank] = true;
+        if (k > 0) waiting += start_block(blocks[k], first + rank);
+    }
+    for (unsigned seed = first; waiting; seed++) {
+        if (waiting < cluster_blocks) fault("only %u blocks of its cluster come to a barrier", waiting);
+        waiting = 0;
+        const Scramble order(cluster_blocks, seed);
+        for (unsigned k = 0; k < cluster_blocks; k++) {
+            Block& block = *of_rank[order[k]];
+            blockIdx.x = first + order[k], threads = block.threads;
+            std::copy(block.shared.begin(), block.shared.end(), static_cast<char*>(launch->shared_memory));
+            waiting += run_block(block);
+        }
     }
 }
 
@@ -167,18 +216,25 @@ void emulator::run_grid(const Launch& requested) {
     launch = &requested;
     gridDim = {launch->blocks, 1, 1};
     blockDim = {launch->threads, 1, 1};
-    for (unsigned k = 0; k < blockDim.x; k++) threads[k].fiber.prepare(thread_body, k);
     const Scramble order(gridDim.x, gridDim.x / 3 * 2);
+    std::vector<bool> is_done(gridDim.x);
     for (unsigned k = 0; k < gridDim.x; k++) {
-        blockIdx.x = order[k];
-        run_block();
+        cluster_blocks = 0;
+        if (!is_done[order[k]] && start_block(blocks[0], order[k])) run_cluster(order[k], is_done);
     }
+}
+
+extern "C" void* emulator_shared_of_block(void* own, unsigned rank) {
+    if (rank >= cluster_blocks) fault("it reaches into block %u of its cluster, which may not have started", rank);
+    if (of_rank[rank]->threads == threads) return own;
+    return of_rank[rank]->shared.data() + (static_cast<char*>(own) - static_cast<char*>(launch->shared_memory));
 }
 
 extern "C" const unsigned long long* emulator_meet(Meeting meeting, unsigned mask, unsigned long long value, int line) {
     if (mask != ~0u)
         fault("the %s on line %d has the mask %#x; only full masks are emulated", name(meeting), line, mask);
     Thread& thread = threads[threadIdx.x];
+    if (meeting == Meeting::ClusterBarrier) cluster_blocks = value;
     thread.meeting = meeting;
     thread.line = line;
     unsigned long long* values = lane_values[round_parity];

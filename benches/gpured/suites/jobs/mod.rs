@@ -2,23 +2,23 @@
 
 mod conjugate_gradients;
 mod keys;
-mod rows;
 mod sketches;
 mod statistics;
 mod tpch;
 
 use half::bf16;
 
+use super::stages::{Checked, Layer, forward};
 use super::top_k::top_k_of_rows;
 use crate::data::Data;
 use crate::trial::Case;
 
 pub fn cases(_: &Data) -> Vec<Case<'_>> {
     vec![
-        Case::new("rms norm f32", rows::rms_norm::<f32>),
-        Case::new("rms norm bf16", rows::rms_norm::<bf16>),
-        Case::new("softmax f32", rows::softmax::<f32>),
-        Case::new("softmax bf16", rows::softmax::<bf16>),
+        square::<f32>("rms norm f32", Layer::RmsNorm),
+        square::<bf16>("rms norm bf16", Layer::RmsNorm),
+        square::<f32>("softmax f32", Layer::Softmax),
+        square::<bf16>("softmax bf16", Layer::Softmax),
         Case::new("top 50 of 64x131072", |trial| top_k_of_rows::<50>(trial, 64, 131_072)),
         Case::new("TPC-H query 6", tpch::query_6),
         Case::new("TPC-H query 1", tpch::query_1),
@@ -30,4 +30,8 @@ pub fn cases(_: &Data) -> Vec<Case<'_>> {
         Case::new("conjugate gradients step", conjugate_gradients::iteration),
         Case::new("covariance matrix", statistics::covariance),
     ]
+}
+
+fn square<T: Checked>(name: &str, layer: Layer) -> Case<'static> {
+    Case::new(name, move |trial| forward::<T>(trial, layer, [4096; 2]))
 }

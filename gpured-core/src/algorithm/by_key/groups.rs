@@ -15,7 +15,7 @@ use gpured_lang::Leeway;
 pub fn sort_once(keys: &Keys<'_>) -> Result<Groups> {
     if !keys.bindings.stages.is_empty() {
         let collected = Collected::new(&keys.bindings, keys.bindings.device.get())?;
-        return sort_once(&keys.over(collected.in_place(&keys.bindings)));
+        return sort_once(&keys.over(collected.applied_to(&keys.bindings)));
     }
     let Some(gpu) = keys.bindings.device.get().gpu() else { return cpu::sort(keys) };
     let groups = on_gpu(gpu, keys)?;

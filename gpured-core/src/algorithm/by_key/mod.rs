@@ -12,7 +12,7 @@ mod plan;
 mod program;
 mod tuning;
 
-pub use cpu::{Integer, with_members};
+pub use cpu::{Integer, KeyReader, with_members};
 pub use groups::sort_once;
 pub use plan::{add_members, with_schedule};
 
@@ -29,11 +29,13 @@ pub fn run<I: Producer, Op: Reducer<I::Item>, P: Parts<Op::Out>>(
     mode: Mode,
     outputs: &mut [ArrayMut<'_>],
 ) -> Result<()> {
-    match call.job().keys() {
-        // No result would report a bad key.
-        Some(keys) if call.job().groups.count() == 0 && keys.source.checked().is_none() => sort_once(keys).map(drop),
-        _ => call.run_with::<P>(mode, outputs, &launch, cpu::results::<I, Op, P>),
+    // No result would report a bad key.
+    if let Some(keys) =
+        call.job().keys().filter(|keys| call.job().groups.count() == 0 && keys.source.checked().is_none())
+    {
+        sort_once(keys)?;
     }
+    call.run_with::<P>(mode, outputs, &launch, cpu::results::<I, Op, P>)
 }
 
 fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, phase: Phase, outputs: &mut [ArrayMut<'_>]) -> Result<()> {

@@ -27,7 +27,7 @@ impl Writes {
 }
 
 pub fn program(job: &Job<'_>, recipe: &dyn Recipe, writes: Writes) -> Result<&'static (Program, Costs)> {
-    static PROGRAMS: ProgramCache<(TypeId, (bool, bool)), Costs> = ProgramCache::new();
+    static PROGRAMS: ProgramCache<((TypeId, TypeId), (bool, bool)), Costs> = ProgramCache::new();
     let (items, count) = writes.items_and_count();
     PROGRAMS.get((recipe.types(), (items, count)), &job.bindings, |cx| {
         let (mut text, costs) = map::program(recipe.emit(cx));
@@ -47,7 +47,7 @@ pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, writes: Writes, targe
     let room = if let Writes::Items(count) = writes { count } else { space.length };
     let mut schedule = Schedule::of(Pipeline { program, bindings: job.bindings.view(), mode, can_refuse: false }, room);
     if writes_count {
-        schedule.make_last_output_single();
+        schedule.resize_outputs(program.output_count() - 1.., 1);
     }
 
     let lines = Lines::new(&Storage::of(&job.bindings.operands, space), &space.inner[0], 1, space.inner[1..].iter());

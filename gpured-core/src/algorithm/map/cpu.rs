@@ -1,6 +1,6 @@
 use crate::algorithm::host::{Addressing, Dense, Line, Moved, share_out};
-use crate::error::Result;
-use crate::job::{Job, Parts, Producer, ProgressMeter, TypedJob};
+use crate::error::{Error, Result};
+use crate::job::{Job, Parts, Presence, Producer, ProgressMeter, TypedJob};
 use crate::memory::ArrayMut;
 use std::ops::Range;
 
@@ -21,13 +21,18 @@ pub fn run<I: Producer, P: Parts<I::Item>>(job: &TypedJob<'_, I>, outputs: &mut 
         // SAFETY: the job was bound from this input, and its checked layouts have the run's items in host memory. The
         // outputs fit, and each belongs to one item of one run.
         unsafe {
-            let write =
-                |index, item: Option<_>| P::write(arrays, index, item.expect("an unfiltered input has no holes"));
+            let write = |index, item: Option<_>| match item {
+                None if I::Presence::FILTERS => Err(Error::Empty { group: index }),
+                item => {
+                    P::write(arrays, index, item.expect("an unfiltered input has no holes"));
+                    Ok(())
+                }
+            };
             if line.dense && output_stride == 1 {
-                (0..count).for_each(|i| write(output + i, input.produce(Dense(first, i))));
+                (0..count).try_for_each(|i| write(output + i, input.produce(Dense(first, i))))
             } else {
                 let cursor = |i| Moved(Dense(first, 0), &line.strides, i);
-                (0..count).for_each(|i| write(output + i * output_stride, input.produce(cursor(i))));
+                (0..count).try_for_each(|i| write(output + i * output_stride, input.produce(cursor(i))))
             }
         }
     })?;
@@ -37,7 +42,7 @@ pub fn run<I: Producer, P: Parts<I::Item>>(job: &TypedJob<'_, I>, outputs: &mut 
 }
 
 /// Cuts the items into runs, and shares those among rayon's threads.
-fn for_each_run(job: &Job<'_>, work: &(dyn Fn(&Run<'_>) + Sync)) -> Result<()> {
+fn for_each_run(job: &Job<'_>, work: &(dyn Fn(&Run<'_>) -> Result<()> + Sync)) -> Result<()> {
     let (space, bindings) = (job.groups.only(), &job.bindings);
     let (addressing, dimensions) = (Addressing::new(bindings, space), space.inner_from_nearest(&bindings.operands));
     let (line, along, meter) =
@@ -46,7 +51,7 @@ fn for_each_run(job: &Job<'_>, work: &(dyn Fn(&Run<'_>) + Sync)) -> Result<()> {
         while start < end {
             let (first, output) = addressing.locate(&addressing.origin, &dimensions, start);
             let count = (along.extent - start % along.extent).min(end - start);
-            work(&Run { first: &first, line: &line, count, output, output_stride: along.output_stride });
+            work(&Run { first: &first, line: &line, count, output, output_stride: along.output_stride })?;
             meter.iter().for_each(|meter| meter.advance(count));
             start += count;
         }

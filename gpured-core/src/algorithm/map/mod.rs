@@ -8,9 +8,12 @@ mod tuning;
 pub use plan::Costs;
 
 use super::scan::Fused;
+use super::stages::{self, Ending, WithHeld};
 use super::{Target, check};
 use crate::error::{Error, Result, expect_at_most};
-use crate::job::{CppType, Grouping, InputCode, Job, Mode, Part, Parts, Producer, ResultPer, Split, TypedJob};
+use crate::job::{
+    Body, CppType, Grouping, InputCode, Job, Mode, Part, Parts, Presence, Producer, ResultPer, Split, TypedJob,
+};
 use crate::memory::{ArrayMut, Device, Gpu};
 use crate::schedule::{Pipeline, Program, ProgramCache, ProgramText, Schedule, execute};
 use gpured_lang::{Cx, Value};
@@ -20,7 +23,7 @@ use std::marker::PhantomData;
 /// A thread holds a whole item in its local memory, which the GPU reserves for every thread that it can run.
 const MAX_ITEM_BYTES: usize = 4096;
 
-/// A bound and checked call. It runs only for an input without holes.
+/// A bound and checked call. When it runs, a hole is an item whose group has no answer.
 pub struct Collect<'a, I>(TypedJob<'a, I>);
 
 impl<'a, I: Producer> Collect<'a, I> {
@@ -30,7 +33,8 @@ impl<'a, I: Producer> Collect<'a, I> {
         expect_at_most("the size in bytes of an item to collect", I::Item::DEVICE_SIZE, MAX_ITEM_BYTES)?;
         let typed = TypedJob::new(input, |_| (), &Grouping::Whole, outputs, ResultPer::Item)?;
         if typed.job().bindings.list().is_some() {
-            let reason = "the vectors of `stack` or `each` are collected only after a `scan`; collect them one by one";
+            let reason =
+                "the vectors of `stack` or `each` are collected only after `scan` or `with`; collect them one by one";
             return Err(Error::Unsupported { reason: reason.into() });
         }
         Ok(Self(typed))
@@ -48,6 +52,17 @@ impl<'a, I: Producer> Collect<'a, I> {
     /// The scan in whose pass all of it can run on a GPU, for results that are split into the parts `P`.
     pub fn fused<P: Parts<I::Item>>(&self) -> Option<Fused<'a>> {
         Fused::find(self.0.input(), self.job(), Split::of::<I::Item, P>())
+    }
+
+    /// Hands `then` the one launch that does all of it on a GPU, if a kernel can hold its stages. A lone scan has its own.
+    pub fn with_held<P: Parts<I::Item>>(&self, then: WithHeld<'_>) -> Result<bool> {
+        if matches!(&self.job().bindings.stages[..], [bound] if bound.stage.as_scan().is_some() && !bound.follows_stages)
+            && !self.job().bindings.updates_in_place
+        {
+            return Ok(false);
+        }
+        let ending = Ending::Collect { pipeline: self.0.input(), split: Split::of::<I::Item, P>() };
+        stages::with_held(stages::bind(self.0.input(), self.job())?, ending, then)
     }
 
     pub fn job(&self) -> &Job<'a> {
@@ -79,16 +94,31 @@ impl<'a, I: Producer> Collect<'a, I> {
     }
 
     fn run_stages<P: Parts<I::Item>>(&self, outputs: &mut [ArrayMut<'_>], launch: Launcher<'_>) -> Result<()> {
-        let (device, stage) = (self.job().device(), self.job().bindings.stages[0].stage);
-        if I::IS_STAGE && P::COUNT == 1 && outputs[0].element().is::<I::Item>() {
-            return outputs[0].write_in_parts(|output| stage.write(device, output));
+        let (device, bindings) = (self.job().device(), &self.job().bindings);
+        if let Some(gpu) = device.gpu().filter(|_| !I::Presence::FILTERS)
+            && self.with_held::<P>(&mut |held| {
+                held.run(gpu, outputs, &mut |outputs| self.run_apart::<P>(outputs, launch))
+            })?
+        {
+            return Ok(());
         }
-        match device.gpu().zip(self.fused::<P>()) {
-            Some((gpu, fused)) => fused.run(gpu, outputs, &mut |outputs| {
+        // A scan's kernels may write an item that another thread has yet to read.
+        if bindings.updates_in_place {
+            return self.run_apart::<P>(outputs, launch);
+        }
+        let is_alone = I::IS_STAGE && P::COUNT == 1 && outputs[0].element().is::<I::Item>();
+        match (bindings.stages[0].stage.as_scan().filter(|_| is_alone), device.gpu().zip(self.fused::<P>())) {
+            (Some(scan), _) => outputs[0].write_in_parts(|output| scan.write(device, output)),
+            (_, Some((gpu, fused))) => fused.run(gpu, outputs, &mut |outputs| {
                 self.0.after(&self.job().collect_stages()?)?.on_host(&mut |typed| cpu::run::<I, P>(typed, outputs))
             }),
-            None => Collect(self.0.after(&self.job().collect_stages()?)?).run::<P>(outputs, launch),
+            _ => self.run_apart::<P>(outputs, launch),
         }
+    }
+
+    /// Collects the stages first.
+    fn run_apart<P: Parts<I::Item>>(&self, outputs: &mut [ArrayMut<'_>], launch: Launcher<'_>) -> Result<()> {
+        Collect(self.0.after(&self.job().collect_stages()?)?).run::<P>(outputs, launch)
     }
 }
 
@@ -97,8 +127,8 @@ pub type Launcher<'l> = &'l dyn Fn(&Gpu, &Job<'_>, &dyn Recipe, &mut [ArrayMut<'
 
 /// Describes a call as C++, should its kernels not be compiled yet.
 pub trait Recipe {
-    /// With the steps chosen at run time, it decides the code.
-    fn types(&self) -> TypeId;
+    /// With the steps chosen at run time, these decide the code: the types of the input, and of where its items go.
+    fn types(&self) -> (TypeId, TypeId);
 
     /// The input, the type of its items, and their parts.
     fn emit(&self, cx: &mut Cx) -> (InputCode, CppType, Vec<Part>);
@@ -107,12 +137,12 @@ pub trait Recipe {
 struct Typed<'j, 'a, I, P>(&'j TypedJob<'a, I>, PhantomData<P>);
 
 impl<I: Producer, P: Parts<I::Item>> Recipe for Typed<'_, '_, I, P> {
-    fn types(&self) -> TypeId {
-        typeid::of::<(I, P)>()
+    fn types(&self) -> (TypeId, TypeId) {
+        (typeid::of::<I>(), TypeId::of::<P>())
     }
 
     fn emit(&self, cx: &mut Cx) -> (InputCode, CppType, Vec<Part>) {
-        (self.0.emit(cx), CppType::of::<I::Item>(cx), P::list())
+        (self.0.emit(cx, Body::default()), CppType::of::<I::Item>(cx), P::list())
     }
 }
 
@@ -120,7 +150,7 @@ impl<I: Producer, P: Parts<I::Item>> Recipe for Typed<'_, '_, I, P> {
 pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, target: Target) -> Result<Schedule<'a>> {
     let (program, costs) = program_of(job, recipe)?;
     let mut schedule = Schedule::of(
-        Pipeline { program, bindings: job.bindings.view(), mode: Mode::Overwrite, can_refuse: false },
+        Pipeline { program, bindings: job.bindings.view(), mode: Mode::Overwrite, can_refuse: costs.filters },
         job.groups.only().length,
     );
     plan::add_launch(&mut schedule, job, costs, target)?;
@@ -134,15 +164,16 @@ pub fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, outputs: &mut [Arra
 
 #[inline]
 fn program_of(job: &Job<'_>, recipe: &dyn Recipe) -> Result<&'static (Program, Costs)> {
-    static PROGRAMS: ProgramCache<TypeId, Costs> = ProgramCache::new();
+    static PROGRAMS: ProgramCache<(TypeId, TypeId), Costs> = ProgramCache::new();
     PROGRAMS.get(recipe.types(), &job.bindings, |cx| program(recipe.emit(cx)))
 }
 
 pub(super) fn program(
-    (InputCode { body, item, .. }, out, parts): (InputCode, CppType, Vec<Part>),
+    (InputCode { body, item, filters }, out, parts): (InputCode, CppType, Vec<Part>),
 ) -> (ProgramText, Costs) {
     let members = format!(
-        "static GPURED_INLINE bool make(u32& panic, const Env& env, Out& out{parameters}) {{
+        "static constexpr bool FILTERS = {filters};
+static GPURED_INLINE bool make(u32& panic, const Env& env, Out& out{parameters}) {{
 {statements}  out = {item};
   return true;
 }}
@@ -150,6 +181,6 @@ pub(super) fn program(
         parameters = body.parameters(),
         statements = body.statements,
     );
-    let costs = Costs { instructions: body.cost as usize, out_bytes: out.size };
+    let costs = Costs { instructions: body.cost as usize, out_bytes: out.size, filters };
     (ProgramText { name: "collect".into(), operand_types: body.operand_types, out, parts, members }, costs)
 }

@@ -11,6 +11,7 @@ pub struct Costs {
     /// Roughly.
     pub instructions: usize,
     pub out_bytes: usize,
+    pub filters: bool,
 }
 
 pub fn add_launch<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: &Costs, target: Target) -> Result<()> {

@@ -29,7 +29,8 @@ pub fn keep_on_gpu(device: &Device, gpu: &Gpu, offsets: OffsetArray<'_>) -> Resu
     let tasks = Buffer::<u64>::written_by(device, words, |tasks| execute(gpu, &mut schedule, &mut [tasks]))?;
     drop(schedule);
     let found = tasks.array().part(0..size_of::<Validation>() / size_of::<u64>()).read::<u64>()?;
-    let Validation { verdict, task_count, listed_starts } = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&found));
+    let Validation { verdict, task_count, listed_starts, longest } =
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(&found));
     status::outcome(verdict)?;
-    Ok(OffsetsOnGpu { offsets: copy, tasks, integer, first, last, task_count, listed_starts })
+    Ok(OffsetsOnGpu { offsets: copy, tasks, integer, first, last, longest, task_count, listed_starts })
 }

@@ -172,18 +172,16 @@ impl Located {
 
     /// Those of `boundaries`, or a single 0 if they have none.
     pub fn within<'a>(schedule: &mut Schedule<'a>, boundaries: Boundaries<'a>) -> Result<Self> {
-        let offsets = match boundaries {
-            Boundaries::Unchecked(offsets) => offsets,
-            Boundaries::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => OffsetArray::host(offsets),
-            Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => {
-                OffsetArray::in_bytes(copy.offsets.array(), copy.integer)?
-            }
-            Boundaries::Vectors | Boundaries::Subtrees(_) => unreachable!("no offsets give these boundaries"),
-        };
+        let offsets = boundaries.offsets()?;
         Ok(match offsets.array.len() {
             0 => Self { address: schedule.table([0]), count: 1, integer: OffsetType::U64 },
             _ => Self::of(schedule, offsets),
         })
+    }
+
+    /// For offsets that are known to be valid, or a kernel that is safe with any.
+    pub fn integers(self) -> Integers {
+        Integers { address: self.address, bytes: self.integer.bytes }
     }
 
     pub fn segments(&self) -> usize {
@@ -194,7 +192,7 @@ impl Located {
     pub fn validate(self, schedule: &mut Schedule<'_>, chunking: Chunking, target: Target) -> Result<Tasks> {
         let most = chunking.capacity(self.count.saturating_sub(1));
         let found = schedule.scratch(most.saturating_mul(size_of::<u64>()).saturating_add(size_of::<Validation>()));
-        add_validation(schedule, self, chunking, chunking.items, found, target)?;
+        add_validation(schedule, self, chunking, Some(chunking.items), found, target)?;
         schedule.gate_on(past(found, offset_of!(Validation, verdict)));
         Ok(Tasks { is_estimate: true, ..found_at(found, self.address, self.integer, chunking, most, 1) })
     }
@@ -255,16 +253,17 @@ pub fn standalone(offsets: OffsetArray<'_>, last: u64, target: Target) -> Result
     let words = size_of::<Validation>() / size_of::<u64>() + chunking.capacity(segments);
     let found = schedule.output(Element::of::<u64>(), words);
     let offsets = Located::of(&mut schedule, offsets);
-    add_validation(&mut schedule, offsets, chunking, MAX_ITEMS, found, target)?;
+    add_validation(&mut schedule, offsets, chunking, None, found, target)?;
     Ok((schedule, words))
 }
 
-/// Adds a launch that refuses offsets above `limit`, and writes a `Validation` and the tasks to `found`.
+/// Adds a launch that refuses offsets above `limit`, and writes a `Validation` and the tasks to `found`. Without a limit
+/// the offsets are for later calls, and it also measures the segments.
 fn add_validation(
     schedule: &mut Schedule<'_>,
     Located { address, count, integer }: Located,
     chunking: Chunking,
-    limit: usize,
+    limit: Option<usize>,
     found: Address,
     target: Target,
 ) -> Result<()> {
@@ -279,7 +278,7 @@ fn add_validation(
         offsets: address,
         count,
         share,
-        items: limit,
+        items: limit.unwrap_or(MAX_ITEMS),
         chunk_log2: chunking.chunk_log2,
         chunk_bits: chunking.chunk_bits,
         shortest_listed: chunking.shortest_listed,
@@ -289,6 +288,11 @@ fn add_validation(
         ticket: schedule.tickets(1),
         validation: found,
     };
-    let policy = ValidateOffsetsPolicy { offset_bytes: integer.bytes, is_signed: integer.is_signed, depth };
+    let policy = ValidateOffsetsPolicy {
+        offset_bytes: integer.bytes,
+        is_signed: integer.is_signed,
+        measures: limit.is_none(),
+        depth,
+    };
     schedule.push(Launch::new(policy, arguments, count.div_ceil(share), THREADS))
 }

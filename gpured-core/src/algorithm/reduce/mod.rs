@@ -10,9 +10,12 @@ mod tuning;
 pub use program::{Phase, Recipe};
 pub use reducer::Reducer;
 
+use super::stages::{self, Ending, WithHeld};
 use super::{Target, check};
 use crate::error::{Error, Result, expect_at_most};
-use crate::job::{self, Bindings, GroupLayout, Grouping, Job, Mode, Parts, Producer, ResultPer, TypedJob, Unsplit};
+use crate::job::{
+    self, Bindings, GroupLayout, Grouping, Job, Mode, Parts, Producer, ResultPer, Rows, TypedJob, Unsplit,
+};
 use crate::memory::{ArrayMut, Gpu};
 use crate::schedule::{Pipeline, Schedule, execute};
 use gpured_lang::{Cx, Value};
@@ -28,7 +31,7 @@ pub struct Reduce<'a, Op, I> {
 
 impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
     /// The CPU has the limit too, so that a program tested there also runs on a GPU.
-    fn check_accumulator() -> Result<()> {
+    pub fn check_accumulator() -> Result<()> {
         expect_at_most("the accumulator's size in bytes", Op::Acc::DEVICE_SIZE, MAX_ACCUMULATOR_BYTES)
     }
 
@@ -57,6 +60,20 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
         program::Typed::<_, _, P>::new(self.op, &self.typed)
     }
 
+    /// Hands `then` the one launch that does all of it on a GPU, if it has stages and a kernel can hold those. It was made
+    /// with `grouping`.
+    pub fn with_held<P: Parts<Op::Out>>(
+        &self,
+        grouping: &Grouping<'_>,
+        mode: Mode,
+        then: WithHeld<'_>,
+    ) -> Result<bool> {
+        let rows = Rows::of(grouping, self.job().bindings.operands[0].layout.shape);
+        let mut bindings = stages::bind(self.typed.input(), self.job())?;
+        self.op.bind_captures(&mut bindings.captures);
+        stages::with_held(bindings, Ending::Reduce { recipe: &self.recipe::<P>(), mode, rows }, then)
+    }
+
     /// Writes the results to `outputs`, which are the parts `P` of one a group. `Mode::Accumulate` is for operators whose
     /// output is their accumulator.
     pub fn run<P: Parts<Op::Out>>(&self, mode: Mode, outputs: &mut [ArrayMut<'_>], launch: Launcher<'_>) -> Result<()> {
@@ -73,7 +90,6 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
         on_cpu: impl Fn(&Op, &TypedJob<'_, I>, Mode, &mut [ArrayMut<'_>]) -> Result<()> + Sync,
     ) -> Result<()> {
         match self.job() {
-            job if job.groups.count() == 0 => Ok(()),
             job if job.has_stages() => {
                 let stages = job.collect_stages()?;
                 Reduce { op: self.op, typed: self.typed.after(&stages)? }
@@ -83,7 +99,7 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
         }
     }
 
-    /// The same, for a job that has groups and no stages.
+    /// The same, for a job that has no stages.
     fn run_collected<P: Parts<Op::Out>>(
         &self,
         mode: Mode,
@@ -93,6 +109,7 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
     ) -> Result<()> {
         let (job, recipe, phase) = (self.job(), self.recipe::<P>(), Phase::Whole(mode));
         match job.device().gpu() {
+            _ if job.groups.count() == 0 => Ok(()),
             None => on_cpu(self.op, &self.typed, mode, outputs),
             Some(gpu) if !check::is_on() => launch(gpu, job, &recipe, phase, outputs),
             Some(gpu) => checked(gpu, job, &recipe, phase, outputs, launch, &mut |outputs| {

@@ -35,7 +35,12 @@ pub trait Recipe {
     /// With the phase and the steps chosen at run time, it decides the code.
     fn types(&self) -> TypeId;
 
-    fn emit(&self, cx: &mut Cx, phase: Phase) -> Code;
+    /// The input's statements go to `body`.
+    fn emit_within(&self, body: Body, cx: &mut Cx, phase: Phase) -> Code;
+
+    fn emit(&self, cx: &mut Cx, phase: Phase) -> Code {
+        self.emit_within(Body::default(), cx, phase)
+    }
 }
 
 /// The pieces of C++ that an input, an operator and a destination emit.
@@ -61,9 +66,9 @@ impl<I: Producer, Op: Reducer<I::Item>, P: Parts<Op::Out>> Recipe for Typed<'_, 
         typeid::of::<(Op, I, P)>()
     }
 
-    fn emit(&self, cx: &mut Cx, phase: Phase) -> Code {
+    fn emit_within(&self, body: Body, cx: &mut Cx, phase: Phase) -> Code {
         // Every phase emits the input, since its captures come first in `Env`.
-        let (input, operator) = (self.1.emit(cx), self.0.emit_functions(cx));
+        let (input, operator) = (self.1.emit(cx, body), self.0.emit_functions(cx));
         let (acc, out, item) = (CppType::of::<Op::Acc>(cx), CppType::of::<Op::Out>(cx), CppType::of::<I::Item>(cx));
         Code { input, operator, item, acc, out, parts: P::list() }.for_phase::<Op::Acc>(cx, phase)
     }
@@ -163,6 +168,20 @@ static GPURED_INLINE Acc combine(u32& panic, const Env& env, const Acc& left, co
     )
 }
 
+/// The functions `finish` and `empty`, which give a `result`.
+pub fn result_members(operator: &OperatorCode, result: &str) -> String {
+    let empty = match &operator.empty {
+        Some(empty) => format!("out = {}; return true;", empty.apply(&[])),
+        None => "return false;".into(),
+    };
+    format!(
+        "static GPURED_INLINE {result} finish(u32& panic, const Env& env, const Acc& acc) {{ return {finish}; }}
+static GPURED_INLINE bool empty(u32& panic, const Env& env, {result}& out) {{ {empty} }}
+",
+        finish = operator.finish.apply(&["acc"]),
+    )
+}
+
 fn members(Code { input, operator, acc, parts, .. }: &Code, mode: Mode, node_bytes: usize) -> String {
     let accumulates = mode == Mode::Accumulate;
     let read =
@@ -173,18 +192,12 @@ fn members(Code { input, operator, acc, parts, .. }: &Code, mode: Mode, node_byt
         }
         Mode::Overwrite => String::new(),
     };
-    let empty = match &operator.empty {
-        Some(empty) => format!("out = {}; return true;", empty.apply(&[])),
-        None => "return false;".into(),
-    };
     format!(
         "{tree}static constexpr bool ACCUMULATES = {accumulates};
-static GPURED_INLINE Out finish(u32& panic, const Env& env, const Acc& acc) {{ return {finish}; }}
-static GPURED_INLINE bool empty(u32& panic, const Env& env, Out& out) {{ {empty} }}
-static GPURED_INLINE void accumulate(u32& panic, const Env& env, const u64* outputs, u64 index, const Acc& acc, Out& out) {{
+{results}static GPURED_INLINE void accumulate(u32& panic, const Env& env, const u64* outputs, u64 index, const Acc& acc, Out& out) {{
 {accumulate}}}
 ",
         tree = tree_members(input, operator, acc, node_bytes),
-        finish = operator.finish.apply(&["acc"]),
+        results = result_members(operator, "Out"),
     )
 }

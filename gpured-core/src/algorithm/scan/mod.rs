@@ -16,7 +16,8 @@ use super::reduce::Reducer;
 use super::{Target, check};
 use crate::error::Result;
 use crate::job::{
-    self, AnyProducer, Bindings, Grouping, Job, LaunchScan, Mode, Prefixes, Producer, ResultPer, Split, Stage, TypedJob,
+    self, AnyProducer, Bindings, Grouping, Job, LaunchScan, Mode, Prefixes, Producer, ResultPer, ScanStage, Split,
+    TypedJob,
 };
 use crate::memory::{ArrayMut, Device, Gpu};
 use crate::schedule::{Program, Schedule, execute};
@@ -26,14 +27,14 @@ use sequences::Sequences;
 #[derive(Clone, Copy)]
 pub struct Fused<'a> {
     pub pipeline: &'a dyn AnyProducer,
-    pub stage: &'a dyn Stage,
+    pub stage: &'a dyn ScanStage,
     pub split: Split,
     pub device: &'a Device,
 }
 
 impl<'a> Fused<'a> {
     /// The scan alone, into one array.
-    pub fn of(stage: &'a dyn Stage, device: &'a Device) -> Self {
+    pub fn of(stage: &'a dyn ScanStage, device: &'a Device) -> Self {
         Self { pipeline: stage, stage, split: stage.unsplit(), device }
     }
 
@@ -45,7 +46,7 @@ impl<'a> Fused<'a> {
             bindings.operands.len() == 1 || (!bound.is_over_list && bound.shape == bindings.operands[0].layout.shape);
         let streams_alike =
             if bound.is_streamed { job::has_flat_pieces(bindings) } else { !job::is_streamed(bindings) };
-        (fits && streams_alike).then_some(Self { pipeline, stage: bound.stage, split, device: job.device() })
+        (fits && streams_alike).then_some(Self { pipeline, stage: bound.stage.as_scan()?, split, device: job.device() })
     }
 
     /// Hands `then` the job with the scan inlined. Stages before the scan are not yet collected.
@@ -107,7 +108,7 @@ fn launch(
 
 /// Writes the items of `stage`, which scans `input` with `op`, to `output`.
 pub fn write<I: Producer, Op: Reducer<I::Item>>(
-    stage: &dyn Stage,
+    stage: &dyn ScanStage,
     (input, op): (&I, &Op),
     device: &Device,
     output: ArrayMut<'_>,

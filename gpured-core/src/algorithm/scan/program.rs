@@ -2,7 +2,7 @@
 
 use super::Fused;
 use crate::algorithm::reduce::plan::Costs;
-use crate::algorithm::reduce::program::{costs, tree_members};
+use crate::algorithm::reduce::program::{costs, result_members, tree_members};
 use crate::error::Result;
 use crate::job::{Body, InlinedStage, Job, Prefixes};
 use crate::schedule::{Program, ProgramCache, ProgramText};
@@ -39,16 +39,10 @@ fn emit(fused: &Fused<'_>, continues: bool, cx: &mut Cx) -> (ProgramText, Facts)
     input.body.operand_types.clone_from(&body.operand_types);
 
     let costs = costs(&input, &operator, &acc, !cx.panic_sites().is_empty());
-    let empty = operator
-        .empty
-        .as_ref()
-        .map_or("return false;".into(), |empty| format!("out = {}; return true;", empty.apply(&[])));
     let members = format!(
         "{tree}using Scanned = {scanned};
 static constexpr int FIRST_SCANNED = {first}, END_SCANNED = {end};
-static GPURED_INLINE Scanned finish(u32& panic, const Env& env, const Acc& acc) {{ return {finish}; }}
-static GPURED_INLINE bool empty(u32& panic, const Env& env, Scanned& out) {{ {empty} }}
-static GPURED_INLINE bool make(u32& panic, const Env& env, Out& out, const Scanned& {variable}{parameters}) {{
+{results}static GPURED_INLINE bool make(u32& panic, const Env& env, Out& out, const Scanned& {variable}{parameters}) {{
 {statements}  out = {item};
   return true;
 }}
@@ -57,7 +51,7 @@ static GPURED_INLINE bool make(u32& panic, const Env& env, Out& out, const Scann
         scanned = result.name,
         first = operands.start,
         end = operands.end,
-        finish = operator.finish.apply(&["acc"]),
+        results = result_members(&operator, "Scanned"),
         variable = InlinedStage::VARIABLE,
         parameters = body.parameters(),
         statements = body.statements,

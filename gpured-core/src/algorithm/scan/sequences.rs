@@ -60,10 +60,7 @@ impl Sequences {
         };
         // The places of the outputs step along as one more operand, so that dimensions merge only where those do too.
         let (mut operands, shape) = (job.bindings.operands.to_vec(), shape_of(job));
-        operands.push(Operand {
-            origin: Origin::Counter,
-            layout: Layout { offset: 0, shape, strides: shape.row_major(1) },
-        });
+        operands.push(Operand { origin: Origin::Counter, layout: Layout::row_major(shape) });
         let mut space = IterationSpace::over_axes(&operands, is_scanned);
         space.starts.pop();
         for dimension in space.outer.iter_mut().chain(&mut space.inner) {

@@ -61,16 +61,24 @@ impl<I: Input, K: Input<Item: SortKey>> GroupBy<I, K> {
         GroupBy { keys: self.keys.clone(), input: stage(self) }
     }
 
+    pub(super) fn staged_joined<J>(self, stage: impl FnOnce(Self, bool) -> J) -> GroupBy<J, K>
+    where
+        K: Clone,
+    {
+        self.staged(|source| stage(source, false))
+    }
+
     fn find(&self, device: &Device) -> Result<(Buffer<K::Item>, Groups)> {
         let keys = job::bind(&self.keys, |_| ())?;
         let collected = Collected::new(&keys, device)?;
-        let (distinct, groups) = distinct::find(device, &self.keys, &collected.in_place(&keys))?;
+        let (distinct, groups) = distinct::find(device, &self.keys, &collected.applied_to(&keys))?;
         Ok((distinct, Groups { device: Some(device.clone()), ..groups }))
     }
 }
 
 impl<I: Input, K: Input<Item: SortKey>> StageSource for GroupBy<I, K> {
     type Input = I;
+    type Keys = &'static Groups;
     const FINDS_GROUPS: bool = true;
 
     fn input(&self) -> &I {

@@ -2,15 +2,15 @@
 
 use super::{Disjoint, GroupBy, Grouped, Key, Runs, SortKey};
 use crate::api::destination::Destination;
-use crate::api::input::{Filter, FilterMap, Input, IntoInput, Map, Unfiltered, Zip};
+use crate::api::input::{Filter, FilterMap, Input, IntoInput, Map, Unfiltered, Updating, Zip};
 use crate::api::operator::Reduction;
-use crate::api::stage::Scan;
+use crate::api::stage::{Scan, Storing, With};
 use crate::error::Result;
 use crate::memory::Buffer;
 use crate::schedule::Explanation;
 use gpured_lang::{Func, Value};
 
-/// Gives them to the grouping `$Name`, which has a field `input` and the methods `adapt` and `staged`.
+/// Gives them to the grouping `$Name`, which has a field `input` and the methods `adapt`, `staged` and `staged_joined`.
 macro_rules! item_methods {
     ($Name:ident<$($a:lifetime,)? I, K>, $($bound:tt)*) => {
         impl<$($a,)? I: Input, K> $Name<$($a,)? I, K> {
@@ -45,6 +45,42 @@ macro_rules! item_methods {
                 K: Clone + $($bound)*,
             {
                 self.staged(|source| Scan::new(source, op))
+            }
+
+            /// Pairs each item with the result of `op` over its group, and keeps the groups. An item in no group gets the
+            /// answer for an empty one. See [`Input::with`].
+            pub fn with<Op: Reduction<I::Item>>(self, op: Op) -> $Name<$($a,)? With<Self, Op>, K>
+            where
+                K: Clone + $($bound)*,
+            {
+                self.staged_joined(|source, is_stack| With::new(source, op, is_stack))
+            }
+
+            /// Passes the items on, and also writes them to `destination` in row-major order. See [`Input::storing`].
+            pub fn storing<'d, D: Destination<I::Item> + 'd>(self, destination: D) -> $Name<$($a,)? Storing<'d, I, D>, K>
+            where
+                I: Unfiltered,
+            {
+                self.adapt(|input| input.storing(destination))
+            }
+
+            /// The same to the destination of `in_place`. See [`Input::writing_back`].
+            pub fn writing_back(self) -> $Name<$($a,)? Storing<'static, I, I::Destination>, K>
+            where
+                I: Unfiltered + Updating<Destination: Destination<I::Item>>,
+            {
+                self.adapt(Input::writing_back)
+            }
+
+            /// Writes the items to the destination of `in_place`. See [`Input::write_back`].
+            ///
+            /// # Errors
+            /// As there.
+            pub fn write_back(self) -> Result<()>
+            where
+                I: Unfiltered + Updating<Destination: Destination<I::Item>>,
+            {
+                self.input.write_back()
             }
 
             /// Writes the items to a new buffer in row-major order, whatever their groups. See [`Input::collect`].

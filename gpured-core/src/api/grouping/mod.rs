@@ -18,7 +18,7 @@ pub use segments::{IntoOffsets, Offset};
 pub use windows::{Disjoint, Windows};
 
 use super::call;
-use crate::api::input::{Input, IntoInput};
+use crate::api::input::{Input, IntoInput, updating_through};
 use crate::api::operator::Reduction;
 use crate::api::stage::StageSource;
 use crate::error::Result;
@@ -130,18 +130,36 @@ impl<'a, I, K> Grouped<'a, I, K> {
 impl<'a, I: Input, K: Keying + Clone> Grouped<'a, I, K> {
     /// The same groups of the items of a stage, which are one array even where this input is a list.
     fn staged<J>(self, stage: impl FnOnce(Self) -> J) -> Grouped<'a, J, K> {
-        let (grouping, ends) = match self.grouping.clone() {
+        let (grouping, ends) = self.of_one_array();
+        Grouped { keys: self.keys.clone(), input: stage(self), grouping, ends }
+    }
+
+    /// The same for a stage that makes a list one array before it groups it, and needs to know whether that is a stack.
+    fn staged_joined<J>(self, stage: impl FnOnce(Self, bool) -> J) -> Grouped<'a, J, K> {
+        let is_stack = matches!(self.grouping, Grouping::Stack | Grouping::Cut(Along::Stack, _));
+        let (grouping, ends) = self.of_one_array();
+        Self { grouping, ends, ..self }.staged(|source| stage(source, is_stack))
+    }
+
+    fn of_one_array(&self) -> (Grouping<'a>, Option<Arc<[u64]>>) {
+        match self.grouping.clone() {
             Grouping::Stack => (Grouping::Axes([0].into_iter().collect()), None),
             Grouping::Cut(Along::Stack, cutter @ Cutter::Segments(_)) => (Grouping::Cut(Along::Axis(0), cutter), None),
             Grouping::Each if self.ends.is_none() => (Grouping::Each, Some(list::offsets_in(&self.input))),
             grouping => (grouping, self.ends.clone()),
-        };
-        Grouped { keys: self.keys.clone(), input: stage(self), grouping, ends }
+        }
     }
+}
+
+updating_through! {
+    impl[K] Grouped<'_, I, K> => input;
+    impl[K] Runs<'_, I, K> => input;
+    impl[K] GroupBy<I, K> => input;
 }
 
 impl<I: Input, K: Keying> StageSource for Grouped<'_, I, K> {
     type Input = I;
+    type Keys = K;
 
     fn input(&self) -> &I {
         &self.input

@@ -48,6 +48,10 @@ impl<'a, I: Input, K: Key> Runs<'a, I, K> {
         Runs { keys: self.keys, input: stage(self) }
     }
 
+    pub(super) fn staged_joined<J>(self, stage: impl FnOnce(Self, bool) -> J) -> Runs<'a, J, K> {
+        self.staged(|source| stage(source, false))
+    }
+
     fn find(&self, device: &Device) -> Result<(Buffer<K>, Buffer<u64>)> {
         runs::find(device, self.keys.contiguous("`runs`")?)
     }
@@ -55,6 +59,7 @@ impl<'a, I: Input, K: Key> Runs<'a, I, K> {
 
 impl<I: Input, K: Key> StageSource for Runs<'_, I, K> {
     type Input = I;
+    type Keys = NoKeys;
     const FINDS_GROUPS: bool = true;
 
     fn input(&self) -> &I {

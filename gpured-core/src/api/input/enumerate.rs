@@ -18,12 +18,12 @@ impl<I: Input> Input for Enumerate<I> {
 
     fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
         let shape = self.input.bind(bindings)?;
-        bindings.add_operand(Origin::Counter, Layout { offset: 0, shape, strides: shape.row_major(1) }, None)
+        bindings.add_operand(Origin::Counter, Layout::row_major(shape), None)
     }
 
     fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {
         let (item, index) = (self.input.emit(cx, body), body.operand::<u64>(cx));
-        body.pair::<u64, I::Item>(cx, index, item)
+        body.tuple::<Self::Item>(cx, &[index, item])
     }
 
     #[inline(always)]

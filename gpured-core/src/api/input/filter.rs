@@ -1,6 +1,6 @@
 use super::Input;
 use crate::error::Result;
-use crate::job::{Bindings, Body, Cursor, WithHoles};
+use crate::job::{Bindings, Body, Cursor, Stage, WithHoles};
 use crate::memory::Shape;
 use gpured_lang::{Cx, Func, Value, open_option};
 
@@ -16,6 +16,10 @@ impl<I: Input, F: Func<I::Item, Out = bool>> Input for Filter<I, F> {
 
     fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
         self.input.bind(bindings).inspect(|_| self.keep.bind(&mut bindings.captures))
+    }
+
+    fn list_stage(&self) -> Option<&dyn Stage> {
+        self.input.list_stage()
     }
 
     fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {
@@ -45,6 +49,10 @@ impl<I: Input, U: Value, F: Func<I::Item, Out = Option<U>>> Input for FilterMap<
 
     fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
         self.input.bind(bindings).inspect(|_| self.f.bind(&mut bindings.captures))
+    }
+
+    fn list_stage(&self) -> Option<&dyn Stage> {
+        self.input.list_stage()
     }
 
     fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {

@@ -1,6 +1,6 @@
 use super::{Input, IntoView, View, stored_operand};
 use crate::error::Result;
-use crate::job::{Bindings, Body, Cursor, Origin, WithoutHoles};
+use crate::job::{Bindings, Body, Cursor, Origin, Stage, WithoutHoles};
 use crate::memory::{Array, Buffer, Element, Layout, Shape, ViewError};
 use crate::sealed::Sealed;
 use gpured_lang::{Cx, Value};
@@ -56,6 +56,10 @@ impl<T> Sealed for List<'_, T> {}
 
 impl<T: Value> Input for List<'_, T> {
     stored_operand!();
+
+    fn list_stage(&self) -> Option<&dyn Stage> {
+        Some(self)
+    }
 
     /// The layout is empty until the grouping has looked at the vectors.
     fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {

@@ -1,6 +1,6 @@
 use super::{Input, Unfiltered};
 use crate::error::Result;
-use crate::job::{Bindings, Body, Cursor};
+use crate::job::{Bindings, Body, Cursor, Stage};
 use crate::memory::Shape;
 use gpured_lang::{Cx, Func};
 
@@ -18,6 +18,10 @@ impl<I: Input, F: Func<I::Item>> Input for Map<I, F> {
 
     fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
         self.input.bind(bindings).inspect(|_| self.f.bind(&mut bindings.captures))
+    }
+
+    fn list_stage(&self) -> Option<&dyn Stage> {
+        self.input.list_stage()
     }
 
     fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {

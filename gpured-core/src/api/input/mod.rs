@@ -23,6 +23,7 @@ macro_rules! adaptor {
 
 mod enumerate;
 mod filter;
+mod in_place;
 mod list;
 mod map;
 mod streamed;
@@ -31,20 +32,24 @@ mod zip;
 
 pub use enumerate::Enumerate;
 pub use filter::{Filter, FilterMap};
+pub(crate) use in_place::updating_through;
+pub use in_place::{InPlace, Updating, in_place};
 pub(crate) use list::Gaps;
 pub use list::{List, ListEntry};
 pub use map::Map;
 pub(crate) use view::stored_operand;
 pub use view::{Counted, IntoView, Stored, View, view};
-pub use zip::Zip;
+pub use zip::{IntoInputs, Zip, ZipTuple, zip};
 
-use super::{call, inspect};
+use super::call;
+use super::inspect::{self, Inspection, Purpose};
+use crate::algorithm::map::Collect;
 use crate::api::destination::Destination;
 use crate::api::grouping::{BinItem, Bins, ByKey, GroupBy, Grouped, IntoOffsets, Key, Runs, SortKey, Windows};
 use crate::api::operator::Reduction;
-use crate::api::stage::Scan;
+use crate::api::stage::{Scan, Storing, With};
 use crate::error::Result;
-use crate::job::{Bindings, Body, Cursor, Grouping, Presence};
+use crate::job::{Bindings, Body, Cursor, Grouping, HoleFree, Presence, Stage, Unsplit};
 use crate::memory::{Buffer, Groups, Shape};
 use crate::schedule::Explanation;
 use crate::sealed::Sealed;
@@ -91,6 +96,12 @@ pub trait Input: Sealed + Sized + Sync {
     /// From number `operand` on, `cursor` stands on an item of each host operand that `bind` added.
     #[doc(hidden)]
     unsafe fn item(&self, cursor: impl Cursor, operand: usize) -> Option<Self::Item>;
+
+    /// The list that it reads, as the stage that joins its vectors.
+    #[doc(hidden)]
+    fn list_stage(&self) -> Option<&dyn Stage> {
+        None
+    }
 
     /// Applies `f` to each item.
     ///
@@ -170,8 +181,8 @@ pub trait Input: Sealed + Sized + Sync {
     /// empty group, and without one the verb gives [`Error::Empty`](crate::Error::Empty). After a grouping,
     /// [`Grouped::scan`] scans each group.
     ///
-    /// On a GPU, [`collect`](Self::collect) runs a scan and the maps and zips around it in one pass. Any other verb or
-    /// adaptor reads the scan from a temporary buffer.
+    /// On a GPU, [`collect`](Self::collect) runs a scan and the maps and zips around it in one pass, and so does any
+    /// chain over rows that [`with`](Self::with) would. Otherwise what follows reads the scan from a temporary buffer.
     ///
     /// ```
     /// # use gpured::{ops::{Max, Sum}, prelude::*};
@@ -182,6 +193,63 @@ pub trait Input: Sealed + Sized + Sync {
     /// ```
     fn scan<'a, Op: Reduction<Self::Item>>(self, op: Op) -> Scan<'a, Self, Op> {
         Scan::new(self, op)
+    }
+
+    /// Pairs each item with the result of `op` over all of them: `(item, result)`. After a grouping, [`Grouped::with`]
+    /// gives each item the result of its group.
+    ///
+    /// The result has the bits of [`reduce`](crate::Operator::reduce), and a hole stays a hole. What depends on the
+    /// result alone belongs in [`op.then(f)`](crate::Operator::then), which does not run for each item.
+    ///
+    /// On a GPU, a chain of `with` and `scan` over rows that fit on the chip is one launch with one read.
+    ///
+    /// ```
+    /// # use gpured::{ops::{Max, Sum}, prelude::*};
+    /// let x = Device::auto()?.upload(&[1.0f32, 3.0, 2.0, 2.0])?;
+    /// assert_eq!(x.with(Max).map(lambda!(|(v, top)| v - top)).collect()?.to_vec()?, [-2.0, 0.0, -1.0, -1.0]);
+    /// let shares = x.chunks(2).with(Sum).map(lambda!(|(v, total)| v / total));
+    /// assert_eq!(shares.collect()?.to_vec()?, [0.25, 0.75, 0.5, 0.5]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn with<Op: Reduction<Self::Item>>(self, op: Op) -> With<Self, Op> {
+        With::new(self, op, false)
+    }
+
+    /// Passes the items on, and also writes them to `destination` as [`collect_into`](Self::collect_into) does.
+    ///
+    /// The first verb that reads the items stores them, on a GPU in its own pass where it can. Later ones read what is
+    /// stored.
+    ///
+    /// ```
+    /// # use gpured::{ops::Max, prelude::*};
+    /// let device = Device::auto()?;
+    /// let (x, mut squares) = (device.upload(&[2i32, -3])?, device.filled(2, 0)?);
+    /// assert_eq!(Max.reduce(x.map(lambda!(|v| v * v)).storing(&mut squares))?, 9);
+    /// assert_eq!(squares.to_vec()?, [4, 9]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn storing<'a, D: Destination<Self::Item> + 'a>(self, destination: D) -> Storing<'a, Self, D>
+    where
+        Self: Unfiltered,
+    {
+        Storing::new(self, destination)
+    }
+
+    /// As [`storing`](Self::storing), to the destination of the [`in_place`] that this pipeline starts with.
+    ///
+    /// ```
+    /// # use gpured::{in_place, ops::Sum, prelude::*};
+    /// let mut residual = Device::auto()?.upload(&[5.0f32, 6.0])?;
+    /// let stepped = in_place(&mut residual).zip(&[1.0f32, 1.0]).map(lambda!(|(r, q)| r - 2.0 * q));
+    /// assert_eq!(Sum.reduce(stepped.writing_back().map(lambda!(|r| r * r)))?, 25.0);
+    /// assert_eq!(residual.to_vec()?, [3.0, 4.0]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    fn writing_back(self) -> Storing<'static, Self, Self::Destination>
+    where
+        Self: Unfiltered + Updating<Destination: Destination<Self::Item>>,
+    {
+        Storing::in_place(self)
     }
 
     /// Groups the items along `axis`: one result for each place in the other axes, in row-major order.
@@ -346,16 +414,14 @@ pub trait Input: Sealed + Sized + Sync {
 
     /// Writes the items to `destination`, in row-major order.
     ///
-    /// The input borrows its buffers, so none of them can be the destination. To update one again and again without
-    /// allocating, swap it with a second.
+    /// The input borrows its buffers, so none of them can be the destination: [`in_place`] updates one.
     ///
     /// ```
     /// # use gpured::prelude::*;
     /// let device = Device::auto()?;
-    /// let (mut x, mut spare) = (device.upload(&[1i32, 2])?, device.filled(2, 0)?);
-    /// x.map(lambda!(|v| v + 10)).collect_into(&mut spare)?;
-    /// std::mem::swap(&mut x, &mut spare);
-    /// assert_eq!(x.to_vec()?, [11, 12]);
+    /// let (x, mut y) = (device.upload(&[1i32, 2])?, device.filled(2, 0)?);
+    /// x.map(lambda!(|v| v + 10)).collect_into(&mut y)?;
+    /// assert_eq!(y.to_vec()?, [11, 12]);
     /// # Ok::<(), gpured::Error>(())
     /// ```
     ///
@@ -366,6 +432,28 @@ pub trait Input: Sealed + Sized + Sync {
         Self: Unfiltered,
     {
         call::collect_into(&self, destination)
+    }
+
+    /// Writes the items to the destination of the [`in_place`] that this pipeline starts with.
+    ///
+    /// After a panic each place holds its old item or its new one. On a GPU the failure also sticks to a buffer, and an
+    /// update of a buffer that has failed keeps that failure.
+    ///
+    /// ```
+    /// # use gpured::{in_place, ops::Sum, prelude::*};
+    /// let mut x = Device::auto()?.upload(&[1.0f32, 3.0, 2.0, 2.0])?;
+    /// in_place(&mut x).chunks(2).with(Sum).map(lambda!(|(v, total)| v / total)).write_back()?;
+    /// assert_eq!(x.to_vec()?, [0.25, 0.75, 0.5, 0.5]);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`collect_into`](Self::collect_into).
+    fn write_back(self) -> Result<()>
+    where
+        Self: Unfiltered + Updating<Destination: Destination<Self::Item>>,
+    {
+        self.writing_back().run(None)
     }
 
     /// Writes the items that are no holes to the front of `destination`, in order, and their number to `count`.
@@ -402,7 +490,8 @@ pub trait Input: Sealed + Sized + Sync {
     /// # Errors
     /// As for [`Operator::explain`](crate::Operator::explain).
     fn explain_collect(self) -> Result<Explanation> {
-        inspect::explain_collect(&self)
+        inspect::collect::<Self, Unsplit>(&Collect::new(&self, &[])?, Purpose::Explain)
+            .map(Inspection::into_explanation)
     }
 }
 
@@ -442,6 +531,10 @@ impl<I: Input> Input for &I {
         I::bind(self, bindings)
     }
 
+    fn list_stage(&self) -> Option<&dyn Stage> {
+        I::list_stage(self)
+    }
+
     fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {
         I::emit(self, cx, body)
     }
@@ -477,7 +570,7 @@ impl<I: Input> Input for &I {
     note = "an item that is filtered out keeps its position: zip and enumerate first, and filter afterwards",
     note = "`collect` and `compact_into` move the items that remain together"
 )]
-pub trait Unfiltered: Input {}
+pub trait Unfiltered: Input<Presence: HoleFree> {}
 
 impl<I: Unfiltered> Unfiltered for &I {}
 

@@ -1,10 +1,10 @@
 use super::{Input, IntoInput, Unfiltered};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::job::{Bindings, Body, Cursor, Origin, WithoutHoles};
-use crate::memory::{Array, Buffer, Device, Layout, Pinned, Shape, ViewError};
+use crate::memory::{Array, Buffer, Device, Layout, Owner, Pinned, Shape, ViewError};
 use crate::sealed::Sealed;
 use bytemuck::Pod;
-use gpured_lang::{Cx, Value};
+use gpured_lang::{Cx, Table, Value};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
@@ -130,6 +130,29 @@ impl<'a, T: Value> View<'a, T> {
         Ok(array.part(self.layout?.contiguous(method)?))
     }
 
+    /// The items as a table that closures and operators may capture and index. See [`Buffer::table`].
+    ///
+    /// A table of host data goes wherever the rest of its call is, and so is uploaded for each call on a GPU.
+    ///
+    /// ```
+    /// # use gpured::{ops::Sum, prelude::*};
+    /// let price = view(&[0i32, 5, 20, 100]).slice(1..).table()?;
+    /// let basket = Device::auto()?.upload(&[2usize, 0, 0])?;
+    /// assert_eq!(Sum.reduce(basket.map(lambda!(|i| price[i])))?, 110);
+    /// # Ok::<(), gpured::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the view does not fit its items, is not contiguous, or is streamed.
+    pub fn table(self) -> Result<Table<'a, T>> {
+        let array = self.contiguous("`table`")?;
+        if let Owner::Streamed(..) = array.owner() {
+            let reason = "streamed data cannot be a table, whose items are read in any order; upload it, or `view` it";
+            return Err(Error::Unsupported { reason: reason.into() });
+        }
+        Ok(array.table())
+    }
+
     /// The same bytes as a flat run of another plain type. They must be contiguous, aligned for it, and divide into it.
     ///
     /// ```
@@ -191,10 +214,7 @@ macro_rules! stored_operand {
         #[inline(always)]
         unsafe fn item(&self, cursor: impl Cursor, operand: usize) -> Option<T> {
             // SAFETY: the cursor stands on a `T` in host memory that this input borrows.
-            Some(unsafe {
-                let (origin, offset) = cursor.origin_and_offset(operand, size_of::<T>());
-                std::ptr::with_exposed_provenance::<T>(origin as usize).wrapping_byte_offset(offset).read()
-            })
+            Some(unsafe { <crate::job::Unsplit as crate::job::Parts<T>>::load(cursor, operand) })
         }
     };
 }

@@ -3,16 +3,21 @@
 #[macro_use]
 mod wrap;
 
+mod latest;
 mod of;
 mod or;
+mod perhaps;
 mod then;
 mod tuple;
 
+pub(crate) use latest::Latest;
 pub use of::Of;
 pub use or::Or;
+pub(crate) use perhaps::Perhaps;
 pub use then::Then;
 
-use super::{call, inspect};
+use super::call;
+use super::inspect::{self, Inspection, Purpose};
 use crate::algorithm::reduce;
 use crate::api::destination::Destination;
 use crate::api::grouping::{SizedSource, Source};
@@ -145,7 +150,7 @@ pub trait Operator: Sized {
     where
         Self: Reduction<S::Item>,
     {
-        source.open(|input, grouping| inspect::reduce(self, input, grouping, inspect::prepare))
+        source.open(|input, grouping| inspect::reduce(self, input, grouping, Purpose::Prepare).map(drop))
     }
 
     /// As [`prepare`](Self::prepare), for [`reduce_into`](Self::reduce_into). It leaves `destination` alone.
@@ -158,7 +163,7 @@ pub trait Operator: Sized {
         D: Destination<<Self as Reduction<S::Item>>::Out>,
     {
         source.open(|input, grouping| {
-            inspect::reduce_into(self, input, grouping, destination, Mode::Overwrite, inspect::prepare)
+            inspect::reduce_into(self, input, grouping, destination, Mode::Overwrite, Purpose::Prepare).map(drop)
         })
     }
 
@@ -172,7 +177,7 @@ pub trait Operator: Sized {
         D: Destination<<Self as Reduction<S::Item>>::Out>,
     {
         source.open(|input, grouping| {
-            inspect::reduce_into(self, input, grouping, destination, Mode::Accumulate, inspect::prepare)
+            inspect::reduce_into(self, input, grouping, destination, Mode::Accumulate, Purpose::Prepare).map(drop)
         })
     }
 
@@ -196,7 +201,9 @@ pub trait Operator: Sized {
     where
         Self: Reduction<S::Item>,
     {
-        source.open(|input, grouping| inspect::reduce(self, input, grouping, inspect::explain))
+        source
+            .open(|input, grouping| inspect::reduce(self, input, grouping, Purpose::Explain))
+            .map(Inspection::into_explanation)
     }
 
     /// The CUDA C++ of each kernel that would reduce `source`, for reading. It needs no GPU and runs nothing.
@@ -215,7 +222,9 @@ pub trait Operator: Sized {
     where
         Self: Reduction<S::Item>,
     {
-        source.open(|input, grouping| inspect::reduce(self, input, grouping, inspect::sources))
+        source
+            .open(|input, grouping| inspect::reduce(self, input, grouping, Purpose::Sources))
+            .map(Inspection::into_sources)
     }
 
     /// This operator, with `value` as its result for an empty group.

@@ -1,14 +1,16 @@
-use super::StageSource;
+use super::source::{ItemOf, StageSource, hold_tree};
 use crate::algorithm::reduce::Reduce;
 use crate::algorithm::scan;
 use crate::api::input::{Input, Unfiltered};
+use crate::api::inspect::Inspection;
 use crate::api::operator::Reduction;
 use crate::distributed::partial::{Forest, Partial, earlier_of, expect_to_run_on_host};
 use crate::distributed::streamed::{self, Carry};
 use crate::error::{Error, Result};
 use crate::job::{
-    AnyBuffer, Bindings, Body, BoundStage, CppType, Cursor, Grouping, InlinedStage, Job, LaunchScan, Origin, Prefixes,
-    ResultPer, Stage, Unsplit, WithGrouping, WithoutHoles, has_flat_pieces, is_streamed,
+    Bindings, Body, BoundStage, CppType, Cursor, Grouping, HeldCode, HeldStage, InlinedStage, Job, LaunchScan, Origin,
+    Prefixes, ResultPer, ScanStage, Stage, StageItems, Unsplit, WithGrouping, WithoutHoles, Work, has_flat_pieces,
+    is_streamed,
 };
 use crate::memory::{ArrayMut, Buffer, Device, Element, Gpu, Layout, Shape};
 use crate::sealed::Sealed;
@@ -17,13 +19,11 @@ use std::any::Any;
 use std::fmt;
 use std::ops::Range;
 
-type ItemOf<S> = <<S as StageSource>::Input as Input>::Item;
-
 /// The input that [`Input::scan`] makes.
 #[derive(Clone, Copy)]
 #[must_use = "an adaptor does nothing until a verb reads it"]
 pub struct Scan<'a, S, Op> {
-    source: S,
+    pub(crate) source: S,
     op: Op,
     is_exclusive: bool,
     from_end: bool,
@@ -124,27 +124,32 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Input for Scan<'_, S, Op> {
         if std::mem::take(&mut bindings.inlines_stage) {
             return self.source.input().bind(bindings).inspect(|_| self.op.bind(&mut bindings.captures));
         }
+        if bindings.holds_next() {
+            let is_plain = !(self.is_exclusive || self.from_end || self.earlier.is_some());
+            let shape = self.source.input().bind(bindings)?;
+            self.op.bind(&mut bindings.captures);
+            bindings.hold(HeldStage::Tree(self.source.rows(shape).filter(|_| is_plain)));
+            return Ok(shape);
+        }
         let job = self.job()?;
-        let (shape, is_over_list) = (scan::shape_of(&job), job.bindings.list().is_some());
-        let origin = Origin::Stage(bindings.stages.len(), Element::of::<Op::Out>());
-        let (is_streamed, finds_groups) = (is_streamed(&job.bindings), S::FINDS_GROUPS);
-        let reads_streamed = is_streamed || job.stages().any(|bound| bound.reads_streamed);
+        let (shape, origin) = (scan::shape_of(&job), Origin::Stage(bindings.stages.len(), Element::of::<Op::Out>()));
+        bindings.updates_in_place |= job.bindings.updates_in_place;
         bindings.stages.push(BoundStage {
-            stage: self,
-            shape,
-            is_over_list,
-            reads_streamed,
-            is_streamed,
-            finds_groups,
+            follows_stages: !job.bindings.stages.is_empty(),
+            is_over_list: job.bindings.list().is_some(),
+            reads_streamed: job.reads_streamed(),
+            is_streamed: is_streamed(&job.bindings),
+            finds_groups: S::FINDS_GROUPS,
+            ..BoundStage::new(self, shape)
         });
-        bindings.add_operand(
-            origin,
-            Layout { offset: 0, shape, strides: shape.row_major(1) },
-            job.bindings.device.chosen(),
-        )
+        bindings.add_operand(origin, Layout::row_major(shape), job.bindings.device.chosen())
     }
 
     fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {
+        if body.holds_next() {
+            hold_tree(self.source.input(), &self.op, Work::Scan, cx, body);
+            return HeldCode::RESULT.into();
+        }
         if !std::mem::take(&mut body.inlines_stage) {
             return body.operand::<Op::Out>(cx);
         }
@@ -163,6 +168,21 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Input for Scan<'_, S, Op> {
 }
 
 impl<S: StageSource, Op: Reduction<ItemOf<S>>> Stage for Scan<'_, S, Op> {
+    fn collect_on(&self, device: &Device, items: usize, _: &[StageItems]) -> Result<StageItems> {
+        Ok(Some(Box::new(Buffer::<Op::Out>::temporary(device, items, |output| self.write(device, output))?)))
+    }
+
+    fn plan(&self, device: &Device, items: usize, inspection: &mut dyn Any) -> Result<()> {
+        Inspection::of(inspection).buffer::<Op::Out>(items);
+        Inspection::of(inspection).scan(scan::Fused::of(self, device))
+    }
+
+    fn as_scan(&self) -> Option<&dyn ScanStage> {
+        Some(self)
+    }
+}
+
+impl<S: StageSource, Op: Reduction<ItemOf<S>>> ScanStage for Scan<'_, S, Op> {
     fn with_grouping(&self, device: &Device, then: WithGrouping<'_>) -> Result<()> {
         earlier_of(self.earlier().unwrap_or(&Forest::empty(0)), |earlier| {
             let prefixes = Prefixes { is_exclusive: self.is_exclusive, from_end: self.from_end, earlier };
@@ -172,10 +192,6 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Stage for Scan<'_, S, Op> {
 
     fn write(&self, device: &Device, output: ArrayMut<'_>) -> Result<()> {
         scan::write(self, (self.source.input(), &self.op), device, output)
-    }
-
-    fn collect_on(&self, device: &Device, items: usize) -> Result<Box<dyn AnyBuffer>> {
-        Ok(Box::new(Buffer::<Op::Out>::temporary(device, items, |output| self.write(device, output))?))
     }
 
     fn in_pieces(

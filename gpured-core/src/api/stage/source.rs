@@ -1,15 +1,23 @@
 //! What a stage can follow.
 
+use crate::api::grouping::{Keying, NoKeys};
 use crate::api::input::Input;
+use crate::api::operator::Reduction;
 use crate::error::Result;
-use crate::job::{Bindings, Grouping};
-use crate::memory::Device;
+use crate::job::{Bindings, Body, CppType, Grouping, Presence, Rows, TreeCode, Work};
+use crate::memory::{Device, Shape};
 use crate::sealed::Sealed;
+use gpured_lang::Cx;
 
-/// What [`Scan`](super::Scan) follows: an input, or a grouping of one whose groups do not overlap.
+pub(super) type ItemOf<S> = <<S as StageSource>::Input as Input>::Item;
+
+/// What [`Scan`](super::Scan) and [`With`](super::With) follow: an input, or a grouping of one whose groups do not overlap.
 pub trait StageSource: Sealed + Sync {
     #[doc(hidden)]
     type Input: Input;
+
+    #[doc(hidden)]
+    type Keys: Keying;
 
     /// Whether finding the groups takes work on the device, and a wait.
     #[doc(hidden)]
@@ -22,6 +30,12 @@ pub trait StageSource: Sealed + Sync {
     #[doc(hidden)]
     fn grouping(&self) -> Grouping<'_> {
         Grouping::Whole
+    }
+
+    /// Its groups among items of this `shape`, if they are rows.
+    #[doc(hidden)]
+    fn rows(&self, shape: Shape) -> Option<Rows<'_>> {
+        Rows::of(&self.grouping(), shape).filter(|_| !Self::FINDS_GROUPS)
     }
 
     /// Checks what the groups are found from against the input's `bindings`, and ties those to its device.
@@ -39,8 +53,22 @@ pub trait StageSource: Sealed + Sync {
 
 impl<I: Input> StageSource for I {
     type Input = I;
+    type Keys = NoKeys;
 
     fn input(&self) -> &I {
         self
     }
+}
+
+/// Emits `input`, and then a held stage that does this `work` with `op`.
+pub(super) fn hold_tree<I: Input, Op: Reduction<I::Item>>(
+    input: &I,
+    op: &Op,
+    work: fn(TreeCode) -> Work,
+    cx: &mut Cx,
+    body: &mut Body,
+) {
+    let item = (input.emit(cx, body), CppType::of::<I::Item>(cx));
+    let tree = TreeCode { operator: op.emit(cx), acc: CppType::of::<Op::Acc>(cx), result: CppType::of::<Op::Out>(cx) };
+    body.hold(item, I::Presence::FILTERS, work(tree));
 }

@@ -8,7 +8,7 @@ use crate::api::operator::Reduction;
 use crate::distributed::streamed;
 use crate::error::{Error, Result};
 use crate::job::{Bindings, Earlier, Grouping, Subtrees, is_streamed, piece_items};
-use crate::memory::{Array, Backing};
+use crate::memory::{Array, captured};
 use gpured_lang::{Binder, Value};
 
 /// A [`Source`] that can be part of a whole: an input, or [`shards`](super::shards()).
@@ -87,8 +87,8 @@ fn longest_subtree(items: usize) -> u64 {
 pub fn expect_to_run_on_host<T>(op: &impl Reduction<T>) -> Result<()> {
     let mut captures = Binder::default();
     op.bind(&mut captures);
-    let mut owners = captures.tables.iter().filter_map(|owner| owner.downcast_ref::<Backing>());
-    let Some(Backing { device, .. }) = owners.find(|owner| owner.device.is_gpu()) else { return Ok(()) };
+    let mut devices = captured(&captures.tables).filter_map(|(table, _)| table.device());
+    let Some(device) = devices.find(|device| device.is_gpu()) else { return Ok(()) };
     Err(Error::Unsupported {
         reason: format!(
             "parts are merged on the host, so their operator cannot capture a table of {device}; \

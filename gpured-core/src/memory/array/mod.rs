@@ -4,11 +4,13 @@
 
 mod element;
 mod host_copy;
+mod table;
 mod transfer;
 mod writable;
 
 pub use element::Element;
 pub use host_copy::HostCopy;
+pub use table::captured;
 pub use writable::ArrayMut;
 
 use super::allocation::Allocation;
@@ -17,7 +19,7 @@ use super::layout::ViewError;
 use crate::error::Error;
 use bytemuck::Pod;
 use gpured_driver::DeviceSlice;
-use gpured_lang::{Table, Value};
+use gpured_lang::Value;
 use std::ops::Range;
 
 /// The part of a `Buffer` that does not depend on its item type.
@@ -25,15 +27,6 @@ pub struct Backing {
     pub device: Device,
     /// `None` on the CPU.
     pub allocation: Option<Allocation>,
-    pub(super) element: &'static Element,
-}
-
-impl Backing {
-    /// All the items, if they are on a GPU.
-    #[inline]
-    pub fn gpu_array(&self) -> Option<Array<'_>> {
-        Some(Array::on_gpu(self.allocation.as_ref()?.items(), self.element, Owner::Buffer(self)))
-    }
 }
 
 /// Another library's record of the work that uses its memory, by which it orders its other streams.
@@ -198,14 +191,5 @@ impl<'a> Array<'a> {
     pub fn gpu_slice(&self) -> Option<DeviceSlice<'a>> {
         // SAFETY: a GPU array is made of a `DeviceSlice`, or of foreign memory for which its maker vouches.
         self.is_on_gpu().then(|| unsafe { DeviceSlice::from_raw(self.address, self.len * self.element.size) })
-    }
-
-    /// The items of an array of `T`s as a table, which calls trace back to `owner`.
-    pub(super) fn table<T: Value>(self, owner: &'a Backing) -> Table<'a, T> {
-        match self.host_slice() {
-            Some(items) => gpured_lang::host_table(items, owner),
-            // SAFETY: the array holds `len` items of this type on the GPU, for `'a`.
-            None => unsafe { gpured_lang::gpu_table(self.address, self.len, owner) },
-        }
     }
 }

@@ -111,6 +111,14 @@ impl<'a> ArrayMut<'a> {
         ArrayMut { array: self.as_array(), written_count: None }
     }
 
+    /// The same items, to be written through a shared reference.
+    ///
+    /// # Safety
+    /// While it lives, an item is read or written by other means only where that is ordered with its own writes.
+    pub unsafe fn alias(&self) -> ArrayMut<'_> {
+        ArrayMut { array: self.as_array(), written_count: None }
+    }
+
     /// The items of an array of `T`s on the host.
     ///
     /// # Panics

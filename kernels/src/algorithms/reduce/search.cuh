@@ -1,5 +1,5 @@
-// For each multiple of a step, counts the numbers below it in a sorted array. Over offsets, that tells which
-// segment reaches into each window of the input.
+// For bounds that lie a step apart, counts the numbers below each in a sorted array. Over offsets, that tells which
+// segment reaches into each window of the input. Numbers out of order give useless counts, but no stray access.
 #pragma once
 
 #include "../../layers/status.cuh"
@@ -9,15 +9,18 @@ namespace gpured {
 
 GPURED_SHARED struct SearchPolicy {
   static constexpr int NUMBER_BYTES = 4;
-  static constexpr int DEPTH = 1;  // searches that a lane makes side by side
+  static constexpr int ORDER_BYTES = 0;  // if not 0, `order` has the place of each count
+  static constexpr int DEPTH = 1;        // searches that a lane makes side by side
 };
 
 GPURED_SHARED struct SearchArguments {
   const Status* gate;
   const void* numbers;
   usize length;
+  usize from;  // the first bound
   usize step;
   usize searches;
+  const void* order;
   u64* counts;
 };
 
@@ -43,8 +46,8 @@ template <class Policy> struct Search {
     if (first >= args.searches || has_failed(args.gate)) return;
     const Number* numbers = static_cast<const Number*>(args.numbers);
     // All the warp's answers lie between these two, which for short segments is a few cache lines.
-    const u64 low = count_below(numbers, args.length, first * args.step);
-    const u64 high = count_below(numbers, args.length, (first + 32 * DEPTH - 1) * args.step);
+    const u64 low = count_below(numbers, args.length, args.from + first * args.step);
+    const u64 high = count_below(numbers, args.length, args.from + (first + 32 * DEPTH - 1) * args.step);
     u64 counts[DEPTH];
 #pragma unroll
     for (u64& count : counts) count = low;
@@ -52,14 +55,14 @@ template <class Policy> struct Search {
     for (u64 left = high - low; left; left /= 2) {
 #pragma unroll
       for (u32 i = 0; i < DEPTH; i++) {
-        const u64 bound = (first + 32 * i + lane_index()) * args.step;
+        const u64 bound = args.from + (first + 32 * i + lane_index()) * args.step;
         if (numbers[counts[i] + left / 2] < bound) counts[i] += left - left / 2;
       }
     }
 #pragma unroll
     for (u32 i = 0; i < DEPTH; i++) {
       const u64 search = first + 32 * i + lane_index();
-      if (search < args.searches) args.counts[search] = counts[i];
+      if (search < args.searches) args.counts[index_through<Policy::ORDER_BYTES>(args.order, search)] = counts[i];
     }
   }
 };

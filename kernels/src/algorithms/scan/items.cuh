@@ -87,10 +87,4 @@ template <class Pipeline, bool IS_ADJACENT> struct ScanItems {
   }
 };
 
-// Replaces `right` with the parent of `left` and `right`.
-template <class Nodes> GPURED_INLINE void join_on_left(const typename Nodes::Env& env, Nodes left, Nodes& right) {
-  join(env, left, right);
-  right = left;
-}
-
 }  // namespace gpured

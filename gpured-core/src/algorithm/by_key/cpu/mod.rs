@@ -9,14 +9,13 @@ mod keys;
 mod partition;
 mod typed;
 
-pub use keys::{Integer, sort};
+pub use keys::{Integer, KeyReader, sort};
 
 use crate::algorithm::host::{GRAIN, Line, Walk};
 use crate::algorithm::reduce::{self, Reducer, cpu::Deliver};
 use crate::error::Result;
 use crate::job::{Cut, CutBy, GroupLayout, Job, Keys, Mode, Parts, Producer, TypedJob};
 use crate::memory::ArrayMut;
-use keys::KeyReader;
 use std::ops::Range;
 use typed::KeyedFolds;
 

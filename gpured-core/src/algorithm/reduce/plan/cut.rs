@@ -44,9 +44,10 @@ pub fn add_search(
     (step, searches): (usize, usize),
     counts: Address,
 ) -> Result<()> {
-    let policy = SearchPolicy { number_bytes: offsets.bytes, depth: 4 };
+    let policy = SearchPolicy { number_bytes: offsets.bytes, order_bytes: 0, depth: 4 };
     let (gate, numbers) = (schedule.gate(), offsets.address);
-    let arguments = SearchArguments { gate, numbers, length: segments + 1, step, searches, counts };
+    let arguments =
+        SearchArguments { gate, numbers, length: segments + 1, step, searches, counts, ..Default::default() };
     let blocks = searches.div_ceil(THREADS * policy.depth);
     if blocks == 0 { Ok(()) } else { schedule.push(Launch::new(policy, arguments, blocks, THREADS)) }
 }

@@ -17,8 +17,9 @@ use super::tuning::GENERATIONS;
 use crate::algorithm::loads::Storage;
 use crate::algorithm::{Target, offsets};
 use crate::error::Result;
-use crate::job::{Cut, CutBy, GroupLayout, IterationSpace, Job};
-use crate::schedule::{Integers, Intermediate, List, Schedule};
+use crate::job::{Cut, CutBy, GroupLayout, IterationSpace, Job, PerOperand};
+use crate::schedule::{Access, Integers, Intermediate, List, Schedule};
+use gpured_kernels::Address;
 use problem::Problem;
 use workload::Workload;
 
@@ -88,6 +89,18 @@ pub fn add_segments_of<'a>(
         has_one_group: segments == 1,
     };
     segments::add(schedule, &problem, &tasks, segments, None)
+}
+
+/// Joins the `count` nodes that an earlier launch over `job`, which has one group, has left at `nodes`.
+pub fn add_join<'a>(
+    schedule: &mut Schedule<'a>,
+    job: &'a Job<'_>,
+    accesses: PerOperand<Access>,
+    (nodes, count): (Address, usize),
+    costs: Costs,
+    target: Target,
+) -> Result<()> {
+    rows::add_join(schedule, &problem_of(job, job.groups.only(), List::None, costs, target), accesses, nodes, count)
 }
 
 /// `list` tells what a list is, should the job have one.

@@ -1,0 +1,66 @@
+//! The public forms of `with`.
+
+use crate::common::*;
+use gpured::math::exp;
+use gpured::ops::{Count, Max, Mean, Sum};
+use gpured::prelude::*;
+use half::bf16;
+
+fn softmax_of(row: &[f32]) -> Vec<f32> {
+    let top = row.iter().copied().fold(f32::MIN, f32::max);
+    let powers: Vec<f32> = row.iter().map(|v| exp(v - top)).collect();
+    let total = tree_sum(&powers);
+    powers.iter().map(|power| power / total).collect()
+}
+
+#[test]
+fn softmax_is_one_launch_with_the_bits_of_its_steps() -> Outcome {
+    let device = Device::auto()?.with_new_stream()?;
+    for (h, w) in [(500, 7), (90, 768), (9, 4099)] {
+        let host: Vec<f32> = noise(h * w).iter().map(|v| v / 64.0).collect();
+        let x = device.upload(&host)?;
+        let launches = device.counters().launches;
+        let powers = x.shape([h, w]).axis(1).with(Max).map(lambda!(|(v, top)| exp(v - top)));
+        let shares = powers.with(Sum).map(lambda!(|(power, total)| power / total)).collect()?;
+        assert!(device.counters().launches - launches <= 1);
+        assert_eq!(bits(&shares.to_vec()?), bits(&host.chunks(w).flat_map(softmax_of).collect::<Vec<_>>()));
+    }
+    Ok(())
+}
+
+#[test]
+fn rms_norm_takes_weights_and_narrow_items() -> Outcome {
+    let device = Device::auto()?;
+    let x = device.upload(&[3.0, -3.0, 8.0, 8.0].map(bf16::from_f32))?;
+    let gains = device.upload(&[1.0f32, 2.0])?;
+    let mut out = device.filled(4, bf16::ZERO)?;
+    x.shape([2, 2])
+        .map(lambda!(|v| v.to_f32()))
+        .axis(1)
+        .with(Mean.of(lambda!(|v: f32| v * v)))
+        .zip(gains.broadcast([2, 2]))
+        .map(lambda!(|((v, power), gain)| bf16::from_f32(v / power.sqrt() * gain)))
+        .collect_into(&mut out)?;
+    assert_eq!(out.to_vec()?, [1.0, -2.0, 1.0, 2.0].map(bf16::from_f32));
+    Ok(())
+}
+
+#[test]
+fn every_grouping_hands_its_result_back() -> Outcome {
+    let x = Device::auto()?.upload(&[1.0f32, 3.0, 10.0, 6.0])?;
+    let centre = lambda!(|(v, mean): (f32, f32)| v - mean);
+    assert_eq!(x.with(Mean).map(centre).collect()?.to_vec()?, [-4.0, -2.0, 5.0, 1.0]);
+    assert_eq!(x.shape([2, 2]).axis(0).with(Mean).map(centre).collect()?.to_vec()?, [-4.5, -1.5, 4.5, 1.5]);
+    assert_eq!(x.segments(&[0u32, 1, 1, 4]).with(Max).map(centre).collect()?.to_vec()?, [0.0, -7.0, 0.0, -4.0]);
+    assert_eq!(x.by_key(&[1u8, 0, 0, 1], 3).with(Mean).map(centre).collect()?.to_vec()?, [-2.5, -3.5, 3.5, 2.5]);
+    Ok(())
+}
+
+#[test]
+fn stages_feed_scans_and_reductions() -> Outcome {
+    let weights = Device::auto()?.upload(&[1.0f32, 1.0, 2.0, 4.0, 6.0, 0.0, 1.0, 1.0])?;
+    let shares = weights.chunks(4).with(Sum).map(lambda!(|(w, total)| w / total));
+    let draw = 0.4f32;
+    assert_eq!(Count.reduce(shares.scan(Sum).filter(lambda!(|below| below <= draw)))?.to_vec()?, [2, 0]);
+    Ok(())
+}
