@@ -147,6 +147,7 @@ mod manual {
         Integrations "../docs/integrations.md"
         Keys "../docs/keys.md"
         Scans "../docs/scans.md"
+        Stages "../docs/stages.md"
         Language "../docs/language.md"
         DeviceMacro "../gpured-macros/docs/device.md"
         LambdaMacro "../gpured-macros/docs/lambda.md"

@@ -65,6 +65,7 @@ fn sources() -> Result<Vec<String>, Error> {
         destination_sources()?,
         key_sources()?,
         scan_sources()?,
+        stage_sources()?,
     ]
     .concat())
 }
@@ -119,6 +120,19 @@ fn key_sources() -> Result<Vec<String>, Error> {
     .concat())
 }
 
+/// Chains that part of a warp, a cluster and many blocks hold, and one that goes stage by stage.
+fn stage_sources() -> Result<Vec<String>, Error> {
+    let (floats, keys, mut stored) = (vec![0f32; 1 << 16], vec![0u128; 1 << 16], vec![0f32; 1 << 16]);
+    let (x, shift) = (view(&floats), lambda!(|(v, top): (f32, f32)| v - top));
+    Ok([
+        ArgMin.cuda_sources(x.chunks(7).filter(lambda!(|v| v > 0.0)).with(Max).map(shift))?,
+        collect_sources(x.with(Max).map(shift).scan(Sum).with(Min), None::<&mut [(f32, f32)]>)?,
+        Sum.cuda_sources(x.storing(&mut stored))?,
+        Sum.cuda_sources(x.by_key(&keys, 3).with(Max).map(shift))?,
+    ]
+    .concat())
+}
+
 /// Each kernel of a scan, of compaction and of windows.
 fn scan_sources() -> Result<Vec<String>, Error> {
     let (floats, earlier) = (vec![0f32; 1 << 16], ArgMin.partial(&[1f32], 0)?);
@@ -128,6 +142,8 @@ fn scan_sources() -> Result<Vec<String>, Error> {
         collect_sources(x.filter(lambda!(|v| v > 0.0)), None::<&mut [f32]>)?,
         Sum.cuda_sources(x.shape([256, 256]).axis(0).scan(Sum).from_end())?,
         Sum.cuda_sources(x.segments(&[0u32; 9]).scan(Max))?,
+        Sum.cuda_sources(x.segments(&[0u32; 9000]).scan(Max))?,
+        collect_sources(x.slice(..1).broadcast([1 << 30]).scan(Max), None::<&mut [f32]>)?,
         Sum.cuda_sources(x.windows(5000))?,
     ]
     .concat())

@@ -176,6 +176,22 @@ fn schedules_of_scans() -> Outcome {
 }
 
 #[test]
+fn stages_are_scheduled() -> Outcome {
+    let (host, keys, mut stored) = (vec![0f32; 1 << 26], vec![0u32; 1 << 26], vec![0f32; 1 << 26]);
+    let (x, shift) = (view(&host), lambda!(|(v, result): (f32, f32)| v - result));
+    assert_schedules!(
+        "stages",
+        x.chunks(32).with(Max).map(shift).explain_collect(),
+        x.shape([1 << 14, 4096]).axis(1).with(Max).map(shift).with(Sum).map(shift).explain_collect(),
+        Max.explain(x.chunks(4099).with(Sum).map(shift).scan(Sum)),
+        x.chunks(131_072).with(Max).map(shift).explain_collect(),
+        x.with(Max).map(shift).explain_collect(),
+        x.segments(&keys[..1000]).with(Sum).map(shift).explain_collect(),
+        Sum.explain(x.storing(&mut stored)),
+    )
+}
+
+#[test]
 fn what_cannot_run_or_is_streamed_is_not_explained() {
     let (cpu, items) = (Device::cpu(), [1i32, 2]);
     assert!(matches!(Max.explain(&items[..0]), Err(Error::Empty { group: 0, .. })));

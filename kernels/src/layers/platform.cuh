@@ -127,7 +127,7 @@ template <int BYTES> GPURED_INLINE u64 index_through(const void* array, u64 inde
 // Has the second-level cache fetch the whole vectors among the `bytes` from `address` on, where one thread can ask for that.
 GPURED_INLINE void prefetch(Address address, u32 bytes) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  const Address first = (address + 15) & -16, end = (address + bytes) & -16;
+  const Address first = (address + 15) & -u64(16), end = (address + bytes) & -u64(16);
   if (first < end) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(u32(end - first)));
 #endif
 }

@@ -4,7 +4,7 @@ use crate::common::{bits, noise, skewed_keys, tree_sum};
 use cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
 use cudarc::driver::{CudaContext, CudaGraph, CudaStream};
 use gpured::ops::{Max, Sum};
-use gpured::{Error, Offsets, each, prelude::*, stack};
+use gpured::{Error, Offsets, each, in_place, prelude::*, stack};
 use std::sync::Arc;
 
 fn device_on(context: &Arc<CudaContext>) -> Outcome<(Arc<CudaStream>, Device)> {
@@ -372,5 +372,26 @@ fn a_graph_keeps_the_buffers_between_stages() -> Outcome {
         graph.launch()?;
         assert_eq!(greatest.to_vec().ok(), expected.map(|item| vec![item]));
     }
+    Ok(())
+}
+
+#[test]
+fn updates_in_place_and_fused_stages_replay() -> Outcome {
+    let (_alone, context) = context!();
+    let ((stream, device), host) = (device_on(&context)?, noise(40_000));
+    let (mut x, mut total) = (device.upload(&host)?, device.filled(1, 0.0f32)?);
+    let step = |x: &mut Buffer<f32>, total: &mut Buffer<f32>| -> Outcome {
+        in_place(&mut *x).chunks(20_000).with(Max).map(lambda!(|(v, top)| v - top / 2.0)).write_back()?;
+        Ok(Sum.reduce_into(in_place(x).map(lambda!(|v| 1.0 - v)).writing_back(), total)?)
+    };
+    step(&mut x, &mut total)?;
+    let graph = capture(&stream, || step(&mut x, &mut total))?;
+    graph.launch()?;
+    graph.launch()?;
+
+    let (mut expected, mut expected_total) = (Device::cpu().upload(&host)?, Device::cpu().filled(1, 0.0f32)?);
+    (0..3).try_for_each(|_| step(&mut expected, &mut expected_total))?;
+    let host = expected.to_vec()?;
+    assert_eq!((bits(&x.to_vec()?), total.to_vec()?), (bits(&host), vec![tree_sum(&host)]));
     Ok(())
 }

@@ -64,10 +64,16 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
     #[inline(always)]
     fn write(&self, run: &Run<'_>, count: usize, result: impl Fn(usize) -> Option<Op::Out>) -> Result<()> {
         let (first, stride) = (self.output.pointer::<Op::Out>().wrapping_add(run.output), run.output_stride);
-        for i in 0..count {
+        let write = |i: usize, stride: usize| {
             let Some(result) = result(i) else { return Err(Error::Empty { group: run.output + i * stride }) };
             // SAFETY: the promise made to `new`.
             unsafe { first.add(i * stride).write(result) };
+            Ok(())
+        };
+        // With a known stride the loop becomes vector instructions.
+        match stride {
+            1 => (0..count).try_for_each(|i| write(i, 1))?,
+            _ => (0..count).try_for_each(|i| write(i, stride))?,
         }
         self.meter.inspect(|meter| meter.advance(count));
         Ok(())
