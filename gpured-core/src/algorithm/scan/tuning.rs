@@ -75,7 +75,7 @@ const HOPPER: Tuning = Tuning {
         small_below: 48 << 10,
         warps: 8,
         defers: true,
-        least_radix: 8,
+        least_radix: 4,
         // Lengths below 3,000: 1,815 us, and 3,270 with 8 warps. Below 20,000: 1,265 and 1,149.
         segment_warps: 2,
         long_segment: 6000,

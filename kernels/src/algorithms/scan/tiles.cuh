@@ -124,8 +124,7 @@ template <class Pipeline, class Policy> struct ScanTiles {
     if constexpr (LOOKS_BACK) {
       if (own == TILE_WARPS - 1 && first_rank(args, task) + TILE < i64(task.length)) look_back(args, env, task).publish(total);
     }
-#pragma unroll 1
-    for (u32 bits = own; bits; bits &= bits - 1) warp.join_all(Prefix(ended[bits - 1][column]), prefixes);
+    if constexpr (TILE_WARPS > 1) warp.join_lefts(own, [&](u32 bits) { return ended[bits - 1][column]; }, prefixes);
   }
 
   // Joins the subtrees of the tiles before, and delivers. The whole block calls it.
@@ -136,10 +135,9 @@ template <class Pipeline, class Policy> struct ScanTiles {
         if (Lanes::along() == 0) lefts[bit][Lanes::column()] = left;
       });
       __syncthreads();
-#pragma unroll 1
-      for (u64 bits = task.tile; bits; bits &= bits - 1) warp.join_all(Prefix(lefts[__ffsll(bits) - 1][Lanes::column()]), prefixes);
+      warp.join_lefts(task.tile, [&](u64 bits) { return lefts[__ffsll(bits) - 1][Lanes::column()]; }, prefixes);
     } else if constexpr (LOOKS_BACK) {
-      look_back(args, env, task).for_each_left(0, 1, [&](u32, const Prefix& left) { warp.join_all(left, prefixes); });
+      look_back(args, env, task).for_each_left(0, 1, [&](u32, const Prefix& left) { warp.template join_all<false>(left, prefixes); });
     }
     warp.deliver(prefixes);
   }

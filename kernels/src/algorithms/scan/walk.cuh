@@ -53,11 +53,12 @@ template <class Pipeline, class Policy> struct ScanWalk {
       Prefix prefixes[Policy::DEPTH] = {};
       warp.scan(prefixes, prefetch, 0, [](u64) { return Prefix{}; });
       // The span ends a subtree that reaches up to the lowest clear bit of its number.
+      const u32 lowest = span & ~(span + 1);
+      const auto left = [&](u32 bits) { return from_lane(subtree, __ffs(bits) - 1); };
 #pragma unroll 1
-      for (u32 bits = span | (span + 1); bits; bits &= bits - 1) {
-        const u32 bit = __ffs(bits) - 1;
-        if (span >> bit & 1) warp.join_all(from_lane(subtree, bit), prefixes);
-        else if (const Prefix ended = Warp::last(prefixes); lane_index() == bit) subtree = ended;
+      for (u32 bits = lowest, half = 0; half < 2; bits = span - lowest, half++) {
+        warp.join_lefts(bits, left, prefixes);
+        if (const Prefix ended = Warp::last(prefixes); half == 0 && lane_index() == __popc(lowest)) subtree = ended;
       }
       warp.deliver(prefixes);
     }

@@ -118,15 +118,22 @@ template <class Pipeline, class Policy> struct WarpScan {
   // The last prefix of a full span. The whole warp calls it.
   static GPURED_INLINE Prefix last(const Prefix (&prefixes)[DEPTH]) { return Lanes::from(prefixes[DEPTH - 1], LANES - 1); }
 
-  GPURED_INLINE void join_all(const Prefix& left, Prefix (&prefixes)[DEPTH]) const {
-    if (DEPTH > 1 && rows == DEPTH) {
-#pragma unroll
-      for (Prefix& prefix : prefixes) join_on_left(items.env, left, prefix);
+  // Joins `left(bits)` on the left of every prefix, and again without the lowest of the `bits`, until there are none. The
+  // whole warp calls it. With the branch inside the loop, the compiler would keep two copies of the prefixes.
+  template <class Bits, class Left> GPURED_INLINE void join_lefts(Bits bits, Left left, Prefix (&prefixes)[DEPTH]) const {
+    if (DEPTH > 1 && __all_sync(ALL_LANES, rows == DEPTH)) {
+#pragma unroll 1
+      for (; bits; bits &= bits - 1) join_all<true>(left(bits), prefixes);
     } else {
+#pragma unroll 1
+      for (; bits; bits &= bits - 1) join_all<false>(left(bits), prefixes);
+    }
+  }
+
+  template <bool FULL> GPURED_INLINE void join_all(const Prefix left, Prefix (&prefixes)[DEPTH]) const {
 #pragma unroll
-      for (int i = 0; i < DEPTH; i++) {
-        if (i < rows) join_on_left(items.env, left, prefixes[i]);
-      }
+    for (int i = 0; i < DEPTH; i++) {
+      if (FULL || i < rows) join_on_left(items.env, left, prefixes[i]);
     }
   }
 
