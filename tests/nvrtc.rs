@@ -137,13 +137,15 @@ fn stage_sources() -> Result<Vec<String>, Error> {
 fn scan_sources() -> Result<Vec<String>, Error> {
     let (floats, earlier) = (vec![0f32; 1 << 16], ArgMin.partial(&[1f32], 0)?);
     let (x, mut pairs) = (view(&floats), (vec![0u64; 1 << 16], floats.clone()));
+    let many = x.slice(..1).broadcast([1 << 30]);
     Ok([
         collect_sources(x.scan(ArgMin).after(&earlier).exclusive(), Some((&mut pairs.0, &mut pairs.1)))?,
         collect_sources(x.filter(lambda!(|v| v > 0.0)), None::<&mut [f32]>)?,
+        collect_sources(many.filter_map(lambda!(|v| (v > 0.0).then_some(Aligned(v)))), None::<&mut [Aligned]>)?,
         Sum.cuda_sources(x.shape([256, 256]).axis(0).scan(Sum).from_end())?,
         Sum.cuda_sources(x.segments(&[0u32; 9]).scan(Max))?,
         Sum.cuda_sources(x.segments(&[0u32; 9000]).scan(Max))?,
-        collect_sources(x.slice(..1).broadcast([1 << 30]).scan(Max), None::<&mut [f32]>)?,
+        collect_sources(many.scan(Max), None::<&mut [f32]>)?,
         Sum.cuda_sources(x.windows(5000))?,
     ]
     .concat())

@@ -7,6 +7,8 @@ use half::bf16;
 
 pub const EPSILON: f32 = 1e-5;
 
+type Pair = (f32, f32);
+
 #[device]
 pub trait Stored: Value {
     fn widen(self) -> f32;
@@ -109,7 +111,7 @@ impl<'a, T: Stored> Matrix<'a, T> {
         sums.reduce_into(normal.zip(dy.wide()).axis(0), (&mut to.gains, &mut to.biases))?;
 
         let pulled = dy.wide().zip(self.repeat(gains)).map(lambda!(|(dy, gain): (f32, f32)| dy * gain));
-        let dx = lambda!(|(((n, dn), (along, sum)), scale): (((f32, f32), (f32, f32)), f32)| {
+        let dx = lambda!(|(((n, dn), (along, sum)), scale): ((Pair, Pair), f32)| {
             T::narrow(scale * (dn - (n * along + sum) * share))
         });
         normal.zip(pulled).axis(1).with(sums).zip(scales).map(dx).collect_into(&mut to.items)

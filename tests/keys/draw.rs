@@ -25,11 +25,6 @@ impl Spread {
     }
 }
 
-/// A length, or a stand-in that the emulator can get through.
-pub fn scaled(len: usize) -> usize {
-    if is_emulated() { len.min(20_011) } else { len }
-}
-
 /// The places of each group's items. A key from `groups` on is in none.
 pub fn members(keys: &[u32], groups: usize) -> Vec<Vec<usize>> {
     let mut members = vec![Vec::new(); groups];

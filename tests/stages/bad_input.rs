@@ -54,6 +54,15 @@ fn only_a_group_that_is_asked_needs_an_answer() -> Outcome {
     Ok(())
 }
 
+#[test]
+fn an_empty_group_leaves_the_stored_items_sound() -> Outcome {
+    let mut x = Device::auto()?.upload(&[1i32, 2])?;
+    let raised = in_place(&mut x).map(lambda!(|v| v + 1)).writing_back();
+    assert!(matches!(Max.reduce(raised.filter(lambda!(|v| v > 9))), Err(Error::Empty { .. })));
+    assert_eq!(x.to_vec()?, [2, 3]);
+    Ok(())
+}
+
 #[reduction(identity = 0)]
 fn small_sum(a: u32, b: u32) -> u32 {
     assert!(a < 1000 && b < 1000, "too large");

@@ -43,7 +43,7 @@ fn offsets_on_the_device_need_not_cover_the_items() -> Outcome {
     let model = Model::new(&host, between(&ends)).filter(&[]).with(&[]);
     assert_same(&chain!(x.segments(&offsets), (); filter with).collect()?.to_vec()?, &model.collect(), "some");
     let model = Model::new(&host, []).with(&[]);
-    assert_same(&chain!(x.segments(&[0u32; 0]), (); with).collect()?.to_vec()?, &model.collect(), "none");
+    assert_same(&chain!(x.segments(&[99_999u32]), (); with).collect()?.to_vec()?, &model.collect(), "none");
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use gpured::prelude::*;
 
 #[device]
 pub fn is_kept(item: u32) -> bool {
-    item % 4 > 0
+    !item.is_multiple_of(4)
 }
 
 /// Items, of which `None` is a hole, and the places of each group's.

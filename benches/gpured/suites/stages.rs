@@ -46,14 +46,14 @@ impl Checked for bf16 {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Layer {
+pub enum Module {
     Softmax,
     RmsNorm,
     LayerNorm,
 }
 
-const LAYERS: [(&str, Layer); 3] =
-    [("softmax", Layer::Softmax), ("rms norm", Layer::RmsNorm), ("layer norm", Layer::LayerNorm)];
+const LAYERS: [(&str, Module); 3] =
+    [("softmax", Module::Softmax), ("rms norm", Module::RmsNorm), ("layer norm", Module::LayerNorm)];
 
 pub fn cases(_: &Data) -> Vec<Case<'_>> {
     cases_of::<f32>().into_iter().chain(cases_of::<bf16>()).collect()
@@ -67,7 +67,7 @@ fn cases_of<T: Checked>() -> Vec<Case<'static>> {
                 forward::<T>(trial, layer, shape)
             }));
         }
-        if layer != Layer::Softmax {
+        if layer != Module::Softmax {
             cases.push(Case::new(format!("{name} backward {}", T::NAME), move |trial| backward::<T>(trial, layer)));
         }
     }
@@ -117,13 +117,13 @@ fn softmax<T: Stored>(x: Matrix<'_, T>, out: &mut Buffer<T>) -> gpured::Result<(
 }
 
 /// What `layer` makes of a `row`.
-fn definition<T: Stored>(layer: Layer, row: &[f64]) -> Vec<f64> {
+fn definition<T: Stored>(layer: Module, row: &[f64]) -> Vec<f64> {
     let (len, at) = (row.len() as f64, |index: u64| f64::from(activation::<T>(index).widen()));
-    let (total, centres): (f64, _) = (row.iter().map(|logit| logit.exp()).sum(), f64::from(layer == Layer::LayerNorm));
+    let (total, centres): (f64, _) = (row.iter().map(|logit| logit.exp()).sum(), f64::from(layer == Module::LayerNorm));
     let mean = centres * row.iter().sum::<f64>() / len;
     let root = (row.iter().map(|item| (item - mean).powi(2)).sum::<f64>() / len + f64::from(EPSILON)).sqrt();
     let result = |(item, column): (&f64, u64)| match layer {
-        Layer::Softmax => item.exp() / total,
+        Module::Softmax => item.exp() / total,
         _ => (item - mean) / root * at(GAINS + column) + centres * at(BIASES + column),
     };
     row.iter().zip(0..).map(result).collect()
@@ -143,18 +143,18 @@ fn agree_with_pytorch<T: Checked>(trial: &Trial<'_>, output: usize, got: &Buffer
     })
 }
 
-pub fn forward<T: Checked>(trial: &mut Trial<'_>, layer: Layer, shape: [usize; 2]) -> Result {
+pub fn forward<T: Checked>(trial: &mut Trial<'_>, layer: Module, shape: [usize; 2]) -> Result {
     let (data, inputs) = (trial.data, Inputs::<T>::new(trial.data, shape)?);
     let [rows, width] = inputs.shape;
     let (gains, biases) = (activations(data, GAINS, width)?, activations(data, BIASES, width)?);
     let (mut out, mut copy) = (inputs.first().items.collect()?, inputs.first().items.collect()?);
     let job = |x: Matrix<'_, T>, out: &mut Buffer<T>| match layer {
-        Layer::Softmax => softmax(x, out),
-        Layer::RmsNorm => x.rms_norm(&gains, out),
-        Layer::LayerNorm => x.layer_norm(&gains, &biases, out),
+        Module::Softmax => softmax(x, out),
+        Module::RmsNorm => x.rms_norm(&gains, out),
+        Module::LayerNorm => x.layer_norm(&gains, &biases, out),
     };
     job(inputs.first(), &mut out)?;
-    let slack = if layer == Layer::Softmax { 0.0 } else { 1e-5 };
+    let slack = if layer == Module::Softmax { 0.0 } else { 1e-5 };
     agree_with_pytorch(trial, 0, &out, slack)?;
     for first in sampled_indices(rows).map(|row| row * width) {
         let row: Vec<f64> = (first..first + width).map(|index| activation::<T>(index as u64).widen().into()).collect();
@@ -171,13 +171,13 @@ pub fn forward<T: Checked>(trial: &mut Trial<'_>, layer: Layer, shape: [usize; 2
         .run(trial)
 }
 
-fn backward<T: Checked>(trial: &mut Trial<'_>, layer: Layer) -> Result {
+fn backward<T: Checked>(trial: &mut Trial<'_>, layer: Module) -> Result {
     let (data, inputs) = (trial.data, Inputs::<T>::new(trial.data, TRAINED)?);
     let shape @ [rows, width] = inputs.shape;
     let (gains, pulls) = (activations(data, GAINS, width)?, activations(data, PULLS, rows * width)?);
     let (dy, mut gradients) = (Matrix { items: pulls.slice(..), shape }, Gradients::new(&data.device, shape)?);
     let job = |x: Matrix<'_, T>, gradients: &mut Gradients<T>| match layer {
-        Layer::LayerNorm => x.layer_norm_backward(&gains, dy, gradients),
+        Module::LayerNorm => x.layer_norm_backward(&gains, dy, gradients),
         _ => x.rms_norm_backward(&gains, dy, gradients),
     };
     job(inputs.first(), &mut gradients)?;

@@ -164,8 +164,10 @@ fn reduction<I: Input, Op: Reduction<I::Item>, P: Parts<Op::Out>>(
         reduce::expect_an_answer(job, &recipe, Phase::Whole(mode))?;
     }
     let mut inspection = Inspection::new(purpose, job)?;
-    let is_needless = purpose == Purpose::Prepare && !job.device().is_gpu();
-    if !is_needless && !(job.has_stages() && call.with_held::<P>(grouping, mode, &mut |held| inspection.held(held))?) {
+    if purpose == Purpose::Prepare && !job.device().is_gpu() {
+        return Ok(inspection);
+    }
+    if !(job.has_stages() && call.with_held::<P>(grouping, mode, &mut |held| inspection.held(held))?) {
         inspection.reduction(job, &recipe, Phase::Whole(mode))?;
     }
     Ok(inspection)

@@ -4,7 +4,7 @@ use crate::api::destination::Destination;
 use crate::api::input::{Input, IntoView, Unfiltered, View, stored_operand};
 use crate::error::{Error, Result};
 use crate::job::{Bindings, Body, Cursor, Origin, Outputs, Unsplit, WithoutHoles};
-use crate::memory::{Array, ArrayMut, Buffer, Device, Layout, Shape, UseRecord};
+use crate::memory::{Array, ArrayMut, Buffer, Device, Layout, Shape, UseRecord, ViewError};
 use crate::schedule::TRACKED_UNDER_CAPTURE;
 use crate::sealed::Sealed;
 use cudarc::driver::{CudaEvent, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, SyncOnDrop};
@@ -187,7 +187,7 @@ impl<T: Value> BorrowedMut<'_, T> {
 }
 
 single_destinations! {
-    impl[] BorrowedMut<'_, T>, |borrowed| borrowed.array.reborrow();
+    impl[] BorrowedMut<'_, T>, |borrowed| borrowed.array;
     impl[] &mut BorrowedMut<'_, T>, |borrowed| borrowed.array.reborrow();
 }
 

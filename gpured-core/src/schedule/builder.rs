@@ -189,7 +189,8 @@ impl<'a> Schedule<'a> {
     /// Whether a kernel cannot look at so many statuses of inputs itself: with the gate they are too many, or it may
     /// write one while its other threads still read that.
     pub(super) fn must_gather(&self, statuses: usize) -> bool {
-        let writes_one = self.pipeline.is_some_and(|it| it.bindings.updates_in_place && it.program.panics);
+        let writes_one =
+            self.pipeline.is_some_and(|it| it.bindings.updates_in_place && (it.program.panics || it.can_refuse));
         let first = self.launches.iter().find(|launch| launch.step == Some(0));
         statuses + usize::from(first.map_or(self.gate, |launch| launch.gate) != Address(0)) > UPSTREAMS
             || (writes_one && statuses > 0)

@@ -8,17 +8,17 @@ mod tpch;
 
 use half::bf16;
 
-use super::stages::{Checked, Layer, forward};
+use super::stages::{Checked, Module, forward};
 use super::top_k::top_k_of_rows;
 use crate::data::Data;
 use crate::trial::Case;
 
 pub fn cases(_: &Data) -> Vec<Case<'_>> {
     vec![
-        square::<f32>("rms norm f32", Layer::RmsNorm),
-        square::<bf16>("rms norm bf16", Layer::RmsNorm),
-        square::<f32>("softmax f32", Layer::Softmax),
-        square::<bf16>("softmax bf16", Layer::Softmax),
+        square::<f32>("rms norm f32", Module::RmsNorm),
+        square::<bf16>("rms norm bf16", Module::RmsNorm),
+        square::<f32>("softmax f32", Module::Softmax),
+        square::<bf16>("softmax bf16", Module::Softmax),
         Case::new("top 50 of 64x131072", |trial| top_k_of_rows::<50>(trial, 64, 131_072)),
         Case::new("TPC-H query 6", tpch::query_6),
         Case::new("TPC-H query 1", tpch::query_1),
@@ -32,6 +32,6 @@ pub fn cases(_: &Data) -> Vec<Case<'_>> {
     ]
 }
 
-fn square<T: Checked>(name: &str, layer: Layer) -> Case<'static> {
+fn square<T: Checked>(name: &str, layer: Module) -> Case<'static> {
     Case::new(name, move |trial| forward::<T>(trial, layer, [4096; 2]))
 }

@@ -27,9 +27,9 @@ impl Writes {
 }
 
 pub fn program(job: &Job<'_>, recipe: &dyn Recipe, writes: Writes) -> Result<&'static (Program, Costs)> {
-    static PROGRAMS: ProgramCache<((TypeId, TypeId), (bool, bool)), Costs> = ProgramCache::new();
+    static PROGRAMS: ProgramCache<([TypeId; 2], bool, bool), Costs> = ProgramCache::new();
     let (items, count) = writes.items_and_count();
-    PROGRAMS.get((recipe.types(), (items, count)), &job.bindings, |cx| {
+    PROGRAMS.get((recipe.types(), items, count), &job.bindings, |cx| {
         let (mut text, costs) = map::program(recipe.emit(cx));
         text.parts.retain(|_| items);
         text.parts.extend(count.then(|| Part { path: Part::APART.into(), element: Element::of::<u64>() }));
@@ -56,7 +56,9 @@ pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, writes: Writes, targe
     let tiles = space.length.div_ceil(THREADS * depth).max(1);
     let resident_blocks = if depth > 1 { tuning.resident_blocks.min(target.blocks_per_multiprocessor()) } else { 1 };
     let filling = target.multiprocessors() * tuning.resident_blocks;
-    let defers = writes_items && tiles > filling && depth * held <= target.shared_bytes_per_thread() && tuning.defers;
+    // A thread parks its items and two words, which the alignment of a large item would round up too far.
+    let can_park = held <= 32 && depth * held <= target.shared_bytes_per_thread();
+    let defers = writes_items && tiles > filling && can_park && tuning.defers;
     let (mailbox, tidied_words) = mailbox(&mut schedule, tiles, 32, size_of::<u64>());
     let arguments =
         CompactArguments { count: space.length, room, ahead: tuning.prefetch_distance, mailbox, tidied_words };

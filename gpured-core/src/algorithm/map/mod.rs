@@ -128,7 +128,7 @@ pub type Launcher<'l> = &'l dyn Fn(&Gpu, &Job<'_>, &dyn Recipe, &mut [ArrayMut<'
 /// Describes a call as C++, should its kernels not be compiled yet.
 pub trait Recipe {
     /// With the steps chosen at run time, these decide the code: the types of the input, and of where its items go.
-    fn types(&self) -> (TypeId, TypeId);
+    fn types(&self) -> [TypeId; 2];
 
     /// The input, the type of its items, and their parts.
     fn emit(&self, cx: &mut Cx) -> (InputCode, CppType, Vec<Part>);
@@ -137,8 +137,8 @@ pub trait Recipe {
 struct Typed<'j, 'a, I, P>(&'j TypedJob<'a, I>, PhantomData<P>);
 
 impl<I: Producer, P: Parts<I::Item>> Recipe for Typed<'_, '_, I, P> {
-    fn types(&self) -> (TypeId, TypeId) {
-        (typeid::of::<I>(), TypeId::of::<P>())
+    fn types(&self) -> [TypeId; 2] {
+        [typeid::of::<I>(), TypeId::of::<P>()]
     }
 
     fn emit(&self, cx: &mut Cx) -> (InputCode, CppType, Vec<Part>) {
@@ -164,7 +164,7 @@ pub fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, outputs: &mut [Arra
 
 #[inline]
 fn program_of(job: &Job<'_>, recipe: &dyn Recipe) -> Result<&'static (Program, Costs)> {
-    static PROGRAMS: ProgramCache<(TypeId, TypeId), Costs> = ProgramCache::new();
+    static PROGRAMS: ProgramCache<[TypeId; 2], Costs> = ProgramCache::new();
     PROGRAMS.get(recipe.types(), &job.bindings, |cx| program(recipe.emit(cx)))
 }
 

@@ -68,6 +68,10 @@ pub fn with_held(mut bindings: Bindings<'_>, ending: Ending<'_>, then: WithHeld<
     let Some(rows) = Measured::of(&held, ending, bindings.items()) else { return Ok(false) };
     let job = rows.job(bindings)?;
     let program = program::of(ending, &job.bindings)?;
+    // A failure sticks to all the outputs of a launch, and an empty group is no reason to lose stored items.
+    if !stores.is_empty() && program.1.can_refuse(&rows) {
+        return Ok(false);
+    }
     let Some((team, rows)) = Team::choose(&job, rows, &program.1, target) else { return Ok(false) };
     then(&Held { job: &job, stores: &stores, rows, team, mode, program }).map(|()| true)
 }

@@ -75,7 +75,8 @@ impl Team {
             true => largest.within_a_warp(rows.longest, lines.item_bytes(), tuning),
             false => largest.over_warps(rows.longest, target, tuning)?,
         };
-        let team = team.thinned(rows, target, tuning);
+        // A cluster waits for its blocks at its first tree, and a row that may be split need have none.
+        let team = if rows.may_split { team } else { team.thinned(rows, target, tuning) };
         let is_wasteful = rows.count.saturating_mul(team.capacity()) / tuning.most_waste > items;
         (!is_wasteful).then_some((team, rows))
     }
@@ -123,8 +124,7 @@ impl Team {
 pub fn schedule<'a>(held: &Held<'a, '_>, job: &'a Job<'_>) -> Result<Schedule<'a>> {
     let (&Held { rows, team, mode, program: (program, facts), .. }, target) = (held, Target::shown_for(job.device()));
     let (space, items, tuning) = (space_of(job), job.bindings.items(), target.tuning(GENERATIONS));
-    let reduction = facts.reduction.as_ref();
-    let can_refuse = reduction.is_some_and(|it| it.refuses_empty && (it.filters || rows.segments.is_some()));
+    let (reduction, can_refuse) = (facts.reduction.as_ref(), facts.can_refuse(&rows));
     let results = if reduction.is_none() {
         items
     } else if rows.are_pieces {

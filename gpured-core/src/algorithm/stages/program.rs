@@ -1,6 +1,7 @@
 //! A chain as the steps that `stages/stages.cuh` lists.
 
 use super::Ending;
+use super::rows::Measured;
 use crate::algorithm::reduce::Phase;
 use crate::algorithm::reduce::plan::Costs;
 use crate::algorithm::reduce::program::{Code, costs, result_members, tree_members};
@@ -116,6 +117,11 @@ fn emit(ending: Ending<'_>, cx: &mut Cx) -> (ProgramText, Facts) {
 }
 
 impl Facts {
+    /// Whether its reduction may come to an empty one among the `rows`, and have no answer.
+    pub fn can_refuse(&self, rows: &Measured<'_>) -> bool {
+        self.reduction.as_ref().is_some_and(|it| it.refuses_empty && (it.filters || rows.segments.is_some()))
+    }
+
     fn weigh_tree(&mut self, costs: Costs, joins: usize) {
         self.instructions += costs.lift + joins * costs.combine.max(1);
         self.node_bytes += costs.node_bytes;

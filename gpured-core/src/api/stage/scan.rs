@@ -97,8 +97,8 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Scan<'_, S, Op> {
                 "streamed data is scanned from its start only; upload it, or stream a reversed view"
             }
             _ if streams && !has_flat_pieces(&job.bindings) => {
-                "a scan of streamed data cannot be zipped with a broadcast or permuted view of a buffer; \
-                 `view` that data on the host instead"
+                "a scan of streamed data cannot be zipped with a broadcast or permuted view of a buffer, nor follow \
+                 `with` along an axis; `view` that data on the host instead, or take `chunks`"
             }
             Some(_) if self.from_end => {
                 "a scan `from_end` cannot carry on `after` a partial result, whose items come first"
