@@ -65,7 +65,9 @@ def cases(shrink: Shrink) -> list[Case]:
         found += [
             Case(f"rms norm backward {name}", trained, [backward(rms_norm, 2)]),
             Case(f"layer norm backward {name}", trained, [backward(layer_norm, 3)]),
-            Case(f"cross-entropy {name}", partial(labelled_logits, dtype, shrink(4096), shrink(32000)), [cross_entropy]),
+            Case(
+                f"cross-entropy {name}", partial(labelled_logits, dtype, shrink(4096), shrink(32000)), [cross_entropy]
+            ),
         ]
         for title, layer in {"softmax": softmax, "rms norm": rms_norm, "layer norm": layer_norm}.items():
             for rows, width in SHAPES:
