@@ -29,3 +29,9 @@ s/^(impl<Op, T> UnwindSafe for Partial<Op, T> where ).*::Acc: UnwindSafe$/\1<Op 
 
 # `collect` takes inputs with holes too.
 s/^Input: fn collect\(self\) -> .*>$/& where Self: Unfiltered/
+
+# A sealed trait states what all its types already have.
+s/^(Unfiltered: pub trait Unfiltered: Input) where Self::Presence$/\1/
+
+# A table has gained two auto traits.
+s/^(impl<'a, T> )((Ref)?UnwindSafe for Table<'a, T>).*/\1!\2/

@@ -70,7 +70,7 @@ macro_rules! split {
     ($($index:tt $D:ident $T:ident),*) => {
         impl<$($D: Sealed),*> Sealed for ($($D,)*) {}
 
-        impl<$($T: Value, $D: Destination<$T>),*> Destination<($($T,)*)> for ($($D,)*) {
+        impl<$($T, $D: Destination<$T>),*> Destination<($($T,)*)> for ($($D,)*) {
             type Parts = ($($D::Parts,)*);
 
             fn bind<'s>(self, outputs: &mut Outputs<'s>) -> Result<(), ViewError> where Self: 's {

@@ -24,6 +24,8 @@ impl Part {
 
 /// How a result of type `T` is split among arrays: not at all, or a tuple field by field.
 pub trait Parts<T>: 'static {
+    /// `T`, which is thus known to be a value.
+    type Whole: Value;
     const COUNT: usize;
 
     fn list() -> Vec<Part>;
@@ -64,6 +66,7 @@ impl Split {
 pub struct Unsplit;
 
 impl<T: Value> Parts<T> for Unsplit {
+    type Whole = T;
     const COUNT: usize = 1;
 
     fn list() -> Vec<Part> {
@@ -102,7 +105,8 @@ impl<T: Value> Parts<T> for Unsplit {
 
 macro_rules! split {
     ($($index:tt $P:ident $T:ident),*) => {
-        impl<$($T: Value, $P: Parts<$T>),*> Parts<($($T,)*)> for ($($P,)*) {
+        impl<$($T, $P: Parts<$T>),*> Parts<($($T,)*)> for ($($P,)*) {
+            type Whole = ($($P::Whole,)*);
             const COUNT: usize = 0 $(+ $P::COUNT)*;
 
             fn list() -> Vec<Part> {
@@ -111,7 +115,7 @@ macro_rules! split {
 
             fn emit_operands(cx: &mut Cx, body: &mut Body) -> String {
                 let fields = [$($P::emit_operands(cx, body)),*];
-                body.tuple::<($($T,)*)>(cx, &fields)
+                body.tuple::<Self::Whole>(cx, &fields)
             }
 
             #[inline(always)]
