@@ -69,6 +69,7 @@ extern crate self as gpured;
 pub mod laws;
 pub mod math;
 pub mod ops;
+mod select;
 
 pub use gpured_core::diagnose;
 pub use gpured_core::grouping::{SizedSource, Source, each, stack};
@@ -87,6 +88,8 @@ pub use gpured_core::{
     Buffer, Chain, Counters, Destination, Device, Error, Explanation, Func, Groups, Offsets, Pinned, Result, Table,
     Value,
 };
+pub use gpured_core::select::Ranked;
+pub use select::Select;
 pub use gpured_macros::{Value, device, lambda, reduction};
 
 /// The types that adaptors, groupings, combinators and borrows return, and the traits of their arguments.
@@ -108,6 +111,8 @@ pub mod types {
     #[cfg(feature = "mpi")]
     pub use gpured_core::partial::Across;
     pub use gpured_core::partial::Shards;
+    pub use crate::select::Number;
+    pub use gpured_core::select::RankSource;
     pub use gpured_core::stage::{Scan, StageSource, Storing, With};
     pub use gpured_core::{IntoOffsets, Offset, SliceMut};
 }
@@ -115,7 +120,7 @@ pub mod types {
 /// What most programs need.
 pub mod prelude {
     #[doc(no_inline)]
-    pub use crate::{Buffer, Device, Input, Operator, Value, device, each, lambda, reduction, stack, view};
+    pub use crate::{Buffer, Device, Input, Operator, Select, Value, device, each, lambda, reduction, stack, view};
 }
 
 #[doc(hidden)]

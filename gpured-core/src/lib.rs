@@ -51,7 +51,7 @@ pub use api::input::Input;
 pub use api::operator::{Accumulate, Operator, Reduction};
 #[doc(hidden)]
 pub use api::testing;
-pub use api::{grouping, input, operator, stage};
+pub use api::{grouping, input, operator, select, stage};
 pub use distributed::partial;
 pub use error::{Error, Result};
 pub use gpured_driver::diagnose;

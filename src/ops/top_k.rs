@@ -43,16 +43,7 @@ impl<T: Extremum, const K: usize> Ranking<T, K> {
 /// # Ok::<(), gpured::Error>(())
 /// ```
 ///
-/// For the smallest items, reverse their order with [`of`](crate::Operator::of): by `-x` for floats, and by `!x` for
-/// integers, where `-x` would overflow. The same step brings the values back.
-///
-/// ```
-/// use gpured::{ops::TopK, prelude::*};
-///
-/// let smallest = TopK::<2>.of(lambda!(|x: i32| !x)).reduce(&[4, i32::MIN, -7])?;
-/// assert_eq!(smallest.map(|entry| entry.map(|(_, x)| !x)), [Some(i32::MIN), Some(-7)]);
-/// # Ok::<(), gpured::Error>(())
-/// ```
+/// [`top_k`](crate::Select::top_k) takes any `k` at run time, and [`bottom_k`](crate::Select::bottom_k) gives the smallest.
 #[reduction(
     identity = Ranking { places: [0; K], values: [T::default(); K], len: 0 },
     lift = |x: T, at: u64| Ranking { places: [at; K], values: [x; K], len: 1 },

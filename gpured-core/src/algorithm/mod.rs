@@ -5,6 +5,7 @@
 #[allow(unsafe_code, reason = "the CPU's inner loops move through operands with it")]
 mod host;
 mod loads;
+mod route;
 mod target;
 
 pub mod by_key;
@@ -16,6 +17,7 @@ pub mod offsets;
 pub mod reduce;
 pub mod runs;
 pub mod scan;
+pub mod select;
 pub mod stages;
 
 pub use target::Target;

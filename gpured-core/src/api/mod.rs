@@ -9,5 +9,6 @@ pub mod grouping;
 pub mod input;
 mod inspect;
 pub mod operator;
+pub mod select;
 pub mod stage;
 pub mod testing;

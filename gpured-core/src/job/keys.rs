@@ -48,6 +48,8 @@ pub struct Keys<'a> {
     pub bindings: Bindings<'a>,
     /// All of them as one group.
     pub space: IterationSpace,
+    /// That of an array with an item for each.
+    pub places: IterationSpace,
     pub groups: usize,
 }
 
@@ -58,7 +60,8 @@ impl<'a> Keys<'a> {
         source.bind_keys(&mut bindings)?;
         bindings.admit_tables()?;
         super::streaming::refuse(&bindings)?;
-        Ok(Self { source, space: IterationSpace::whole(&bindings.operands), bindings, groups })
+        let space = IterationSpace::whole(&bindings.operands);
+        Ok(Self { source, places: IterationSpace::flat(space.length), space, bindings, groups })
     }
 
     pub fn len(&self) -> usize {
@@ -72,7 +75,7 @@ impl<'a> Keys<'a> {
 
     /// The same keys, read from a `copy` of their bindings.
     pub fn over<'c>(&'c self, copy: Bindings<'c>) -> Keys<'c> {
-        Keys { source: self.source, bindings: copy, space: self.space.clone(), groups: self.groups }
+        Keys { source: self.source, bindings: copy, space: self.space.clone(), places: self.places.clone(), groups: self.groups }
     }
 }
 

@@ -14,8 +14,6 @@ pub struct Sequences {
     pub period: usize,
     /// All the lines as one, in the order of the outer places.
     pub end_to_end: IterationSpace,
-    /// That of an array with an item for each place along a line.
-    pub line: IterationSpace,
 }
 
 /// What cuts a line.
@@ -71,7 +69,7 @@ impl Sequences {
     }
 
     fn of(space: IterationSpace, period: usize) -> Self {
-        Self { end_to_end: end_to_end(&space), line: IterationSpace::flat(space.length), space, period }
+        Self { end_to_end: end_to_end(&space), space, period }
     }
 
     pub fn items(&self) -> usize {

@@ -1,6 +1,7 @@
-use super::{Grouped, Source};
+use super::Source;
 use crate::algorithm::by_key::distinct;
 use crate::algorithm::reduce::Reduce;
+use crate::api::call;
 use crate::api::input::Input;
 use crate::api::operator::Reduction;
 use crate::api::stage::StageSource;
@@ -68,6 +69,17 @@ impl<I: Input, K: Input<Item: SortKey>> GroupBy<I, K> {
         self.staged(|source| stage(source, false))
     }
 
+    /// The distinct keys, and what `then` makes of their groups. `bindings` are those of its call.
+    pub(crate) fn with_keys<'s, R>(
+        &'s self,
+        mut bindings: Bindings<'s>,
+        then: impl FnOnce(&Grouping<'_>) -> Result<R>,
+    ) -> Result<(Buffer<K::Item>, R)> {
+        self.admit(&mut bindings)?;
+        let (distinct, groups) = self.find(bindings.device.get())?;
+        Ok((distinct, then(&Grouping::Cut(Along::Items, Cutter::Keys(&groups, groups.count)))?))
+    }
+
     fn find(&self, device: &Device) -> Result<(Buffer<K::Item>, Groups)> {
         let keys = job::bind(&self.keys, |_| ())?;
         let collected = Collected::new(&keys, device)?;
@@ -105,9 +117,7 @@ impl<I: Input, K: Input<Item: SortKey>> Source for GroupBy<I, K> {
     type Output<R: Value> = (Buffer<K::Item>, Buffer<R>);
 
     fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<(Buffer<K::Item>, Buffer<Op::Out>)> {
-        let mut items = Reduce::bind(op, &self.input)?;
-        self.admit(&mut items)?;
-        let (distinct, groups) = self.find(items.device.get())?;
-        Ok((distinct, Grouped::new(&self.input, Grouping::Whole).in_groups(&groups).reduce_with(op)?))
+        let bindings = Reduce::bind(op, &self.input)?;
+        self.with_keys(bindings, |grouping| call::reduce_to_buffer::<_, _, &Groups>(op, &self.input, grouping))
     }
 }

@@ -52,6 +52,17 @@ impl<'a, I: Input, K: Key> Runs<'a, I, K> {
         self.staged(|source| stage(source, false))
     }
 
+    /// The keys of the runs, and what `then` makes of those. `bindings` are those of its call.
+    pub(crate) fn with_keys<'s, R>(
+        &'s self,
+        mut bindings: Bindings<'s>,
+        then: impl FnOnce(&Grouping<'_>) -> Result<R>,
+    ) -> Result<(Buffer<K>, R)> {
+        self.admit(&mut bindings)?;
+        let (keys, starts) = self.find(bindings.device.get())?;
+        Ok((keys, then(&Grouping::Segments(starts.into_boundaries()))?))
+    }
+
     fn find(&self, device: &Device) -> Result<(Buffer<K>, Buffer<u64>)> {
         runs::find(device, self.keys.contiguous("`runs`")?)
     }
@@ -84,11 +95,7 @@ impl<I: Input, K: Key> Source for Runs<'_, I, K> {
     type Output<R: Value> = (Buffer<K>, Buffer<R>);
 
     fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<(Buffer<K>, Buffer<Op::Out>)> {
-        let mut bindings = Reduce::bind(op, &self.input)?;
-        self.admit(&mut bindings)?;
-        let (run_keys, starts) = self.find(bindings.device.get())?;
-        let results =
-            call::reduce_to_buffer::<_, _, NoKeys>(op, &self.input, &Grouping::Segments(starts.into_boundaries()))?;
-        Ok((run_keys, results))
+        let bindings = Reduce::bind(op, &self.input)?;
+        self.with_keys(bindings, |grouping| call::reduce_to_buffer::<_, _, NoKeys>(op, &self.input, grouping))
     }
 }

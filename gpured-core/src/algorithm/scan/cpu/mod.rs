@@ -3,18 +3,17 @@
 //! `route` finds a group's items, and `prefixes` takes them in blocks. Both see only nodes, which `typed` makes and joins.
 
 mod prefixes;
-mod route;
 mod typed;
 
 use super::sequences::{Cuts, Sequences};
 use crate::algorithm::host::share_out;
 use crate::algorithm::reduce::Reducer;
+use crate::algorithm::route::Route;
 use crate::algorithm::{by_key, offsets};
 use crate::error::Result;
 use crate::job::{Job, Parts, Prefixes, Presence, Producer, ProgressMeter, TypedJob, Unsplit};
 use crate::memory::ArrayMut;
 use prefixes::{Scanner, Subtrees};
-use route::Route;
 use std::ops::Range;
 use typed::{ScanFolds, Typed};
 

@@ -1,6 +1,6 @@
 //! The prefixes of one group, block by block. A rank counts the group's items in the order of the scan.
 
-use super::route::{Group, Run};
+use crate::algorithm::route::{Group, Run};
 use super::typed::ScanFolds;
 use crate::algorithm::floor_power;
 use crate::algorithm::host::GRAIN;

@@ -1,6 +1,6 @@
 //! The only CPU code of a scan that is compiled anew for each operator and input.
 
-use super::route::Run;
+use crate::algorithm::route::Run;
 use crate::algorithm::host::{Dense, Moved, fill};
 use crate::algorithm::reduce::Reducer;
 use crate::algorithm::reduce::cpu::{self as reduce, Node};

@@ -59,7 +59,7 @@ pub fn schedule<'a>(
             (offsets::Located::within(&mut schedule, boundaries)?, count, Integers::default())
         }
         Cuts::Keys(keys) => {
-            let members = by_key::add_members(&mut schedule, keys, &sequences.line, target)?;
+            let members = by_key::add_members(&mut schedule, keys, &keys.places, target)?;
             (offsets::Located::at(members.offsets, keys.groups), keys.groups, members.order)
         }
     };

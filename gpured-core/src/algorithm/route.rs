@@ -1,8 +1,7 @@
-//! Where the items of a scan's groups lie on the host, and where their results go.
+//! Where the items of a group lie on the host, in order, and where a scan's results go.
 
-use super::super::sequences::Cuts;
-use crate::algorithm::host::{Addressing, Line, Place};
-use crate::job::{Boundaries, IterationSpace, Job};
+use super::host::{Addressing, Line, Place};
+use crate::job::{Boundaries, GroupLayout, IterationSpace, Job};
 use crate::memory::Array;
 use std::ops::Range;
 
@@ -20,7 +19,8 @@ pub struct Route<'a> {
 pub struct Group<'a> {
     route: &'a Route<'a>,
     start: Place,
-    output: usize,
+    /// That of its line.
+    pub output: usize,
     first: usize,
     pub len: usize,
 }
@@ -38,7 +38,7 @@ pub struct Run<'a> {
 impl<'a> Route<'a> {
     pub fn new(job: &'a Job<'_>, space: &'a IterationSpace, order: Option<&'a [u64]>) -> Self {
         let (addressing, list) = (Addressing::new(&job.bindings, space), job.bindings.list());
-        let is_each = matches!(Cuts::of(job), Cuts::Offsets(Boundaries::Vectors, _));
+        let is_each = matches!(job.groups, GroupLayout::Ragged { boundaries: Boundaries::Vectors, .. });
         let (stack, each) = if is_each { (None, list) } else { (list, None) };
         Self { line: addressing.line(&space.inner[0]), addressing, space, order, stack, each }
     }

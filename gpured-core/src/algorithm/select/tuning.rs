@@ -1,0 +1,28 @@
+//! The numbers that the planner of selections goes by.
+
+use crate::algorithm::target::Generations;
+
+pub struct Tuning {
+    /// Of the keys or the items that a thread holds.
+    pub thread_bytes: usize,
+    /// The instructions that those may take, which bounds the time to compile.
+    pub unroll_budget: usize,
+    pub resident_blocks: usize,
+    /// Long groups are cut into about as many chunks as there are resident blocks, of no fewer items than this.
+    pub least_chunk: usize,
+    /// A block has room for so many candidates where few are wanted, and otherwise for as many as fit `candidate_bytes`.
+    pub few_candidates: usize,
+    pub candidate_bytes: usize,
+}
+
+/// No other values have been timed beside these.
+const HOPPER: Tuning = Tuning {
+    thread_bytes: 64,
+    unroll_budget: 1024,
+    resident_blocks: 4,
+    least_chunk: 8192,
+    few_candidates: 1024,
+    candidate_bytes: 32 << 10,
+};
+
+pub const GENERATIONS: Generations<Tuning> = &[(90, HOPPER)];

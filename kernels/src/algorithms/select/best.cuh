@@ -1,0 +1,160 @@
+// The best items of a long group.
+//
+// A block keeps candidates in shared memory. When that is full it sorts them and drops all but the best, and the last of
+// those is from then on the bar that an item must pass. The last block of a group does the same with what all have kept.
+#pragma once
+
+#include "chunk.cuh"
+#include "group.cuh"
+
+namespace gpured {
+
+template <class Group, int DEPTH, int CAPACITY> struct BestOfChunk {
+  using Key = typename Group::Key;
+  using Place = typename Group::Place;
+
+  static constexpr u32 TILE = THREADS * DEPTH;
+
+  struct Entry {
+    Key key;
+    Place place;
+    GPURED_INLINE bool precedes(const Entry& other) const { return key > other.key || (key == other.key && place < other.place); }
+  };
+
+  struct Shared {
+    Entry entries[CAPACITY];
+    u32 size;
+    u32 overflowed_in[2];  // the last turn of each parity in which an entry found no room
+  };
+
+  // No item is there, so every item precedes it.
+  static GPURED_INLINE Entry none() { return {0, Place(-1)}; }
+
+  const Group& group;
+  Shared& shared;
+  u32 wanted;
+  Entry bar = none();
+  u32 turn = 1;
+
+  // Leaves the best candidates in order, and gives their number. It starts after a barrier, and ends with one.
+  GPURED_INLINE u32 sort() {
+    const u32 size = agreed(lesser<u32>(shared.size, CAPACITY));
+    __syncthreads();
+    if (threadIdx.x == 0) shared.size = lesser(size, wanted);
+    sort_in_block(shared.entries, size, [](const Entry& one, const Entry& other) { return one.precedes(other); });
+    if (size >= wanted) bar = shared.entries[wanted - 1];
+    __syncthreads();
+    return lesser(size, wanted);
+  }
+
+  // Offers the `keys` whose bits are `present`, each with its `place(i)`.
+  template <class PlaceOf> GPURED_INLINE void offer(const Key (&keys)[DEPTH], u32 present, PlaceOf place) {
+#pragma unroll 1
+    for (;; sort()) {
+      u32 passing = 0;
+#pragma unroll
+      for (int i = 0; i < DEPTH; i++) passing |= u32(keys[i] >= bar.key) << i;
+      present &= passing;
+      if (present) {
+#pragma unroll
+        for (int i = 0; i < DEPTH; i++) {
+          if ((present >> i & 1) && keys[i] == bar.key && place(i) >= bar.place) present ^= 1u << i;
+        }
+        u32 slot = present ? atomicAdd(&shared.size, __popc(present)) : 0;
+#pragma unroll
+        for (int i = 0; i < DEPTH; i++) {
+          if ((present >> i & 1) && slot < CAPACITY) shared.entries[slot++] = {keys[i], place(i)}, present ^= 1u << i;
+        }
+        if (present) shared.overflowed_in[turn % 2] = turn;
+      }
+      __syncthreads();
+      const bool overflowed = agreed(shared.overflowed_in[turn % 2]) == turn;
+      turn++;
+      if (!overflowed) return;
+    }
+  }
+
+  // Calls `visit(tile, next)` for so many `tiles` in a scattered order. Rising items then raise the bar as soon as others do.
+  template <class Visit> static GPURED_INLINE void scatter(u32 tiles, Visit visit) {
+    u32 mask = 0;
+    while (mask + 1 < tiles) mask = 2 * mask + 1;
+    const u32 step = __umulhi(mask, 0x9E3779B9) | 1;
+#pragma unroll 1
+    for (u32 left = tiles, tile = tiles - 1, next = tile; left; left--, tile = next) {
+      do next = (next + step) & mask;
+      while (next >= tiles);
+      visit(tile, left > 1 ? next : tiles);
+    }
+  }
+
+  // Offers the items of `chunk` that come after the `ceiling`, if there is one.
+  GPURED_INLINE void offer_items(const SelectedChunk& chunk, const Entry* ceiling) {
+    scatter(ceil_div<u64>(chunk.end - chunk.begin, TILE), [&](u32 tile, u32 next) {
+      const u64 rank = chunk.begin + u64(tile) * TILE + threadIdx.x, ahead = chunk.begin + u64(next) * TILE;
+      if (threadIdx.x == 0 && ahead < chunk.end) group.prefetch(ahead, lesser<u64>(chunk.end - ahead, TILE));
+      const auto place = [&](int i) { return group.place_of(rank + i * THREADS); };
+      Key keys[DEPTH];
+      u32 present = group.template load<THREADS>(keys, rank, chunk.end);
+      if (ceiling) {
+#pragma unroll
+        for (int i = 0; i < DEPTH; i++) {
+          if ((present >> i & 1) && !ceiling->precedes({keys[i], place(i)})) present ^= 1u << i;
+        }
+      }
+      offer(keys, present, place);
+    });
+  }
+
+  // Each chunk of a group has two slots, since the last chunk of the group before may have the same place as its first.
+  GPURED_INLINE Entry* kept_by(const SelectedChunk& chunk, u32 number) const {
+    return static_cast<Entry*>(group.args.kept) + (2 * (chunk.slot + number) + (number == 0)) * wanted;
+  }
+
+  GPURED_INLINE void offer_kept(const SelectedChunk& chunk) {
+    const u32 count = chunk.parts * wanted;
+    scatter(ceil_div(count, TILE), [&](u32 tile, u32) {
+      Key keys[DEPTH];
+      Place places[DEPTH];
+      u32 present = 0;
+#pragma unroll
+      for (int i = 0; i < DEPTH; i++) {
+        const u32 at = tile * TILE + i * THREADS + threadIdx.x;
+        const Entry entry = at < count ? fresh(kept_by(chunk, at / wanted) + at % wanted) : none();
+        keys[i] = entry.key, places[i] = entry.place, present |= u32(entry.place != none().place) << i;
+      }
+      offer(keys, present, [&](int i) { return places[i]; });
+    });
+  }
+
+  // The whole block calls it, and must pass a barrier between two calls.
+  static GPURED_INLINE void run(const Group& group, const SelectedChunk& chunk) {
+    __shared__ Shared shared;
+    const auto& args = group.args;
+    BestOfChunk best{group, shared, u32(args.wanted)};
+    // A launch after the first goes on from the last entry that the one before has written.
+    const u64 last_place = args.done ? group.ranked_place(args.done - 1) : 0;
+    const bool has_items = agreed(last_place != Group::NO_PLACE);
+    typename Group::Item item{};
+    const Entry ceiling{args.done && has_items ? group.key_at(last_place, item) : 0, Place(last_place)};
+
+    if (threadIdx.x == 0) shared.size = shared.overflowed_in[0] = shared.overflowed_in[1] = 0;
+    __syncthreads();
+    if (has_items) best.offer_items(chunk, args.done ? &ceiling : nullptr);
+    u32 count = best.sort();
+    if (chunk.parts > 1) {
+      for (u32 rank = threadIdx.x; rank < best.wanted; rank += THREADS) best.kept_by(chunk, chunk.number)[rank] = rank < count ? shared.entries[rank] : none();
+      if (threadIdx.x == 0) shared.size = 0;
+      if (!agreed(block_arrives_last(args.tickets + chunk.slot, chunk.parts))) return;
+      // Its own last entry must pass once more.
+      if (count == best.wanted) best.bar.place++;
+      best.offer_kept(chunk);
+      count = best.sort();
+    }
+    for (u64 rank = threadIdx.x; rank < args.written; rank += THREADS) {
+      group.write_ranked(args.done + rank, rank < count ? shared.entries[rank].place : Group::NO_PLACE);
+    }
+    if (threadIdx.x == 0 && has_items) group.write_count(args.done + count);
+  }
+};
+
+}  // namespace gpured
