@@ -84,18 +84,19 @@ pub use gpured_core::operator::{Accumulate, Operator, Reduction};
 #[cfg(feature = "mpi")]
 pub use gpured_core::partial::across;
 pub use gpured_core::partial::{Partial, Ungrouped, shards};
+pub use gpured_core::select::Ranked;
 pub use gpured_core::{
     Buffer, Chain, Counters, Destination, Device, Error, Explanation, Func, Groups, Offsets, Pinned, Result, Table,
     Value,
 };
-pub use gpured_core::select::Ranked;
-pub use select::Select;
 pub use gpured_macros::{Value, device, lambda, reduction};
+pub use select::Select;
 
 /// The types that adaptors, groupings, combinators and borrows return, and the traits of their arguments.
 ///
 /// Programs seldom need to name them.
 pub mod types {
+    pub use crate::select::Number;
     pub use gpured_core::grouping::{
         BinItem, Bins, ByKey, Disjoint, GroupBy, Grouped, Key, Keying, NoKeys, Runs, SortKey, Windows,
     };
@@ -111,7 +112,6 @@ pub mod types {
     #[cfg(feature = "mpi")]
     pub use gpured_core::partial::Across;
     pub use gpured_core::partial::Shards;
-    pub use crate::select::Number;
     pub use gpured_core::select::RankSource;
     pub use gpured_core::stage::{Scan, StageSource, Storing, With};
     pub use gpured_core::{IntoOffsets, Offset, SliceMut};
@@ -120,7 +120,9 @@ pub mod types {
 /// What most programs need.
 pub mod prelude {
     #[doc(no_inline)]
-    pub use crate::{Buffer, Device, Input, Operator, Select, Value, device, each, lambda, reduction, stack, view};
+    pub use crate::{
+        Buffer, Device, Input, Operator, Select as _, Value, device, each, lambda, reduction, stack, view,
+    };
 }
 
 #[doc(hidden)]
@@ -152,6 +154,7 @@ mod manual {
         Integrations "../docs/integrations.md"
         Keys "../docs/keys.md"
         Scans "../docs/scans.md"
+        Selection "../docs/selection.md"
         Stages "../docs/stages.md"
         Language "../docs/language.md"
         DeviceMacro "../gpured-macros/docs/device.md"

@@ -1,7 +1,7 @@
 //! Real NVRTCs compile every kernel template, for the oldest and the newest GPUs. `scripts/test` provides them.
 
 use gpured::__private::testing::{
-    collect_sources, compile_with, group_by_sources, ptx_with, sources_into, support_sources,
+    collect_sources, compile_with, group_by_sources, ptx_with, selection_sources, sources_into, support_sources,
 };
 use gpured::ops::{ArgMin, Count, LogSumExp, Max, Min, Sum, TopK, Variance};
 use gpured::{Error, each, prelude::*, stack};
@@ -66,6 +66,18 @@ fn sources() -> Result<Vec<String>, Error> {
         key_sources()?,
         scan_sources()?,
         stage_sources()?,
+        selection_sources(
+            x.segments(&offsets),
+            50,
+            lambda!(|v: f32| v.to_bits()),
+            lambda!(|(low, ..): (u32, u32, f64, bool)| low),
+        )?,
+        selection_sources(
+            &[0u128; 999],
+            999,
+            lambda!(|v: u128| v),
+            lambda!(|(_, high, ..): (u128, u128, f64, bool)| high),
+        )?,
     ]
     .concat())
 }

@@ -401,6 +401,8 @@ const std::map<std::string, Routine> ROUTINES = {
     {"top 8", {top<8>, least_of_top<8>}},
     {"top 16", {top<16>, least_of_top<16>}},
     {"top 32", {top<32>, least_of_top<32>}},
+    {"top 50", {top<50>, least_of_top<50>}},
+    {"top 100", {top<100>, least_of_top<100>}},
 };
 
 template <class Body> const char* attempt(Body body) {

@@ -13,6 +13,7 @@ import jobs
 import keys
 import reductions
 import scans
+import selection
 import stages
 import torch
 from recorder import DEVICE, Recorder
@@ -28,6 +29,7 @@ SUITES = {
     "keys": keys.run,
     "scans": scans.run,
     "stages": stages.run,
+    "selection": selection.run,
     "jobs": jobs.run,
     "cliffs": cliffs.run,
 }

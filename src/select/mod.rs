@@ -64,7 +64,11 @@ pub trait Select: RankSource<Item: Number> {
     /// assert_eq!((places, values, counts), ([1, 0], [3.0, 8.0], [1, 1]));
     /// # Ok::<(), gpured::Error>(())
     /// ```
-    fn top_k_into(self, k: usize, to: (impl Destination<u64>, impl Destination<Self::Item>, impl Destination<u64>)) -> Result<()>
+    fn top_k_into(
+        self,
+        k: usize,
+        to: (impl Destination<u64>, impl Destination<Self::Item>, impl Destination<u64>),
+    ) -> Result<()>
     where
         Self: SizedSource,
     {
@@ -72,7 +76,11 @@ pub trait Select: RankSource<Item: Number> {
     }
 
     /// The same for [`bottom_k`](Self::bottom_k).
-    fn bottom_k_into(self, k: usize, to: (impl Destination<u64>, impl Destination<Self::Item>, impl Destination<u64>)) -> Result<()>
+    fn bottom_k_into(
+        self,
+        k: usize,
+        to: (impl Destination<u64>, impl Destination<Self::Item>, impl Destination<u64>),
+    ) -> Result<()>
     where
         Self: SizedSource,
     {

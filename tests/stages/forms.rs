@@ -64,3 +64,27 @@ fn stages_feed_scans_and_reductions() -> Outcome {
     assert_eq!(Count.reduce(shares.scan(Sum).filter(lambda!(|below| below <= draw)))?.to_vec()?, [2, 0]);
     Ok(())
 }
+
+#[test]
+fn masked_logits_and_large_offsets_keep_their_answers() -> Outcome {
+    let device = Device::auto()?;
+    let logits = device.upload(&[vec![f32::NEG_INFINITY; 4096], vec![0.0; 2]].concat())?;
+    let powers = logits.with(Max).map(lambda!(|(v, top)| exp(v - top)));
+    let shares = powers.with(Sum).map(lambda!(|(power, total)| power / total)).collect()?;
+    assert_eq!(shares.to_vec()?, [vec![0.0; 4096], vec![0.5; 2]].concat());
+
+    let x = device.upload(&[10_000.0f32, 10_001.0, 10_002.0, 10_003.0])?;
+    let normal = x.with((Mean, gpured::ops::Std::population())).map(lambda!(|(v, (mean, spread))| (v - mean) / spread));
+    assert_eq!(normal.map(lambda!(|v| (v * 1000.0).round())).collect()?.to_vec()?, [-1342.0, -447.0, 447.0, 1342.0]);
+    Ok(())
+}
+
+#[test]
+fn rows_lie_past_32_bits() -> Outcome {
+    let device = Device::auto()?;
+    let is_real = device.is_gpu() && !crate::probe::is_emulated() && std::env::var_os("GPURED_CHECK").is_none();
+    let rows = if is_real { (1 << 20) + 3 } else { 3 };
+    let tops = device.range(rows * 4096).chunks(4096).with(Max).map(lambda!(|(i, top)| 2 * top - i));
+    assert_eq!(Max.reduce(tops)?.to_vec()?.last(), Some(&(rows * 4096 + 4094)));
+    Ok(())
+}

@@ -21,6 +21,7 @@ mod ragged;
 pub mod ranks;
 mod scaling;
 mod scans;
+mod selection;
 mod stages;
 mod top_k;
 mod types;
@@ -51,6 +52,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "keys", cases: keys::cases, worst_only: false },
     Suite { name: "scans", cases: scans::cases, worst_only: false },
     Suite { name: "stages", cases: stages::cases, worst_only: false },
+    Suite { name: "selection", cases: selection::cases, worst_only: false },
     Suite { name: "scaling", cases: scaling::cases, worst_only: false },
     Suite { name: "beyond", cases: beyond::cases, worst_only: false },
     #[cfg(feature = "mpi")]

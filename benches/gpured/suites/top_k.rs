@@ -1,6 +1,4 @@
-//! The largest items of each row, which both the jobs and the cliffs ask for.
-
-use std::ops::Range;
+//! The operator `TopK`, and the largest items on the host.
 
 use gpured::ops::TopK;
 use gpured::prelude::*;
@@ -22,7 +20,11 @@ pub fn top_k_of_rows<const K: usize>(trial: &mut Trial<'_>, rows: usize, width: 
     let got = out.to_vec()?;
     for row in sampled_indices(rows) {
         let ranked: Vec<_> = got[row].into_iter().flatten().collect();
-        same(&format!("row {row}"), ranked, largest(row * width..(row + 1) * width, K))?;
+        same(
+            &format!("row {row}"),
+            ranked,
+            largest((row * width..(row + 1) * width).map(|at| noise(at as u64)).collect(), K),
+        )?;
     }
 
     let routine = format!("top {K}");
@@ -37,14 +39,12 @@ pub fn top_k_of_rows<const K: usize>(trial: &mut Trial<'_>, rows: usize, width: 
     race.run(trial)
 }
 
-/// The `k` largest of these items of the arena, with their positions: from the largest down, and equal ones in order.
-fn largest(indices: Range<usize>, k: usize) -> Vec<(u64, f32)> {
-    let mut ranked: Vec<(u64, f32)> = Vec::new();
-    for (position, item) in (0..).zip(indices.map(|index| noise(index as u64))) {
-        if ranked.get(k - 1).is_none_or(|&(_, least)| item > least) {
-            ranked.insert(ranked.partition_point(|&(_, held)| held >= item), (position, item));
-            ranked.truncate(k);
-        }
-    }
+/// The `k` largest `items` with their places: from the largest down, and equal ones in order.
+pub fn largest(items: Vec<f32>, k: usize) -> Vec<(u64, f32)> {
+    let bar = *items.clone().select_nth_unstable_by(k - 1, |a, b| b.total_cmp(a)).1;
+    let entries = || (0..).zip(items.iter().copied());
+    let mut ranked: Vec<_> = entries().filter(|&(_, item)| item > bar).collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranked.extend(entries().filter(|&(_, item)| item == bar).take(k - ranked.len()));
     ranked
 }

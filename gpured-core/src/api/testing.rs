@@ -7,6 +7,7 @@ use super::inspect::{self, Inspection, Purpose};
 use super::operator::Reduction;
 use crate::algorithm::by_key::distinct::KeyCode;
 use crate::algorithm::map::Collect;
+use crate::algorithm::select::{Neighbours, RankKey, Select};
 use crate::algorithm::{Target, offsets, runs};
 use crate::error::Result;
 use crate::job::{self, InputCode, Mode, Outputs};
@@ -16,7 +17,7 @@ use gpured_kernels::{
     Arguments, FirstFailureArguments, MarksToOffsetsArguments, RankSlotsArguments, ScanDigitsArguments,
     SearchArguments, THREADS, UnpackKeysArguments,
 };
-use gpured_lang::DeviceType;
+use gpured_lang::{DeviceType, Func};
 use std::path::Path;
 
 /// Compiles `source` to machine code with the NVRTC in `folder`.
@@ -54,6 +55,16 @@ pub fn collect_sources<I: Input, D: Destination<I::Item>>(input: I, destination:
 pub fn group_by_sources<I: Input>(keys: I) -> Result<Vec<String>> {
     let code = KeyCode { types: typeid::of::<I>(), ty: I::Item::TYPE, emit: &|cx| InputCode::of(&keys, cx) };
     code.sources(&job::bind(&keys, |_| ())?)
+}
+
+/// The kernels for the `k` items with the greatest `key`, and for a quantile.
+pub fn selection_sources<S: SizedSource, F: Func<S::Item, Out: RankKey>>(
+    source: S,
+    k: usize,
+    key: F,
+    interpolate: impl Func<Neighbours<F::Out>>,
+) -> Result<Vec<String>> {
+    source.open(|input, grouping| Select::new(input, grouping, &key, &[])?.sources(k, &interpolate))
 }
 
 /// A schedule of the kernel that takes `A`, with its default policy.

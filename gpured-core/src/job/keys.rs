@@ -75,7 +75,13 @@ impl<'a> Keys<'a> {
 
     /// The same keys, read from a `copy` of their bindings.
     pub fn over<'c>(&'c self, copy: Bindings<'c>) -> Keys<'c> {
-        Keys { source: self.source, bindings: copy, space: self.space.clone(), places: self.places.clone(), groups: self.groups }
+        Keys {
+            source: self.source,
+            bindings: copy,
+            space: self.space.clone(),
+            places: self.places.clone(),
+            groups: self.groups,
+        }
     }
 }
 

@@ -395,3 +395,21 @@ fn updates_in_place_and_fused_stages_replay() -> Outcome {
     assert_eq!((bits(&x.to_vec()?), total.to_vec()?), (bits(&host), vec![tree_sum(&host)]));
     Ok(())
 }
+
+#[test]
+fn the_best_items_replay() -> Outcome {
+    let (_alone, context) = context!();
+    let ((stream, device), len) = (device_on(&context)?, 30_000);
+    let mut x = stream.alloc_zeros::<f32>(len)?;
+    let mut to = (device.filled(9, 0u64)?, device.filled(9, 0.0f32)?, device.filled(1, 0u64)?);
+    let mut call = || Ok(device.borrow(&x)?.top_k_into(9, (&mut to.0, &mut to.1, &mut to.2))?);
+    call()?;
+    let graph = capture(&stream, call)?;
+
+    for host in noise(2 * len).chunks(len) {
+        stream.memcpy_htod(host, &mut x)?;
+        graph.launch()?;
+        assert_eq!(to.0.to_vec()?, view(host).top_k(9)?.places.to_vec()?);
+    }
+    Ok(())
+}

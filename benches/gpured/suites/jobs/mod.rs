@@ -8,8 +8,8 @@ mod tpch;
 
 use half::bf16;
 
+use super::selection::{Order, best};
 use super::stages::{Checked, Module, forward};
-use super::top_k::top_k_of_rows;
 use crate::data::Data;
 use crate::trial::Case;
 
@@ -19,7 +19,7 @@ pub fn cases(_: &Data) -> Vec<Case<'_>> {
         square::<bf16>("rms norm bf16", Module::RmsNorm),
         square::<f32>("softmax f32", Module::Softmax),
         square::<bf16>("softmax bf16", Module::Softmax),
-        Case::new("top 50 of 64x131072", |trial| top_k_of_rows::<50>(trial, 64, 131_072)),
+        Case::new("top 50 of 64x131072", |trial| best(trial, Order::Random, [64, 131_072], 50, None)),
         Case::new("TPC-H query 6", tpch::query_6),
         Case::new("TPC-H query 1", tpch::query_1),
         Case::new("sums by a million keys", keys::sums_by_key),

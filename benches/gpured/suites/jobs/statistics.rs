@@ -1,15 +1,15 @@
 //! Statistics that take more than one pass.
 
 use std::array;
-use std::ops::Range;
 
-use gpured::ops::{Count, Sum};
+use gpured::ops::Sum;
 use gpured::prelude::*;
 
 use crate::check::{near, same};
 use crate::data::noise;
 use crate::error::Result;
 use crate::race::Race;
+use crate::suites::selection::median_of;
 use crate::trial::Trial;
 
 const MEDIAN_ITEMS: usize = 1 << 24;
@@ -17,28 +17,11 @@ const MEDIAN_ITEMS: usize = 1 << 24;
 const OBSERVATIONS: usize = 1 << 22;
 const VARIABLES: usize = 8;
 
-/// The float at this place among all floats, from the most negative up.
-fn float_in_place(place: u32) -> f32 {
-    f32::from_bits(if place >> 31 == 1 { place ^ 1 << 31 } else { !place })
-}
-
-/// The lower median, to the host. Each of 32 counts settles one bit of its place among all floats.
+/// To the host.
 pub fn median(trial: &mut Trial<'_>) -> Result {
     let (x, slots) = (trial.data.arena::<f32>()?, trial.data.slots(trial.data.count(MEDIAN_ITEMS), 4));
-    let rank = (slots.len - 1) / 2;
-    let job = |items: Range<usize>| -> Result<f32> {
-        let mut place = 0;
-        for bit in (0..32).rev() {
-            let pivot = float_in_place(place | 1 << bit);
-            if Count.reduce(x.slice(items.clone()).filter(lambda!(|item| item < pivot)))? <= rank as u64 {
-                place |= 1 << bit;
-            }
-        }
-        Ok(float_in_place(place))
-    };
-    let mut items: Vec<f32> = (0..slots.len as u64).map(noise).collect();
-    same("the median", job(slots.first())?, *items.select_nth_unstable_by(rank, f32::total_cmp).1)?;
-    Race::new(|| job(slots.next()).map(drop)).waits().floor_and_frameworks(slots.len * 4).run(trial)
+    same("the median", x.slice(slots.first()).median()?, median_of((0..slots.len as u64).map(noise).collect()))?;
+    Race::new(|| Ok(x.slice(slots.next()).median().map(drop)?)).waits().floor_and_frameworks(slots.len * 4).run(trial)
 }
 
 type Observation = [f32; VARIABLES];

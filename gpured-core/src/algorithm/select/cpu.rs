@@ -23,13 +23,22 @@ type Entry<K> = (Reverse<K>, u64);
 ///
 /// # Safety
 /// `group` is of the job that was bound from `input`, and is on the host.
-unsafe fn for_each_item<I: Producer>(input: &I, group: &Group<'_>, ranks: Range<usize>, mut visit: impl FnMut(u64, usize, I::Item)) {
+unsafe fn for_each_item<I: Producer>(
+    input: &I,
+    group: &Group<'_>,
+    ranks: Range<usize>,
+    mut visit: impl FnMut(u64, usize, I::Item),
+) {
     let first_rank = ranks.start;
     let Ok(()) = group.try_for_each_run::<Infallible>(ranks, |&Run { first, line, position, .. }, part| {
         for i in 0..part.len() {
             // SAFETY: the caller's promise. A run lies within its job's checked layouts.
             let item = unsafe {
-                if line.dense { input.produce(Dense(first, i)) } else { input.produce(Moved(Dense(first, 0), &line.strides, i)) }
+                if line.dense {
+                    input.produce(Dense(first, i))
+                } else {
+                    input.produce(Moved(Dense(first, 0), &line.strides, i))
+                }
             };
             item.into_iter().for_each(|item| visit(position + i as u64, first_rank + part.start + i, item));
         }
@@ -63,7 +72,9 @@ fn for_each_group(job: &Job<'_>, visit: &(dyn Fn(&Group<'_>, usize) -> Result<()
                 })
             })
         }),
-        GroupLayout::Ragged { space, boundaries, .. } => cut(space, &offsets::on_host(*boundaries, space.length, vectors)?, None, 1),
+        GroupLayout::Ragged { space, boundaries, .. } => {
+            cut(space, &offsets::on_host(*boundaries, space.length, vectors)?, None, 1)
+        }
         GroupLayout::Cut(Cut { space, by: CutBy::Segments(boundaries), output_stride, .. }) => {
             cut(space, &offsets::on_host(*boundaries, space.length, &[])?, None, *output_stride)
         }
@@ -88,7 +99,10 @@ pub fn best<I: Producer<Item: Default>, F: Func<I::Item, Out: RankKey>>(
 ) -> Result<()> {
     let (input, groups) = (job.input(), job.job().groups.count());
     let [places, values, counts] = [0, 1, 2].map(|output| &outputs[output..=output]);
-    assert!(<Unsplit as Parts<u64>>::fit_on_host(places, groups * k) && <Unsplit as Parts<u64>>::fit_on_host(counts, groups));
+    assert!(
+        <Unsplit as Parts<u64>>::fit_on_host(places, groups * k)
+            && <Unsplit as Parts<u64>>::fit_on_host(counts, groups)
+    );
     assert!(<Unsplit as Parts<I::Item>>::fit_on_host(values, groups * k) && !job.job().device().is_gpu());
     for_each_group(job.job(), &|group, number| {
         let of_chunk = |chunk: usize| {

@@ -10,11 +10,12 @@ use super::{Target, by_key, check};
 use crate::error::{Error, Result, expect_length};
 use crate::job::{Grouping, Job, Mode, Producer, ResultPer, TypedJob, is_streamed};
 use crate::memory::{ArrayMut, MAX_ITEMS};
-use crate::schedule::execute;
+use crate::schedule::{self, execute};
 use gpured_lang::{Func, Value};
 
 /// An unsigned integer that rises with an item's rank.
 pub trait RankKey: Value + Ord {
+    /// All ones.
     const TOP: Self;
 }
 
@@ -59,7 +60,8 @@ impl<'a, I: Producer, F: Func<I::Item, Out: RankKey>> Select<'a, I, F> {
         let mut typed = TypedJob::new(input, |_| (), grouping, &[], ResultPer::Group)?;
         // The CPU refuses it too, so that a program tested there also runs on a GPU.
         if is_streamed(&typed.job().bindings) {
-            let reason = "streamed data cannot be ranked, which may take several passes; upload it, or `view` it on the CPU";
+            let reason =
+                "streamed data cannot be ranked, which may take several passes; upload it, or `view` it on the CPU";
             return Err(Error::Unsupported { reason: reason.into() });
         }
         outputs.iter().try_for_each(|output| typed.admit(output.device()))?;
@@ -73,7 +75,11 @@ impl<'a, I: Producer, F: Func<I::Item, Out: RankKey>> Select<'a, I, F> {
     /// Their number, if a group has so many.
     pub fn results(&self, of_group: usize) -> Result<usize> {
         let (size, limit) = (self.job().groups.count() as u128 * of_group as u128, MAX_ITEMS as u128);
-        if size > limit { Err(Error::TooLarge { what: "the number of results", size, limit }) } else { Ok(size as usize) }
+        if size > limit {
+            Err(Error::TooLarge { what: "the number of results", size, limit })
+        } else {
+            Ok(size as usize)
+        }
     }
 
     /// Writes the `k` best of each group to `outputs` of places, values and counts.
@@ -89,7 +95,12 @@ impl<'a, I: Producer, F: Func<I::Item, Out: RankKey>> Select<'a, I, F> {
     }
 
     /// Writes what `interpolate` makes of each of the `quantiles` of each group to `output`.
-    pub fn quantiles<G: Func<Neighbours<F::Out>>>(&self, quantiles: &[f64], interpolate: &G, output: ArrayMut<'_>) -> Result<()> {
+    pub fn quantiles<G: Func<Neighbours<F::Out>>>(
+        &self,
+        quantiles: &[f64],
+        interpolate: &G,
+        output: ArrayMut<'_>,
+    ) -> Result<()> {
         if let Some(place) = quantiles.iter().position(|quantile| !(0.0..=1.0).contains(quantile)) {
             let reason = format!("quantile {place} is {}, which does not lie in 0..=1", quantiles[place]);
             return Err(Error::Shape { reason });
@@ -101,7 +112,24 @@ impl<'a, I: Producer, F: Func<I::Item, Out: RankKey>> Select<'a, I, F> {
         })
     }
 
-    fn run(&self, wanted: Wanted<'_>, recipe: &dyn program::Recipe, outputs: &mut [ArrayMut<'_>], on_cpu: OnCpu<'_, I>) -> Result<()> {
+    /// The kernels for the `k` best, and for a quantile.
+    pub fn sources<G: Func<Neighbours<F::Out>>>(&self, k: usize, interpolate: &G) -> Result<Vec<String>> {
+        let (job, input, emit) = (self.job(), self.typed.input(), |cx: &mut _| program::interpolation(interpolate, cx));
+        let of = |wanted, recipe: &dyn program::Recipe| -> Result<_> {
+            Ok(schedule::sources(&plan::schedule(job, wanted, program::of(recipe, &job.bindings)?, Target::H100)?))
+        };
+        let best = of(Wanted::Best(k), &program::Typed::<_, _, ()>::new(input, self.key, None))?;
+        Ok([best, of(Wanted::Quantiles(&[0.5]), &program::Typed::<_, _, G>::new(input, self.key, Some(&emit)))?]
+            .concat())
+    }
+
+    fn run(
+        &self,
+        wanted: Wanted<'_>,
+        recipe: &dyn program::Recipe,
+        outputs: &mut [ArrayMut<'_>],
+        on_cpu: OnCpu<'_, I>,
+    ) -> Result<()> {
         let stages = self.job().collect_stages()?;
         let typed = self.typed.after(&stages)?;
         let job = typed.job();

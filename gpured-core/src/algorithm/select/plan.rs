@@ -42,8 +42,12 @@ pub fn schedule<'a>(
     }
     let problem = |space| Problem::new(job, space, wanted, facts, target);
     match &job.groups {
-        GroupLayout::Regular(spaces) => spaces.iter().try_for_each(|space| problem(space).add_regular(&mut schedule))?,
-        GroupLayout::Ragged { space, boundaries: Boundaries::Vectors, .. } => problem(space).add_vectors(&mut schedule)?,
+        GroupLayout::Regular(spaces) => {
+            spaces.iter().try_for_each(|space| problem(space).add_regular(&mut schedule))?
+        }
+        GroupLayout::Ragged { space, boundaries: Boundaries::Vectors, .. } => {
+            problem(space).add_vectors(&mut schedule)?
+        }
         &GroupLayout::Ragged { ref space, boundaries, .. } => {
             let offsets = Located::within(&mut schedule, boundaries)?;
             problem(space).add_segments(&mut schedule, offsets, Integers::default(), 1)?;
@@ -63,7 +67,13 @@ pub fn schedule<'a>(
 }
 
 impl<'a, 'j> Problem<'a, 'j> {
-    fn new(job: &'a Job<'j>, space: &'a IterationSpace, wanted: Wanted<'a>, facts: &'static Facts, target: Target) -> Self {
+    fn new(
+        job: &'a Job<'j>,
+        space: &'a IterationSpace,
+        wanted: Wanted<'a>,
+        facts: &'static Facts,
+        target: Target,
+    ) -> Self {
         let tuning = target.tuning(GENERATIONS);
         let loaded: usize = Storage::of(&job.bindings.operands, space).iter().map(|operand| operand.size).sum();
         let by_code = tuning.unroll_budget / facts.instructions.max(1);
@@ -72,7 +82,10 @@ impl<'a, 'j> Problem<'a, 'j> {
         let blocks = (target.multiprocessors() * tuning.resident_blocks).min(MOST_SELECTED_CHUNKS);
         let share = space.groups.saturating_mul(space.length).div_ceil(blocks);
         // A block counts its items in 32 bits.
-        let chunk = share.clamp(tuning.least_chunk, 1 << 31).max(space.length.div_ceil(MOST_SELECTED_CHUNKS)).next_power_of_two();
+        let chunk = share
+            .clamp(tuning.least_chunk, 1 << 31)
+            .max(space.length.div_ceil(MOST_SELECTED_CHUNKS))
+            .next_power_of_two();
         let IterationSpace { groups: lines, length, first, step, .. } = *space;
         let arguments = SelectArguments {
             lines,
@@ -107,9 +120,17 @@ impl<'a, 'j> Problem<'a, 'j> {
         self.add_short(schedule)
     }
 
-    fn add_segments(mut self, schedule: &mut Schedule<'a>, offsets: Located, order: Integers, output_stride: usize) -> Result<()> {
-        let chunking = Chunking::of_tiles(offsets.segments(), self.space.length, self.chunk(), self.longest_short() + 1)?;
-        (self.policy.order_bytes, self.arguments.order, self.arguments.output_stride) = (order.bytes, order.address, output_stride);
+    fn add_segments(
+        mut self,
+        schedule: &mut Schedule<'a>,
+        offsets: Located,
+        order: Integers,
+        output_stride: usize,
+    ) -> Result<()> {
+        let chunking =
+            Chunking::of_tiles(offsets.segments(), self.space.length, self.chunk(), self.longest_short() + 1)?;
+        (self.policy.order_bytes, self.arguments.order, self.arguments.output_stride) =
+            (order.bytes, order.address, output_stride);
         let tasks = offsets.validate(schedule, chunking, self.target)?;
         self.add_tasks(schedule, &tasks, offsets.segments())?;
         self.add_short(schedule)
@@ -127,7 +148,8 @@ impl<'a, 'j> Problem<'a, 'j> {
     fn add_tasks(&mut self, schedule: &mut Schedule<'a>, tasks: &Tasks, segments: usize) -> Result<()> {
         self.policy.offset_bytes = tasks.offset_bytes;
         let (offsets, task_count, chunk_bits) = (tasks.offsets, tasks.count, tasks.chunking.chunk_bits);
-        self.arguments = SelectArguments { segments, offsets, tasks: tasks.list, task_count, chunk_bits, ..self.arguments };
+        self.arguments =
+            SelectArguments { segments, offsets, tasks: tasks.list, task_count, chunk_bits, ..self.arguments };
         if tasks.most == 0 { Ok(()) } else { self.add_long(schedule, tasks.most) }
     }
 
@@ -137,7 +159,12 @@ impl<'a, 'j> Problem<'a, 'j> {
         match self.wanted {
             Wanted::Best(_) => self.push(schedule, policy, self.arguments, blocks),
             Wanted::Quantiles(quantiles) => quantiles.iter().enumerate().try_for_each(|(done, quantile)| {
-                self.push(schedule, policy, SelectArguments { done, quantile_bits: quantile.to_bits(), ..self.arguments }, blocks)
+                self.push(
+                    schedule,
+                    policy,
+                    SelectArguments { done, quantile_bits: quantile.to_bits(), ..self.arguments },
+                    blocks,
+                )
             }),
         }
     }
@@ -146,43 +173,67 @@ impl<'a, 'j> Problem<'a, 'j> {
     fn add_long(&self, schedule: &mut Schedule<'a>, tasks: usize) -> Result<()> {
         let (length, has_parts) = (self.space.length, self.space.length > self.chunk());
         let slots = if has_parts { self.arguments.lines * self.arguments.line_chunks } else { 0 };
-        let most_blocks = if self.policy.offset_bytes > 0 { 4 * self.target.resident_blocks() } else { i32::MAX as usize };
+        let most_blocks =
+            if self.policy.offset_bytes > 0 { 4 * self.target.resident_blocks() } else { i32::MAX as usize };
         let blocks = self.arguments.lines.saturating_mul(tasks).min(most_blocks);
         let mut arguments = SelectArguments { tickets: schedule.tickets(slots), ..self.arguments };
         match self.wanted {
             Wanted::Best(k) => {
                 let entry_bytes = 2 * self.facts.key_bytes.max(self.policy.place_bytes);
-                let (most, few, real) = (self.tuning.candidate_bytes / entry_bytes, self.tuning.few_candidates, k.min(length));
-                let policy = SelectPolicy { capacity: if 4 * real <= few { few.min(most) } else { most }, ..self.policy };
+                let (most, few, real) =
+                    (self.tuning.candidate_bytes / entry_bytes, self.tuning.few_candidates, k.min(length));
+                let policy =
+                    SelectPolicy { capacity: if 4 * real <= few { few.min(most) } else { most }, ..self.policy };
                 // More than half of its room would have a block sort at every step, so further launches find the rest.
                 let round = real.clamp(1, policy.capacity / 2);
                 arguments.kept = schedule.scratch(2 * slots * round * entry_bytes);
                 for done in (0..real.max(1)).step_by(round) {
-                    let (wanted, written) = if done + round < real { (round, round) } else { ((real - done).max(1), k - done) };
+                    let (wanted, written) =
+                        if done + round < real { (round, round) } else { ((real - done).max(1), k - done) };
                     self.push(schedule, policy, SelectArguments { done, wanted, written, ..arguments }, blocks)?;
                 }
             }
             Wanted::Quantiles(quantiles) => {
-                arguments.kept = schedule.scratch(slots * (QUANTILE_PROGRESS_BYTES + GATHERED_KEYS * self.facts.key_bytes));
+                arguments.kept =
+                    schedule.scratch(slots * (QUANTILE_PROGRESS_BYTES + GATHERED_KEYS * self.facts.key_bytes));
                 arguments.tallies = schedule.zeroed(slots * QUANTILE_TALLY_WORDS * size_of::<u64>());
                 let passes = if has_parts { self.facts.key_bits.div_ceil(QUANTILE_DIGIT_BITS) + 1 } else { 1 };
-                for ((done, quantile), pass) in quantiles.iter().enumerate().flat_map(|it| (0..passes).map(move |pass| (it, pass))) {
-                    self.push(schedule, self.policy, SelectArguments { done, quantile_bits: quantile.to_bits(), pass, ..arguments }, blocks)?;
+                for ((done, quantile), pass) in
+                    quantiles.iter().enumerate().flat_map(|it| (0..passes).map(move |pass| (it, pass)))
+                {
+                    self.push(
+                        schedule,
+                        self.policy,
+                        SelectArguments { done, quantile_bits: quantile.to_bits(), pass, ..arguments },
+                        blocks,
+                    )?;
                 }
             }
         }
         Ok(())
     }
 
-    fn push(&self, schedule: &mut Schedule<'a>, policy: SelectPolicy, arguments: SelectArguments, blocks: usize) -> Result<()> {
+    fn push(
+        &self,
+        schedule: &mut Schedule<'a>,
+        policy: SelectPolicy,
+        arguments: SelectArguments,
+        blocks: usize,
+    ) -> Result<()> {
         let (space, bindings) = (self.space, &self.job.bindings);
-        let lines = Lines::new(&Storage::of(&bindings.operands, space), &space.inner[0], 1, space.inner[1..].iter().chain(&space.outer));
+        let lines = Lines::new(
+            &Storage::of(&bindings.operands, space),
+            &space.inner[0],
+            1,
+            space.inner[1..].iter().chain(&space.outer),
+        );
         let list = match (bindings.list(), &self.job.groups) {
             (None, _) => List::None,
             (Some(_), GroupLayout::Ragged { .. }) => List::Each,
             (Some(_), _) => List::Stack,
         };
-        let resident_blocks = if self.facts.key_bytes > 8 || policy.depth == 1 { 1 } else { self.tuning.resident_blocks };
+        let resident_blocks =
+            if self.facts.key_bytes > 8 || policy.depth == 1 { 1 } else { self.tuning.resident_blocks };
         schedule.push(Launch::new(policy, arguments, blocks, THREADS).reading(Reading {
             space,
             outer: space.outer_from(0),

@@ -87,7 +87,11 @@ static GPURED_INLINE Key key(u32& panic, const Env& env, const Item& item) {{ re
             statements = body.statements,
             key_of = key_of.apply(&["item"]),
         );
-        let facts = Facts { key_bytes: key.size.max(4), key_bits: 8 * key.size, instructions: (body.cost + key_of.cost) as usize };
+        let facts = Facts {
+            key_bytes: key.size.max(4),
+            key_bits: 8 * key.size,
+            instructions: (body.cost + key_of.cost) as usize,
+        };
         let name = if ranks { "best" } else { "quantile" }.into();
         (ProgramText { name, operand_types: body.operand_types, out, parts, members }, facts)
     }

@@ -153,7 +153,7 @@ template <class Group, int DEPTH, int CAPACITY> struct BestOfChunk {
     for (u64 rank = threadIdx.x; rank < args.written; rank += THREADS) {
       group.write_ranked(args.done + rank, rank < count ? shared.entries[rank].place : Group::NO_PLACE);
     }
-    if (threadIdx.x == 0 && has_items) group.write_count(args.done + count);
+    if (threadIdx.x == 0 && has_items) group.write_count(lesser(args.done + count, args.results));
   }
 };
 

@@ -1,9 +1,9 @@
 //! The prefixes of one group, block by block. A rank counts the group's items in the order of the scan.
 
-use crate::algorithm::route::{Group, Run};
 use super::typed::ScanFolds;
 use crate::algorithm::floor_power;
 use crate::algorithm::host::GRAIN;
+use crate::algorithm::route::{Group, Run};
 use crate::error::Result;
 use crate::job::Prefixes;
 use rayon::prelude::*;

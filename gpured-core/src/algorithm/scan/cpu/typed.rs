@@ -1,9 +1,9 @@
 //! The only CPU code of a scan that is compiled anew for each operator and input.
 
-use crate::algorithm::route::Run;
 use crate::algorithm::host::{Dense, Moved, fill};
 use crate::algorithm::reduce::Reducer;
 use crate::algorithm::reduce::cpu::{self as reduce, Node};
+use crate::algorithm::route::Run;
 use crate::error::{Error, Result};
 use crate::job::{Presence, Producer, ProgressMeter};
 use crate::memory::ArrayMut;

@@ -1,0 +1,56 @@
+//! Groups of drawn lengths, whose items come in every kind of order.
+
+use crate::common::*;
+use crate::probe::*;
+use crate::reference::*;
+use gpured::prelude::*;
+
+const ORDERS: [&str; 7] = ["random", "equal", "rising", "falling", "few", "close", "two"];
+
+fn items(order: &str, len: usize) -> Vec<u32> {
+    let item = |(at, word): (usize, u32)| match order {
+        "random" => word,
+        "equal" => 7,
+        "rising" => at as u32,
+        "falling" => u32::MAX - at as u32 / 3,
+        "few" => word % 5,
+        "close" => (1 << 31) + word % 100_000,
+        _ => [0, u32::MAX][at % 2],
+    };
+    words(len).into_iter().enumerate().map(item).collect()
+}
+
+#[test]
+fn drawn_rows_match_a_stable_sort() -> Outcome {
+    let (device, mut random) = (Device::auto()?, Random(17));
+    let longest = if is_emulated() { [40, 600, 9000, 30_000] } else { [40, 600, 30_000, 1_000_000] };
+    for (order, longest) in ORDERS.into_iter().flat_map(|order| longest.map(|longest| (order, longest))) {
+        let width = 2 * (1 + random.below(longest / 2)) - usize::from(order == "random");
+        let (rows, k) = (1 + random.below((scaled(200_000) / width).clamp(1, 50)), 1 << random.below(12));
+        let (host, k) = (items(order, rows * width), 1 + random.below(k));
+        let groups: Vec<_> = (0..rows).map(|row| members(&host, row * width..(row + 1) * width)).collect();
+        assert_both!(device.upload(&host)?.chunks(width), &groups, k, (order, rows, width));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_large_k_takes_several_rounds_and_may_pass_the_length() -> Outcome {
+    let (host, device) = (items("few", 18_000), Device::auto()?);
+    let (x, ends) = (device.upload(&host)?, [0, 2048, 2100, 6196, 18_000]);
+    let groups: Vec<_> = between(&ends).into_iter().map(|places| members(&host, places)).collect();
+    for k in [0, 2049, 5000] {
+        assert_best(x.segments(&ends).top_k(k)?, &groups, k, "segments")?;
+    }
+    assert_best(x.slice(..2048).top_k(4097)?, &groups[..1], 4097, "flat")
+}
+
+#[test]
+fn places_and_counts_pass_32_bits() -> Outcome {
+    let device = Device::auto()?;
+    let len = if device.is_gpu() && !is_emulated() { (1 << 32) + 1001 } else { 20_001 };
+    let best = device.range(len).map(lambda!(|i| (i + 2 >= len) as u8)).top_k(3)?;
+    assert_eq!(best.places.to_vec()?, [len - 2, len - 1, 0]);
+    assert_eq!(device.range(len).median()?, (len / 2) as f64);
+    Ok(())
+}
