@@ -158,11 +158,14 @@ fn check_associativity<T: Copy + Debug, Op: Reduction<T, Out: Debug>, const N: u
 fn check_any_order<T: Copy + Debug, Op: Reduction<T, Out: Debug>>(op: &Op, items: [T; 3]) -> Result<(), Violation> {
     let ([a, b, c], join) = ([0, 1, 2].map(|at| op.lift(items[at], at as u64)), |a, b| op.combine(a, b));
     let (pair, triple) = (("a b", join(a, b)), ("(a b) c", join(join(a, b), c)));
+    let mut folded = pair.1;
+    op.fold(&mut folded, items[2], 2);
     let others = [
         (pair, ("b a", join(b, a))),
         (triple, ("a (b c)", join(a, join(b, c)))),
         (triple, ("(b a) c", join(join(b, a), c))),
         (triple, ("a (c b)", join(a, join(c, b)))),
+        (triple, ("a b, with c folded in", folded)),
     ];
     for ((one, left), (other, right)) in others {
         let (left, right) = (op.finish(left), op.finish(right));

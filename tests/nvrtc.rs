@@ -25,6 +25,11 @@ fn histogram(mut a: [u32; 1024], b: [u32; 1024]) -> [u32; 1024] {
     a
 }
 
+#[reduction(any_order, identity = [0; 256], fold = |counts: &mut [u32; 256], byte: u8| counts[byte as usize] += 1)]
+fn byte_counts(a: [u32; 256], b: [u32; 256]) -> [u32; 256] {
+    std::array::from_fn(|byte| a[byte] + b[byte])
+}
+
 #[derive(Clone, Copy, Value)]
 #[repr(align(32))]
 struct Aligned(f32);
@@ -60,6 +65,7 @@ fn sources() -> Result<Vec<String>, Error> {
         Sum.cuda_sources(view(&[0usize; 9]).map(lambda!(|i| table[i])))?,
         Lcm.cuda_sources(&[1u128, 2])?,
         Histogram.cuda_sources(&bytes)?,
+        (ByteCounts, Max).cuda_sources(&bytes)?,
         support_sources()?,
         wide_index_sources()?,
         destination_sources()?,

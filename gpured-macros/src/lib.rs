@@ -37,6 +37,7 @@ use crate_path::CratePath;
 /// |---|---|
 /// | `identity = EXPR` | The accumulator of an empty group. Without it an empty group is an error. |
 /// | `lift = \|x: Item\| ..` | Makes an accumulator of an item. A second parameter, `at: u64`, is its position. |
+/// | `fold = \|acc: &mut Acc, x: Item\| ..` | In place of `lift`, with `any_order` and an `identity`: adds an item to an accumulator, so that a large one is not built for each item. It may take `at: u64` too. |
 /// | `finish = \|acc: Acc\| -> Out { .. }` | Makes the result of the last accumulator. |
 /// | `any_order` | Claims that every order and grouping of the operands gives the same bits, as for a sum of integers but never of floats. `by_key` and `bins` then take one pass. In generic code, `any_order = CONST`. `gpured::laws` checks it. |
 /// | `name = Other` | Names the struct. |

@@ -1,17 +1,19 @@
 //! The options of `#[reduction]`.
 
 use proc_macro2::{Ident, TokenStream};
+use std::ops::RangeInclusive;
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, ExprClosure, Pat, ReturnType, Token, Type};
 
 use crate::errors::Errors;
 use crate::tokens::{bare, parenthesized};
-use crate::types::{bare_type, check_type};
+use crate::types::{bare_type, check_type, is_unique_reference};
 
 #[derive(Default)]
 pub struct Options {
     pub identity: Option<Expr>,
     pub lift: Option<Stage>,
+    pub fold: Option<Stage>,
     pub finish: Option<Stage>,
     pub name: Option<Ident>,
     pub any_order: Option<Expr>,
@@ -55,10 +57,17 @@ impl Options {
                 _ if seen.contains(&key) => errors.add(&key, format_args!("`{key}` is given twice")),
                 "identity" => options.identity = Some(value),
                 "lift" => {
-                    options.lift = Stage::parse(&key, &value, 2, "`|x: Item| ..` or `|x: Item, at: u64| ..`", errors)
+                    options.lift =
+                        Stage::parse(&key, &value, 1..=2, "`|x: Item| ..` or `|x: Item, at: u64| ..`", errors)
                 }
-                "finish" => options.finish = Stage::parse(&key, &value, 1, "`|acc: Acc| -> Out { .. }`", errors),
-                "__upgrade" => options.upgrade = Stage::parse(&key, &value, 1, "`|old: Old| -> Acc { .. }`", errors),
+                "fold" => {
+                    let form = "`|acc: &mut Acc, x: Item| ..` or `|acc: &mut Acc, x: Item, at: u64| ..`";
+                    options.fold = Stage::parse(&key, &value, 2..=3, form, errors)
+                }
+                "finish" => options.finish = Stage::parse(&key, &value, 1..=1, "`|acc: Acc| -> Out { .. }`", errors),
+                "__upgrade" => {
+                    options.upgrade = Stage::parse(&key, &value, 1..=1, "`|old: Old| -> Acc { .. }`", errors)
+                }
                 "any_order" => options.any_order = Some(value),
                 "__sums" => options.sums = true,
                 "__cost" => options.cost = Some(value),
@@ -70,29 +79,63 @@ impl Options {
                 },
                 _ => errors.add(
                     &key,
-                    format_args!("`{key}` is no option; they are `identity`, `lift`, `finish`, `any_order` and `name`"),
+                    format_args!(
+                        "`{key}` is no option; they are `identity`, `lift`, `fold`, `finish`, `any_order` and `name`"
+                    ),
                 ),
             }
             seen.push(key);
         }
+        options.check_fold(errors);
         options
+    }
+
+    fn check_fold(&self, errors: &mut Errors) {
+        let Some(Stage { keyword, .. }) = &self.fold else { return };
+        if self.any_order.is_none() {
+            errors.add(keyword, "`fold` needs `any_order`, since each thread folds items from all over the input");
+        } else if self.identity.is_none() {
+            errors.add(keyword, "`fold` needs an `identity`, the accumulator that the first item is folded into");
+        } else if self.lift.is_some() {
+            errors.add(keyword, "`fold` takes the place of `lift`; give one of the two");
+        }
+    }
+
+    /// The parameters of `lift` or `fold` for an item and, if it is wanted, its position.
+    pub fn item_parameters(&self) -> &[(Pat, Type)] {
+        match (&self.lift, &self.fold) {
+            (Some(lift), _) => &lift.parameters,
+            (None, Some(fold)) => &fold.parameters[1..],
+            (None, None) => &[],
+        }
     }
 }
 
 impl Stage {
-    fn parse(keyword: &Ident, value: &Expr, most_parameters: usize, form: &str, errors: &mut Errors) -> Option<Self> {
-        let typed = |input: &Pat| match input {
-            Pat::Type(typed) if !matches!(bare_type(&typed.ty), Type::Infer(_) | Type::Reference(_)) => {
-                Some(((*typed.pat).clone(), (*typed.ty).clone()))
-            }
-            _ => None,
+    fn parse(
+        keyword: &Ident,
+        value: &Expr,
+        arity: RangeInclusive<usize>,
+        form: &str,
+        errors: &mut Errors,
+    ) -> Option<Self> {
+        let folds = keyword == "fold";
+        let typed = |(index, input): (usize, &Pat)| {
+            let Pat::Type(typed) = input else { return None };
+            let fits = match folds && index == 0 {
+                true => is_unique_reference(&typed.ty),
+                false => !matches!(bare_type(&typed.ty), Type::Infer(_) | Type::Reference(_)),
+            };
+            fits.then(|| ((*typed.pat).clone(), (*typed.ty).clone()))
         };
         let stage = match bare(value) {
             Expr::Closure(ExprClosure { inputs, output, body, asyncness: None, .. }) => {
-                let returns = if let ReturnType::Type(_, ty) = output { Some((**ty).clone()) } else { None };
-                let is_complete =
-                    (1..=most_parameters).contains(&inputs.len()) && (returns.is_some() || keyword == "lift");
-                let parameters = inputs.iter().map(typed).collect::<Option<_>>().filter(|_| is_complete);
+                let returns = match output {
+                    ReturnType::Type(_, ty) if !folds => Some((**ty).clone()),
+                    _ => folds.then(|| syn::parse_quote!(())),
+                };
+                let is_complete = arity.contains(&inputs.len()) && (returns.is_some() || keyword == "lift");
+                let parameters = inputs.iter().enumerate().map(typed).collect::<Option<_>>().filter(|_| is_complete);
                 parameters.map(|parameters| Self {
                     keyword: keyword.clone(),
                     parameters,
@@ -108,7 +151,7 @@ impl Stage {
                 .iter()
                 .map(|(_, ty)| ty)
                 .chain(&stage.returns)
-                .for_each(|ty| check_type(ty, false, errors)),
+                .for_each(|ty| check_type(ty, folds, errors)),
             None => errors.add(value, format_args!("`{keyword}` takes a closure with its types written out: {form}")),
         }
         stage

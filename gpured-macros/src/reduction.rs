@@ -133,7 +133,7 @@ impl<'a> Operator<'a> {
     }
 
     fn item(&self) -> &Type {
-        self.options.lift.as_ref().map_or(&self.acc, |lift| &lift.parameters[0].1)
+        self.options.item_parameters().first().map_or(&self.acc, |(_, ty)| ty)
     }
 
     fn out(&self) -> &Type {
@@ -233,7 +233,7 @@ impl<'a> Operator<'a> {
         }
     }
 
-    /// The statements of `lift` or `finish` on the host, whose arguments are in `inputs`.
+    /// The statements of `lift`, `fold` or `finish` on the host, whose arguments are in `inputs`.
     fn on_host(&self, stage: Option<&Stage>, inputs: &[Ident]) -> TokenStream {
         let Some(Stage { parameters, body, returns, .. }) = stage else { return inputs[0].to_token_stream() };
         let (unpack, (patterns, types)): (_, (Vec<_>, Vec<_>)) = (self.unpack(), parameters.iter().cloned().unzip());
@@ -244,7 +244,7 @@ impl<'a> Operator<'a> {
         quote!(#unpack (|#(#patterns: #types),*| -> #returns #body)(#(#inputs),*))
     }
 
-    /// The `Callable` of `lift` or `finish`, of `arity` operands.
+    /// The `Callable` of `lift`, `fold` or `finish`, of `arity` operands.
     fn on_device(&self, stage: &Stage, arity: usize, returns: &Type, errors: &mut Errors) -> TokenStream {
         let mut parameters = stage.parameters.clone();
         parameters.resize(arity, (parse_quote!(_), parse_quote!(u64)));
@@ -275,7 +275,7 @@ impl<'a> Operator<'a> {
 
     fn expand(&self, errors: &mut Errors) -> TokenStream {
         let (private, cx, name, twin) = (private(), cx(), &self.name, &self.function.sig.ident);
-        let (item, acc, out, Options { identity, lift, finish, upgrade, cost, sums, .. }) =
+        let (item, acc, out, Options { identity, lift, fold, finish, upgrade, cost, sums, .. }) =
             (self.item(), &self.acc, self.out(), &self.options);
         let types = [item, acc, out].into_iter().chain(self.parameters.iter().map(|(_, ty)| ty));
         let generics = bounds::assuming(&bounds::for_device(&self.generics(), types), [acc, item, out], "Value");
@@ -286,7 +286,25 @@ impl<'a> Operator<'a> {
 
         let [a, b, input, at, binder, list, value] =
             ["__a", "__b", "__input", "__at", "__binder", "__arguments", "__identity"].map(hidden);
-        let host_lift = self.on_host(lift.as_ref(), &[input.clone(), at.clone()]);
+        let own_identity = quote!(#private::Reduction::<#item>::identity(self));
+        let host_lift = match fold {
+            None => self.on_host(lift.as_ref(), &[input.clone(), at.clone()]),
+            Some(_) => quote! {
+                let mut #a = #own_identity.expect("`fold` has an identity");
+                #private::Reduction::<#item>::fold(self, &mut #a, #input, #at);
+                #a
+            },
+        };
+        let host_fold = fold.as_ref().map(|fold| {
+            let statements = self.on_host(Some(fold), &[a.clone(), input.clone(), at.clone()]);
+            quote! {
+                const FOLDS: ::core::primitive::bool = <Self as #private::Reduction<#item>>::ANY_ORDER;
+
+                #[inline]
+                #[allow(clippy::redundant_closure_call, clippy::unused_unit)]
+                fn fold(&self, #a: &mut #acc, #input: #item, #at: ::core::primitive::u64) { #statements }
+            }
+        });
         let (host_combine, host_finish) =
             (self.combine(&turbofish), self.on_host(finish.as_ref(), std::slice::from_ref(&input)));
         let original_acc = upgrade.as_ref().map_or(quote!(Self::Acc), |it| it.parameters[0].1.to_token_stream());
@@ -295,13 +313,22 @@ impl<'a> Operator<'a> {
             let unpack = self.unpack();
             quote_spanned!(generated(identity.span())=> #unpack let #value: #acc = #identity; ::core::option::Option::Some(#value))
         });
-        let device_lift = lift
-            .as_ref()
-            .map_or(quote!(#private::OperatorCode::unlifted::<#acc>(#cx)), |it| self.on_device(it, 2, acc, errors));
+        let [folded, lifted, combined, finished] = ["__fold", "__lift", "__combine", "__finish"].map(hidden);
+        let (device_fold, device_lift) = match (fold, lift) {
+            (Some(fold), _) => {
+                let definition = self.on_device(fold, 3, &parse_quote!(()), errors);
+                let lift =
+                    quote!(#private::OperatorCode::folded::<#item, #acc>(#cx, #folded.as_ref(), #value.as_deref()));
+                (quote!(::core::option::Option::Some(#definition)), lift)
+            }
+            (None, Some(lift)) => (quote!(::core::option::Option::None), self.on_device(lift, 2, acc, errors)),
+            (None, None) => {
+                (quote!(::core::option::Option::None), quote!(#private::OperatorCode::unlifted::<#acc>(#cx)))
+            }
+        };
         let device_finish = finish
             .as_ref()
             .map_or(quote!(#private::OperatorCode::unfinished::<#acc>(#cx)), |it| self.on_device(it, 1, out, errors));
-        let own_identity = quote!(#private::Reduction::<#item>::identity(self));
         // An identity that may depend on the parameters is an argument like them.
         let (declare, identity, bind) = if self.parameters.is_empty() {
             (quote!(::std::vec::Vec::new()), quote!(#cx.literal(&#value)), quote!())
@@ -313,14 +340,13 @@ impl<'a> Operator<'a> {
             (quote!(#private::Captures::arguments(&self.parameters, #cx)), quote!(#cx.argument::<#acc>()), bind)
         };
         let (declaration, silenced, text) = (self.declaration(), silenced(), plain(twin));
-        let uses_positions = lift.as_ref().is_some_and(|lift| lift.parameters.len() > 1);
+        let uses_positions = self.options.item_parameters().len() > 1;
         let (accumulates, any_order) = (finish.is_none() && !uses_positions, self.options.any_order.iter());
         let accumulate = accumulates.then(|| {
             quote!(#silenced impl #declared #private::Accumulate<#item> for #name #arguments #predicates {
                 const OUTPUT_IS_ACCUMULATOR: () = ();
             })
         });
-        let [lifted, combined, finished] = ["__lift", "__combine", "__finish"].map(hidden);
         let members = self.options.any_order.as_ref().map_or(quote!(::core::option::Option::None), |_| {
             quote!(<Self as #private::Reduction<#item>>::ANY_ORDER.then(|| #private::Member::whole::<#acc>(#cx, &#combined, #sums)))
         });
@@ -348,6 +374,8 @@ impl<'a> Operator<'a> {
                 #[allow(clippy::redundant_closure_call)]
                 fn lift(&self, #input: #item, #at: ::core::primitive::u64) -> #acc { #host_lift }
 
+                #host_fold
+
                 #[inline]
                 #silenced
                 fn combine(&self, #a: #acc, #b: #acc) -> #acc { #host_combine }
@@ -362,20 +390,20 @@ impl<'a> Operator<'a> {
                 #silenced
                 fn emit(&self, #cx: &mut #private::Cx) -> #private::OperatorCode {
                     let #list = #declare;
+                    let #value = #own_identity.map(|#value| #identity);
+                    let #folded = #device_fold;
                     let #lifted = #device_lift;
                     let #combined = (#twin {}).device #turbofish().define(#cx).with(&#list);
                     #set_cost
                     let #finished = #device_finish;
                     #private::OperatorCode {
                         name: ::std::string::String::from(#text),
-                        empty: #own_identity.map(|#value| {
-                            let #value = #identity;
-                            #private::OperatorCode::finished::<#out>(#cx, &#finished, &#value)
-                        }),
+                        empty: #value.map(|#value| #private::OperatorCode::finished::<#out>(#cx, &#finished, &#value)),
                         has_own_empty: false,
                         uses_positions: #uses_positions,
                         members: #members,
                         lift: #lifted,
+                        fold: #folded.filter(|_| <Self as #private::Reduction<#item>>::FOLDS),
                         combine: #combined,
                         finish: #finished,
                     }

@@ -12,6 +12,7 @@ mod costs;
 mod destinations;
 mod failures;
 mod flat;
+mod fold;
 mod fusion;
 mod huge;
 mod items;

@@ -46,6 +46,21 @@ fn other_identity(a: u32, b: u32) -> u32 {
     a + b
 }
 
+#[reduction(identity = 0, fold = |total: &mut u32, x: u32| *total += x)]
+fn fold_in_order(a: u32, b: u32) -> u32 {
+    a + b
+}
+
+#[reduction(any_order, fold = |total: &mut u32, x: u32| *total += x)]
+fn fold_into_nothing(a: u32, b: u32) -> u32 {
+    a + b
+}
+
+#[reduction(any_order, identity = 0, fold = |total: u32, x: u32| total + x)]
+fn fold_by_value(a: u32, b: u32) -> u32 {
+    a + b
+}
+
 fn main() {
     lambda!(|a: u32, b: u32| a + b);
 }

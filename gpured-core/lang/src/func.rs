@@ -31,6 +31,8 @@ pub struct OperatorCode {
     pub name: String,
     /// From an item and its `u64` position to an accumulator.
     pub lift: Callable,
+    /// Adds an item and its position to an accumulator in place, if items may come in any order and that beats `lift`.
+    pub fold: Option<Callable>,
     /// From two accumulators to one.
     pub combine: Callable,
     /// From an accumulator to the output.
@@ -78,6 +80,15 @@ impl OperatorCode {
     pub fn unlifted<T: Value>(cx: &mut Cx) -> Callable {
         let ty = cx.type_name::<T>();
         cx.function("lift", &ty, &[(&format!("const {ty}&"), "item"), ("u64", "at")], "return item;", 0)
+    }
+
+    /// The `lift` of an operator that has `fold`, and so the C++ expression of an `identity`.
+    pub fn folded<T: Value, Acc: Value>(cx: &mut Cx, fold: Option<&Callable>, identity: Option<&str>) -> Callable {
+        let (fold, identity) = fold.zip(identity).expect("the macro has checked for both");
+        let (item, acc) = (format!("const {}&", cx.type_name::<T>()), cx.type_name::<Acc>());
+        let body = format!("{acc} acc = {identity};\n  {};\n  return acc;", fold.apply(&["acc", "item", "at"]));
+        let cost = fold.cost.saturating_add(Acc::DEVICE_SIZE as u32 / 4);
+        cx.function("lift", &acc, &[(&item, "item"), ("u64", "at")], &body, cost)
     }
 
     /// The `finish` of an operator whose accumulator is its output.

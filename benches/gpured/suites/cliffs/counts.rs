@@ -13,7 +13,14 @@ use crate::targets::PEER_TARGET;
 use crate::trial::Trial;
 
 /// Counts bytes in `N` even bins.
-#[reduction(identity = [0; N], lift = |byte: u8| array::from_fn(|bin| (bin == byte as usize * N / 256) as u32))]
+#[reduction(
+    any_order,
+    identity = [0; N],
+    fold = |counts: &mut [u32; N], byte: u8| {
+        let count = &mut counts[byte as usize * N / 256];
+        *count = count.wrapping_add(1);
+    },
+)]
 pub fn counts<const N: usize>(a: [u32; N], b: [u32; N]) -> [u32; N] {
     array::from_fn(|bin| a[bin].wrapping_add(b[bin]))
 }

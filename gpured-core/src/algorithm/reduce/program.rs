@@ -1,7 +1,8 @@
 //! An operator and an input as the members of `Pipeline` that `layers/thread.cuh` and `deliver.cuh` list.
 
 use super::Reducer;
-use super::plan::Costs;
+use super::plan::{Costs, Folding};
+use crate::algorithm::loads::VECTOR_BYTES;
 use crate::error::Result;
 use crate::job::{Bindings, Body, CppType, InputCode, Mode, Part, Parts, Producer, TypedJob, Unsplit};
 use crate::schedule::{Program, ProgramCache, ProgramText, clear_padding};
@@ -103,6 +104,7 @@ impl Code {
     pub fn skip_lift(&mut self, cx: &mut Cx) {
         let acc = &self.acc.name;
         self.operator.lift = cx.function("kept", acc, &[(acc, "acc"), ("u64", "at")], "return acc;", 0);
+        self.operator.fold = None;
     }
 
     /// The program, once `cx` has all its definitions.
@@ -141,6 +143,14 @@ pub fn costs(input: &InputCode, operator: &OperatorCode, acc: &CppType, panics: 
         // With holes a join may also copy either node.
         combine: operator.combine.cost as usize + usize::from(input.filters) * with_state,
         uses_positions: operator.uses_positions,
+        folding: operator.fold.as_ref().filter(|_| acc.align <= VECTOR_BYTES).map(|fold| {
+            // An odd number of words apart, the same field of neighbouring threads falls on different banks.
+            let word = acc.align.max(4);
+            Folding {
+                cost: input.body.cost as usize + fold.cost as usize,
+                slot_bytes: ((with_state / word) | 1) * word,
+            }
+        }),
     }
 }
 
@@ -192,8 +202,19 @@ fn members(Code { input, operator, acc, parts, .. }: &Code, mode: Mode, node_byt
         }
         Mode::Overwrite => String::new(),
     };
+    let fold = operator.fold.as_ref().map_or(String::new(), |fold| {
+        let (parameters, statements) = (input.body.parameters(), &input.body.statements);
+        format!(
+            "static GPURED_INLINE bool fold(u32& panic, const Env& env, Acc& acc, u64 position{parameters}) {{
+{statements}  {};
+  return true;
+}}
+",
+            fold.apply(&["acc", &input.item, "position"])
+        )
+    });
     format!(
-        "{tree}static constexpr bool ACCUMULATES = {accumulates};
+        "{tree}{fold}static constexpr bool ACCUMULATES = {accumulates};
 {results}static GPURED_INLINE void accumulate(u32& panic, const Env& env, const u64* outputs, u64 index, const Acc& acc, Out& out) {{
 {accumulate}}}
 ",

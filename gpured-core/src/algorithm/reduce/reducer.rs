@@ -6,8 +6,11 @@ pub trait Reducer<T>: Sync {
     type Out: Value;
     /// Whether every order and grouping of the operands gives the same bits.
     const COMMUTES: bool;
+    /// Whether it commutes, and `fold_item` is the cheaper way to take an item.
+    const FOLDS_ITEMS: bool;
 
     fn lift_item(&self, item: T, position: u64) -> Self::Acc;
+    fn fold_item(&self, acc: &mut Self::Acc, item: T, position: u64);
     fn combine_pair(&self, left: Self::Acc, right: Self::Acc) -> Self::Acc;
     fn finish_root(&self, root: Self::Acc) -> Self::Out;
     fn for_empty_group(&self) -> Option<Self::Out>;

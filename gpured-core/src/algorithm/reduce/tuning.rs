@@ -15,6 +15,7 @@ pub struct Tuning {
     pub cut: Cut,
     pub windows: Windows,
     pub transposed: Transposed,
+    pub fold: Fold,
 }
 
 /// How operators fall into classes. Costs are in instructions, as the translator estimates them.
@@ -216,6 +217,15 @@ pub struct Transposed {
     pub usual_across: usize,
 }
 
+pub struct Fold {
+    /// Of a block.
+    pub most_threads: usize,
+    /// The instructions that the kernel adds to each item.
+    pub item_cost: usize,
+    /// Each thread's node must be joined at the end, so a thread takes at least one item for so many bytes of it.
+    pub slot_bytes_an_item: usize,
+}
+
 /// Timed on an H100 unless an H200 is named.
 const HOPPER: Tuning = Tuning {
     thread_bytes: 128,
@@ -331,6 +341,8 @@ const HOPPER: Tuning = Tuning {
         most_across: 64,
         usual_across: 32,
     },
+    // Estimates, not timed.
+    fold: Fold { most_threads: 512, item_cost: 16, slot_bytes_an_item: 2 },
 };
 
 pub const GENERATIONS: Generations<Tuning> = &[(90, HOPPER)];

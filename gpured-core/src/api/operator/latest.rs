@@ -37,6 +37,7 @@ impl<T: Value> Reduction<T> for Latest {
         OperatorCode {
             name: "latest".into(),
             lift: giving_item(&[(ty, "item"), ("u64", "at")]),
+            fold: None,
             combine: giving_item(&[(ty, "earlier"), (ty, "item")]),
             finish: giving_item(&[(ty, "item")]),
             empty: None,

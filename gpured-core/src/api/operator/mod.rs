@@ -26,7 +26,7 @@ use crate::error::Result;
 use crate::job::Mode;
 use crate::schedule::Explanation;
 use gpured_lang::{Binder, Cx, OperatorCode, Value};
-use wrap::compose;
+use wrap::{compose, fold_function};
 
 /// The verbs and combinators of every operator: a `#[reduction]`, a built-in, or a tuple of up to 8 operators.
 ///
@@ -291,6 +291,10 @@ pub trait Reduction<T>: Operator + Sync {
     #[doc(hidden)]
     const ANY_ORDER: bool = false;
 
+    /// Whether it is `ANY_ORDER`, and `fold` is the cheaper way to take an item.
+    #[doc(hidden)]
+    const FOLDS: bool = false;
+
     /// What `Acc` was in gpured 0.1, and so may still be in a stored partial result.
     #[doc(hidden)]
     type OriginalAcc: Value;
@@ -300,6 +304,12 @@ pub trait Reduction<T>: Operator + Sync {
 
     #[doc(hidden)]
     fn lift(&self, item: T, at: u64) -> Self::Acc;
+
+    #[doc(hidden)]
+    #[inline]
+    fn fold(&self, acc: &mut Self::Acc, item: T, at: u64) {
+        *acc = self.combine(*acc, self.lift(item, at));
+    }
 
     #[doc(hidden)]
     fn combine(&self, a: Self::Acc, b: Self::Acc) -> Self::Acc;
@@ -326,10 +336,16 @@ impl<T, Op: Reduction<T>> reduce::Reducer<T> for Op {
     type Acc = Op::Acc;
     type Out = Op::Out;
     const COMMUTES: bool = Op::ANY_ORDER;
+    const FOLDS_ITEMS: bool = Op::FOLDS;
 
     #[inline(always)]
     fn lift_item(&self, item: T, position: u64) -> Op::Acc {
         self.lift(item, position)
+    }
+
+    #[inline(always)]
+    fn fold_item(&self, acc: &mut Op::Acc, item: T, position: u64) {
+        self.fold(acc, item, position);
     }
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-use super::{Accumulate, Operator, Reduction, compose};
+use super::{Accumulate, Operator, Reduction, compose, fold_function};
 use gpured_lang::{Binder, Cx, Func, OperatorCode, Value};
 
 combinator! {
@@ -9,6 +9,7 @@ combinator! {
 impl<T: Value, F: Func<T>, Op: Reduction<F::Out>> Reduction<T> for Of<Op, F> {
     type Acc = Op::Acc;
     type Out = Op::Out;
+    const FOLDS: bool = Op::FOLDS;
 
     forward!(upgrade, combine, finish, identity, empty);
 
@@ -17,11 +18,21 @@ impl<T: Value, F: Func<T>, Op: Reduction<F::Out>> Reduction<T> for Of<Op, F> {
         self.op.lift(self.f.call(item), at)
     }
 
+    #[inline]
+    fn fold(&self, acc: &mut Op::Acc, item: T, at: u64) {
+        self.op.fold(acc, self.f.call(item), at);
+    }
+
     fn emit(&self, cx: &mut Cx) -> OperatorCode {
         let (f, code) = (self.f.emit(cx), self.op.emit(cx));
         let (item, acc) = (cx.type_name::<T>(), cx.type_name::<Op::Acc>());
         let lift = compose(cx, &acc, &[(&item, "item"), ("u64", "at")], (&f, &["item"]), (&code.lift, &["at"]));
-        OperatorCode { lift, ..code }
+        let fold = code.fold.as_ref().map(|fold| {
+            let (between, folded) = (f.apply(&["item"]), fold.apply(&["acc", "between", "at"]));
+            let body = format!("const auto between = {between};\n  if (!panic) {folded};");
+            fold_function(cx, [&acc, &item], &body, f.cost.saturating_add(fold.cost))
+        });
+        OperatorCode { lift, fold, ..code }
     }
 
     fn bind<'s>(&'s self, binder: &mut Binder<'s>) {

@@ -1,6 +1,6 @@
 //! A tuple of operators, which reduces the same items in one pass.
 
-use super::{Accumulate, Operator, Reduction};
+use super::{Accumulate, Operator, Reduction, fold_function};
 use gpured_lang::{Binder, Callable, Cx, Member, OperatorCode, Value};
 
 macro_rules! tuple {
@@ -12,6 +12,7 @@ macro_rules! tuple {
             type Out = ($($Op::Out,)*);
             type OriginalAcc = ($($Op::OriginalAcc,)*);
             const ANY_ORDER: bool = $($Op::ANY_ORDER)&&*;
+            const FOLDS: bool = $($Op::ANY_ORDER)&&* && ($($Op::FOLDS)||*);
 
             fn upgrade(&self, acc: Self::OriginalAcc) -> Self::Acc {
                 ($(self.$index.upgrade(acc.$index),)*)
@@ -20,6 +21,11 @@ macro_rules! tuple {
             #[inline]
             fn lift(&self, item: T, at: u64) -> Self::Acc {
                 ($(self.$index.lift(item, at),)*)
+            }
+
+            #[inline]
+            fn fold(&self, acc: &mut Self::Acc, item: T, at: u64) {
+                $(self.$index.fold(&mut acc.$index, item, at);)*
             }
 
             #[inline]
@@ -65,6 +71,7 @@ fn side_by_side(cx: &mut Cx, members: &[OperatorCode], [item, acc, out]: &[Strin
     OperatorCode {
         name: members.iter().map(|member| member.name.as_str()).collect::<Vec<_>>().join("_"),
         lift: gather(cx, acc, &[(item, "item"), ("u64", "at")], false, &each(|member| &member.lift)),
+        fold: fold_each(cx, members, [acc, item]),
         combine: gather(cx, acc, &[(acc, "a"), (acc, "b")], true, &each(|member| &member.combine)),
         finish: gather(cx, out, &[(acc, "acc")], true, &each(|member| &member.finish)),
         empty: empties.map(|empties| gather(cx, out, &[], false, &empties)),
@@ -72,6 +79,28 @@ fn side_by_side(cx: &mut Cx, members: &[OperatorCode], [item, acc, out]: &[Strin
         uses_positions: members.iter().any(|member| member.uses_positions),
         members: members.iter().enumerate().map(below_field).collect::<Option<Vec<_>>>().map(|all| all.concat()),
     }
+}
+
+/// The tuple's `fold`, if an operator has one and the others also take their items in any order.
+fn fold_each(cx: &mut Cx, operators: &[OperatorCode], types: [&str; 2]) -> Option<Callable> {
+    if operators.iter().all(|it| it.fold.is_none()) || operators.iter().any(|it| it.members.is_none()) {
+        return None;
+    }
+    let (mut body, mut cost) = (String::new(), 0u32);
+    for (index, OperatorCode { fold, lift, combine, .. }) in operators.iter().enumerate() {
+        let (field, lifted) = (format!("acc._{index}"), format!("lifted{index}"));
+        let (statements, own_cost) = match fold {
+            Some(fold) => (fold.apply(&[&field, "item", "at"]), fold.cost),
+            None => {
+                let (leaf, joined) = (lift.apply(&["item", "at"]), combine.apply(&[&field, &lifted]));
+                let statements = format!("const auto {lifted} = {leaf};\n  if (!panic) {field} = {joined}");
+                (statements, lift.cost.saturating_add(combine.cost))
+            }
+        };
+        body += &format!("if (panic) return;\n  {statements};\n  ");
+        cost = cost.saturating_add(own_cost);
+    }
+    Some(fold_function(cx, types, &body, cost))
 }
 
 /// The members of the operator in field `index` of a tuple.

@@ -35,7 +35,11 @@ macro_rules! forward {
         type OriginalAcc = Op::OriginalAcc;
         forward!(@ upgrade(acc: Self::OriginalAcc) -> Self::Acc);
     };
-    (lift) => { forward!(@ lift(item: T, at: u64) -> Self::Acc); };
+    (lift) => {
+        const FOLDS: bool = Op::FOLDS;
+        forward!(@ lift(item: T, at: u64) -> Self::Acc);
+        forward!(@ fold(acc: &mut Self::Acc, item: T, at: u64) -> ());
+    };
     (combine) => {
         const ANY_ORDER: bool = Op::ANY_ORDER;
         forward!(@ combine(a: Self::Acc, b: Self::Acc) -> Self::Acc);
@@ -57,4 +61,9 @@ pub(super) fn compose(
     let (between, result) = (first.apply(operands), second.apply(&[&["between"], more].concat()));
     let body = format!("const auto between = {between};\n  if (panic) return {{}};\n  return {result};");
     cx.function("composed", returns, params, &body, first.cost.saturating_add(second.cost))
+}
+
+/// A `fold` with this `body`, whose parameters are `acc`, `item` and `at`.
+pub(super) fn fold_function(cx: &mut Cx, [acc, item]: [&str; 2], body: &str, cost: u32) -> Callable {
+    cx.function("fold", "void", &[(&format!("{acc}&"), "acc"), (item, "item"), ("u64", "at")], body, cost)
 }

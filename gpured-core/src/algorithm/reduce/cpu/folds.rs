@@ -8,6 +8,9 @@ use std::ops::Range;
 pub const RADIX: usize = 4;
 
 pub trait Folds<N>: Sync {
+    /// Whether it folds the items of a group into one node, so that no level of nodes need fit the cache.
+    fn keeps_one_node(&self) -> bool;
+
     /// The tree over `count` >= 1 items on a line from `first`. `scratch` is room to work in.
     fn along(&self, first: &[u64], line: &Line, count: usize, position: u64, scratch: &mut Vec<N>) -> N;
 

@@ -23,6 +23,10 @@ struct Metered<'a, N> {
 }
 
 impl<N> Folds<N> for Metered<'_, N> {
+    fn keeps_one_node(&self) -> bool {
+        self.folds.keeps_one_node()
+    }
+
     fn along(&self, first: &[u64], line: &Line, count: usize, position: u64, scratch: &mut Vec<N>) -> N {
         let root = self.folds.along(first, line, count, position, scratch);
         self.meter.advance(count);

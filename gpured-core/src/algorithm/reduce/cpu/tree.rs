@@ -33,15 +33,19 @@ impl<'a, 'r, N: Copy + Send> Tree<'a, 'r, N> {
         Self { rows, ..self }
     }
 
+    fn cached_nodes() -> usize {
+        (PIECE_BYTES / size_of::<N>().max(4)).max(RADIX)
+    }
+
     /// The most items to reduce as one piece.
     fn piece(&self) -> usize {
-        (PIECE_BYTES / size_of::<N>().max(4)).max(RADIX)
+        if self.folds.keeps_one_node() { GRAIN } else { Self::cached_nodes() }
     }
 
     /// The most groups to reduce side by side. Where they are not adjacent, all their items should stay in the cache.
     pub fn strip_width(&self) -> usize {
-        if self.route.across.dense { self.piece() } else { self.piece() / self.route.space.length.min(64) + 1 }
-            .min(self.piece())
+        let nodes = Self::cached_nodes();
+        if self.route.across.dense { nodes } else { nodes / self.route.space.length.min(64) + 1 }.min(nodes)
     }
 
     /// The tree over `count` >= 1 items of the group at `group`, from `index` on.

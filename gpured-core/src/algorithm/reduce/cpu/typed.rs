@@ -72,6 +72,18 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
         }
     }
 
+    /// The node over `count` items, for an operator that folds them one by one.
+    #[inline(always)]
+    fn fold<C: Cursor>(&self, count: usize, cursor: impl Fn(usize) -> C, position: u64) -> Node<Op, I> {
+        // SAFETY: the promise made to `new`.
+        let item = |i: usize| Some((unsafe { self.input.produce(cursor(i)) }?, position.wrapping_add(i as u64)));
+        let mut items = (0..count).filter_map(item);
+        let Some((first, at)) = items.next() else { return I::Presence::node(None) };
+        let mut acc = self.op.lift_item(first, at);
+        items.for_each(|(item, at)| self.op.fold_item(&mut acc, item, at));
+        I::Presence::node(Some(acc))
+    }
+
     #[inline(always)]
     fn four(&self, node: impl Fn(usize) -> Node<Op, I>) -> Node<Op, I> {
         self.parent(self.parent(node(0), node(1)), self.parent(node(2), node(3)))
@@ -137,6 +149,10 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
 }
 
 impl<I: Producer, Op: Reducer<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> {
+    fn keeps_one_node(&self) -> bool {
+        Op::FOLDS_ITEMS
+    }
+
     fn along(
         &self,
         first: &[u64],
@@ -146,6 +162,12 @@ impl<I: Producer, Op: Reducer<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> 
         scratch: &mut Vec<Node<Op, I>>,
     ) -> Node<Op, I> {
         let (mut filled, strides) = (count.div_ceil(RADIX), &line.strides[..]);
+        if Op::FOLDS_ITEMS {
+            return match line.dense {
+                true => self.fold(count, |i| Dense(first, i), position),
+                false => self.fold(count, |i| Moved(Dense(first, 0), strides, i), position),
+            };
+        }
         scratch.clear();
         scratch.reserve(2 * filled);
         let (nodes, above) = scratch.spare_capacity_mut().split_at_mut(filled);
@@ -177,6 +199,10 @@ impl<I: Producer, Op: Reducer<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> 
         let (down, across) = (&route.along.strides[..], &route.across.strides[..]);
         let mut filled = rows.len().div_ceil(RADIX);
         roots.clear();
+        if Op::FOLDS_ITEMS {
+            let cursor = |row, i| Moved(Moved(Dense(first, 0), across, i), down, row);
+            return roots.extend((0..width).map(|i| self.fold(rows.len(), |row| cursor(row, i), rows.start as u64)));
+        }
         roots.reserve(2 * filled * width);
         let (nodes, above) = roots.spare_capacity_mut().split_at_mut(filled * width);
         let at = |row: usize| rows.start.wrapping_add(row) as u64;

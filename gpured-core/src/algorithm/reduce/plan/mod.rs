@@ -2,6 +2,7 @@
 
 mod columns;
 mod cut;
+mod fold;
 mod problem;
 mod rows;
 mod segments;
@@ -11,7 +12,7 @@ mod windows;
 mod workload;
 
 pub use cut::{Members, add_search, add_windows, windows};
-pub use workload::Costs;
+pub use workload::{Costs, Folding};
 
 use super::tuning::GENERATIONS;
 use crate::algorithm::loads::Storage;
@@ -31,6 +32,9 @@ pub fn add_launches<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Co
         GroupLayout::Regular(spaces) => spaces.iter().try_for_each(|space| {
             let nearest = space.nearest_outer(&bindings.operands).filter(|_| space.length > 0);
             let problem = problem_of(job, space, List::Stack, costs, target);
+            if let Some(folding) = costs.folding.filter(|&folding| fold::serves(&problem, folding)) {
+                return fold::add(schedule, &problem, folding);
+            }
             match space
                 .sliding()
                 .filter(|&sliding| !costs.uses_positions && windows::serve(&problem, space.outer[sliding].extent))

@@ -12,6 +12,16 @@ pub struct Costs {
     pub combine: usize,
     /// Whether a leaf may depend on its position, and so be of no use to another group.
     pub uses_positions: bool,
+    pub folding: Option<Folding>,
+}
+
+/// Of an operator that adds items to an accumulator in place.
+#[derive(Clone, Copy)]
+pub struct Folding {
+    /// Instructions for an item.
+    pub cost: usize,
+    /// The shared memory for the node of one thread.
+    pub slot_bytes: usize,
 }
 
 #[derive(Clone, Copy)]
