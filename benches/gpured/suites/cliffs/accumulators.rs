@@ -17,7 +17,7 @@ use crate::trial::{Case, Trial};
 
 const BYTES: usize = 256 * MIB;
 
-/// Fewer, since counting them in 256 bins takes over a second.
+/// Fewer, since the peers take long over them.
 const COUNTED_BYTES: usize = 32 * MIB;
 
 pub fn cases() -> Vec<Case<'static>> {
