@@ -128,7 +128,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use gpured_core::lang::*;
-    pub use gpured_core::operator::{Accumulate, Operator, Reduction};
+    pub use gpured_core::operator::{Accumulate, Operator, Reduction, Scalar};
     pub use gpured_core::testing;
     pub use {half, num_traits};
 }

@@ -19,6 +19,8 @@ pub struct Options {
     pub any_order: Option<Expr>,
     /// For the built-in operators only: with `any_order`, the operator is a wrapping sum of integers.
     pub sums: bool,
+    /// For the built-in operators only: the type of the item's scalars, each of which the operator reduces by itself.
+    pub scalar: Option<Expr>,
     /// For the built-in operators only: converts an accumulator that gpured 0.1 stored.
     pub upgrade: Option<Stage>,
     /// For the built-in operators only: replaces the translator's estimate of the instructions of a lift and a join.
@@ -70,6 +72,7 @@ impl Options {
                 }
                 "any_order" => options.any_order = Some(value),
                 "__sums" => options.sums = true,
+                "__scalar" => options.scalar = Some(value),
                 "__cost" => options.cost = Some(value),
                 "name" => match bare(&value) {
                     Expr::Path(path) if path.path.get_ident().is_some() => {

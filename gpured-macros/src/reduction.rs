@@ -350,6 +350,11 @@ impl<'a> Operator<'a> {
         let members = self.options.any_order.as_ref().map_or(quote!(::core::option::Option::None), |_| {
             quote!(<Self as #private::Reduction<#item>>::ANY_ORDER.then(|| #private::Member::whole::<#acc>(#cx, &#combined, #sums)))
         });
+        let for_scalars = self.options.scalar.as_ref().map(|scalar| {
+            quote! {
+                const SCALAR: ::core::option::Option<#private::Scalar<Self>> = #private::Scalar::of::<#item, #scalar>();
+            }
+        });
         let set_cost = cost.as_ref().map(|cost| {
             quote! {
                 let (mut #lifted, mut #combined) = (#lifted, #combined);
@@ -365,6 +370,7 @@ impl<'a> Operator<'a> {
                 type Out = #out;
                 type OriginalAcc = #original_acc;
                 #(const ANY_ORDER: ::core::primitive::bool = #any_order;)*
+                #for_scalars
 
                 #[inline]
                 #[allow(clippy::redundant_closure_call)]

@@ -10,6 +10,7 @@ macro_rules! totals {
         #[device]
         impl Widen for $complex {
             type Wide = Self;
+            type Scalar = Self;
 
             #[inline]
             fn widened(self) -> Self {

@@ -15,7 +15,7 @@ use crate::{device, reduction};
 /// assert_eq!(Sum.reduce(&[[1.0f32, 2.0], [10.0, 20.0]])?, [11.0, 22.0]);
 /// # Ok::<(), gpured::Error>(())
 /// ```
-#[reduction(any_order = is_integral::<T::Wide>(), __sums, identity = T::Wide::ZERO, lift = |x: T| x.widened())]
+#[reduction(any_order = is_integral::<T::Wide>(), __sums, __scalar = T::Scalar, identity = T::Wide::ZERO, lift = |x: T| x.widened())]
 #[inline]
 pub fn sum<T: Widen>(a: T::Wide, b: T::Wide) -> T::Wide {
     a.plus(b)
@@ -44,6 +44,8 @@ pub fn product<T: Widen<Wide: Factor>>(a: T::Wide, b: T::Wide) -> T::Wide {
 )]
 pub trait Widen {
     type Wide: Term;
+    /// What an array is made of; otherwise the item itself.
+    type Scalar: Widen;
 
     fn widened(self) -> Self::Wide;
 }
@@ -70,6 +72,7 @@ macro_rules! widen {
         #[device]
         impl Widen for $item {
             type Wide = $wide;
+            type Scalar = $item;
 
             #[inline]
             fn widened(self) -> $wide {
@@ -126,6 +129,7 @@ wide! {
 #[device]
 impl<T: Widen, const N: usize> Widen for [T; N] {
     type Wide = [T::Wide; N];
+    type Scalar = T::Scalar;
 
     #[inline]
     fn widened(self) -> [T::Wide; N] {

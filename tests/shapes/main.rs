@@ -5,6 +5,7 @@ mod common;
 #[path = "../common/probe.rs"]
 mod probe;
 
+mod arrays;
 mod axes;
 mod bad_input;
 mod collect;

@@ -2,7 +2,7 @@
 
 use super::alignment;
 use crate::job::{Dimension, IterationSpace, Operand, Origin, PerOperand};
-use crate::memory::Owner;
+use crate::memory::{Element, Owner};
 use crate::schedule::{Access, Spacing, base_of};
 
 /// The widest load.
@@ -35,6 +35,13 @@ impl Storage {
     #[inline]
     pub fn of(operands: &[Operand<'_>], space: &IterationSpace) -> PerOperand<Self> {
         operands.iter().zip(&space.starts).map(|(operand, &start)| Self::new(operand, start)).collect()
+    }
+
+    /// That of the only `operand` of a `space` whose items are the scalars of its arrays.
+    pub fn of_scalars(operand: &Operand<'_>, scalar: &Element, space: &IterationSpace) -> PerOperand<Self> {
+        let whole = Self::new(operand, 0);
+        let address = whole.address.wrapping_add(space.starts[0].wrapping_mul(scalar.size));
+        PerOperand::from_elem(Self { size: scalar.size, item_align: scalar.align, address, ..whole }, 1)
     }
 
     /// That of an array in scratch memory, as the only operand.

@@ -103,7 +103,7 @@ impl Inspection {
         }
         match job.keys() {
             Some(_) => by_key::with_schedule(job, recipe, phase.mode(), target, |schedule| self.visit(schedule)),
-            None => self.visit(reduce::schedule(job, recipe, phase, target)?),
+            None => reduce::with_schedule(job, recipe, phase, target, |schedule| self.visit(schedule)),
         }
     }
 

@@ -101,6 +101,7 @@ impl<'a> Bindings<'a> {
             env: bytes,
             env_align: *align,
             tables,
+            scalar_bytes: None,
             updates_in_place: self.updates_in_place,
         }
     }
@@ -156,10 +157,16 @@ pub struct BindingsView<'a> {
     pub env: &'a [u8],
     pub env_align: usize,
     tables: &'a [(TableMemory<'a>, usize)],
+    /// Their size, if the items are the scalars of the only operand's arrays.
+    pub scalar_bytes: Option<usize>,
     pub updates_in_place: bool,
 }
 
 impl<'a> BindingsView<'a> {
+    pub fn in_scalars(self, bytes: usize) -> Self {
+        Self { scalar_bytes: Some(bytes), ..self }
+    }
+
     /// The captured tables, each with the place of its address in `env`.
     pub fn tables(self) -> impl Iterator<Item = (Array<'a>, usize)> {
         captured(self.tables)

@@ -96,10 +96,11 @@ impl Placement<'_> {
     ) {
         let Traversal { space, outer, inner, .. } = traversal;
         let operands = pipeline.bindings.operands.iter();
-        let units: PerOperand<u64> = match traversal.intermediate {
-            Some(intermediate) => PerOperand::from_elem(intermediate.item_bytes as u64, 1),
-            None => operands.map(|operand| operand.origin.element().map_or(1, |of| of.size as u64)).collect(),
-        };
+        let units: PerOperand<u64> =
+            match traversal.intermediate.map(|it| it.item_bytes).or(pipeline.bindings.scalar_bytes) {
+                Some(bytes) => PerOperand::from_elem(bytes as u64, 1),
+                None => operands.map(|operand| operand.origin.element().map_or(1, |of| of.size as u64)).collect(),
+            };
         let starts = self.bases.iter().zip(&space.starts).zip(&units);
         let origin = starts.map(|((base, &start), &unit)| base.wrapping_add(unit.wrapping_mul(start as u64)));
         to.put("common.space.origin", 0, origin);

@@ -5,10 +5,12 @@ pub(super) mod cpu;
 pub(super) mod plan;
 pub(super) mod program;
 mod reducer;
+mod scalars;
 mod tuning;
 
 pub use program::{Phase, Recipe};
 pub use reducer::Reducer;
+pub use scalars::Scalar;
 
 use super::stages::{self, Ending, WithHeld};
 use super::{Target, check};
@@ -160,17 +162,30 @@ fn checked(
     check::compare(gpu, code, phase.mode(), outputs, &mut |outputs| launch(gpu, job, recipe, phase, outputs), on_cpu)
 }
 
-/// The launches for one phase of `job`, which has no keys.
+/// Hands `then` the launches for one phase of `job`, which has no keys.
 #[inline]
-pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, phase: Phase, target: Target) -> Result<Schedule<'a>> {
+pub fn with_schedule(
+    job: &Job<'_>,
+    recipe: &dyn Recipe,
+    phase: Phase,
+    target: Target,
+    then: impl FnOnce(Schedule<'_>) -> Result<()>,
+) -> Result<()> {
     let (program, facts) = program::of(recipe, phase, &job.bindings)?;
     let can_refuse = facts.refuses_empty && (facts.filters || !matches!(job.groups, GroupLayout::Regular(_)));
-    let mut schedule = Schedule::of(
-        Pipeline { program, bindings: job.bindings.view(), mode: phase.mode(), can_refuse },
-        job.groups.count(),
-    );
+    let pipeline = Pipeline { program, bindings: job.bindings.view(), mode: phase.mode(), can_refuse };
+    if let Some(scalar) = facts.scalar.filter(|_| plan::prefers_scalars(facts.costs, target))
+        && let Some(spaces) = scalars::spaces(job, scalar)
+    {
+        let (program, facts) = program::of(recipe, Phase::Scalars(phase.mode()), &job.bindings)?;
+        let bindings = pipeline.bindings.in_scalars(scalar.size);
+        let mut schedule = Schedule::of(Pipeline { program, bindings, ..pipeline }, job.groups.count());
+        plan::add_scalars(&mut schedule, job, (scalar, &spaces), facts.costs, target)?;
+        return then(schedule);
+    }
+    let mut schedule = Schedule::of(pipeline, job.groups.count());
     plan::add_launches(&mut schedule, job, facts.costs, target)?;
-    Ok(schedule)
+    then(schedule)
 }
 
 /// Fails if the host can see that the groups are empty, and the operator has no answer for that.
@@ -188,5 +203,5 @@ pub fn expect_an_answer(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Res
 /// Queues one phase of `job`, which has at least one group, on its GPU.
 pub fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, phase: Phase, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
     expect_an_answer(job, recipe, phase)?;
-    execute(gpu, &mut schedule(job, recipe, phase, Target::of(gpu))?, outputs)
+    with_schedule(job, recipe, phase, Target::of(gpu), |mut schedule| execute(gpu, &mut schedule, outputs))
 }

@@ -5,6 +5,7 @@ use super::plan::{Costs, Folding};
 use crate::algorithm::loads::VECTOR_BYTES;
 use crate::error::Result;
 use crate::job::{Bindings, Body, CppType, InputCode, Mode, Part, Parts, Producer, TypedJob, Unsplit};
+use crate::memory::Element;
 use crate::schedule::{Program, ProgramCache, ProgramText, clear_padding};
 use gpured_lang::{Cx, OperatorCode, Value};
 use std::any::TypeId;
@@ -20,12 +21,14 @@ pub enum Phase {
     Roots,
     /// From nodes, which are the job's only operand, to the results.
     Join(Mode),
+    /// As `Whole`, with each scalar of an array as an item. It is for a program whose `Facts` have a `scalar`.
+    Scalars(Mode),
 }
 
 impl Phase {
     pub fn mode(self) -> Mode {
         match self {
-            Self::Whole(mode) | Self::Join(mode) => mode,
+            Self::Whole(mode) | Self::Join(mode) | Self::Scalars(mode) => mode,
             Self::Roots => Mode::Overwrite,
         }
     }
@@ -35,6 +38,9 @@ impl Phase {
 pub trait Recipe {
     /// With the phase and the steps chosen at run time, it decides the code.
     fn types(&self) -> TypeId;
+
+    /// That of the items, if the operator reduces each place of an array by itself.
+    fn scalar(&self) -> Option<&'static Element>;
 
     /// The input's statements go to `body`.
     fn emit_within(&self, body: Body, cx: &mut Cx, phase: Phase) -> Code;
@@ -67,7 +73,14 @@ impl<I: Producer, Op: Reducer<I::Item>, P: Parts<Op::Out>> Recipe for Typed<'_, 
         typeid::of::<(Op, I, P)>()
     }
 
+    fn scalar(&self) -> Option<&'static Element> {
+        Op::OF_SCALARS.map(|scalar| (scalar.element)())
+    }
+
     fn emit_within(&self, body: Body, cx: &mut Cx, phase: Phase) -> Code {
+        if let (Phase::Scalars(_), Some(scalar)) = (phase, Op::OF_SCALARS) {
+            return (scalar.emit)(self.0, cx, P::list());
+        }
         // Every phase emits the input, since its captures come first in `Env`.
         let (input, operator) = (self.1.emit(cx, body), self.0.emit_functions(cx));
         let (acc, out, item) = (CppType::of::<Op::Acc>(cx), CppType::of::<Op::Out>(cx), CppType::of::<I::Item>(cx));
@@ -80,7 +93,7 @@ impl Code {
     fn for_phase<Acc: Value>(mut self, cx: &mut Cx, phase: Phase) -> Self {
         let acc = &self.acc.name;
         match phase {
-            Phase::Whole(_) => {}
+            Phase::Whole(_) | Phase::Scalars(_) => {}
             Phase::Roots => {
                 (self.out, self.parts) = (CppType::of::<Option<Acc>>(cx), <Unsplit as Parts<Option<Acc>>>::list());
                 let (node, some, none) = (&self.out.name, cx.option::<Acc>(Some("acc")), cx.option::<Acc>(None));
@@ -122,17 +135,24 @@ pub struct Facts {
     pub filters: bool,
     /// Whether an empty group is a failure.
     pub refuses_empty: bool,
+    /// That of the only operand's arrays, if they reach the operator as they are and it can take their scalars instead.
+    pub scalar: Option<&'static Element>,
 }
 
 #[inline]
 pub fn of(recipe: &dyn Recipe, phase: Phase, bindings: &Bindings<'_>) -> Result<&'static (Program, Facts)> {
     static PROGRAMS: ProgramCache<(TypeId, Phase), Facts> = ProgramCache::new();
-    PROGRAMS.get((recipe.types(), phase), bindings, |cx| recipe.emit(cx, phase).finish(cx, phase.mode()))
+    PROGRAMS.get((recipe.types(), phase), bindings, |cx| {
+        let code = recipe.emit(cx, phase);
+        let is_plain = matches!(phase, Phase::Whole(_)) && code.input.body.statements.is_empty();
+        let (text, facts) = code.finish(cx, phase.mode());
+        (text, Facts { scalar: recipe.scalar().filter(|_| is_plain), ..facts })
+    })
 }
 
 fn facts(Code { input, operator, acc, .. }: &Code, mode: Mode, panics: bool) -> Facts {
     let refuses_empty = operator.empty.is_none() && mode == Mode::Overwrite;
-    Facts { costs: costs(input, operator, acc, panics), filters: input.filters, refuses_empty }
+    Facts { costs: costs(input, operator, acc, panics), filters: input.filters, refuses_empty, scalar: None }
 }
 
 pub fn costs(input: &InputCode, operator: &OperatorCode, acc: &CppType, panics: bool) -> Costs {

@@ -10,6 +10,8 @@ mod perhaps;
 mod then;
 mod tuple;
 
+#[doc(hidden)]
+pub use crate::algorithm::reduce::Scalar;
 pub(crate) use latest::Latest;
 pub use of::Of;
 pub use or::Or;
@@ -295,6 +297,10 @@ pub trait Reduction<T>: Operator + Sync {
     #[doc(hidden)]
     const FOLDS: bool = false;
 
+    /// If an item is an array, and the operator reduces each place of it by itself.
+    #[doc(hidden)]
+    const SCALAR: Option<Scalar<Self>> = None;
+
     /// What `Acc` was in gpured 0.1, and so may still be in a stored partial result.
     #[doc(hidden)]
     type OriginalAcc: Value;
@@ -337,6 +343,7 @@ impl<T, Op: Reduction<T>> reduce::Reducer<T> for Op {
     type Out = Op::Out;
     const COMMUTES: bool = Op::ANY_ORDER;
     const FOLDS_ITEMS: bool = Op::FOLDS;
+    const OF_SCALARS: Option<Scalar<Op>> = Op::SCALAR;
 
     #[inline(always)]
     fn lift_item(&self, item: T, position: u64) -> Op::Acc {
@@ -369,6 +376,16 @@ impl<T, Op: Reduction<T>> reduce::Reducer<T> for Op {
     #[inline]
     fn bind_captures<'s>(&'s self, binder: &mut Binder<'s>) {
         self.bind(binder);
+    }
+}
+
+impl<Op> Scalar<Op> {
+    /// For items `T` that are made of the scalars `S`. `None` if that is what they are.
+    pub const fn of<T: Value, S: Value>() -> Option<Self>
+    where
+        Op: Reduction<S>,
+    {
+        if T::DEVICE_SIZE > S::DEVICE_SIZE { Some(Self::new::<S>()) } else { None }
     }
 }
 

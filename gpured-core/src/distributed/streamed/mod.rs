@@ -30,7 +30,9 @@ pub fn reduce<Acc: Value>(
         write_nodes(gpu, job, recipe, &pieces.list, nodes)
     })?;
     match phase {
-        Phase::Whole(mode) | Phase::Join(mode) => join(gpu, job, recipe, nodes.array(), &pieces.joining, mode, outputs),
+        Phase::Whole(mode) | Phase::Join(mode) | Phase::Scalars(mode) => {
+            join(gpu, job, recipe, nodes.array(), &pieces.joining, mode, outputs)
+        }
         Phase::Roots => nodes.array().download(&mut outputs[0]),
     }
 }

@@ -19,6 +19,7 @@ use crate::algorithm::loads::Storage;
 use crate::algorithm::{Target, offsets};
 use crate::error::Result;
 use crate::job::{Cut, CutBy, GroupLayout, IterationSpace, Job, PerOperand};
+use crate::memory::Element;
 use crate::schedule::{Access, Integers, Intermediate, List, Schedule};
 use gpured_kernels::Address;
 use problem::Problem;
@@ -56,6 +57,27 @@ pub fn add_launches<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Co
             add_cut(schedule, job, cut, Members { offsets, order: Integers::default(), reaching: None }, costs, target)
         }
     }
+}
+
+/// Whether nodes are better taken apart, where the operator allows that.
+#[inline]
+pub fn prefers_scalars(costs: Costs, target: Target) -> bool {
+    costs.node_bytes > *target.tuning(GENERATIONS).tiles.staged_bytes.end()
+}
+
+/// For the `spaces` that `scalars::spaces` made of those of `job`.
+pub fn add_scalars<'a>(
+    schedule: &mut Schedule<'a>,
+    job: &Job<'_>,
+    (scalar, spaces): (&Element, &'a [IterationSpace]),
+    costs: Costs,
+    target: Target,
+) -> Result<()> {
+    spaces.iter().try_for_each(|space| {
+        let operands = Storage::of_scalars(&job.bindings.operands[0], scalar, space);
+        let problem = Problem { operands, has_one_group: false, ..problem_of(job, space, List::None, costs, target) };
+        add_regular(schedule, &problem, Some(0))
+    })
 }
 
 /// Reduces the `members` of each group of `cut`, which is that of `job`.
