@@ -206,8 +206,9 @@ fn no_kernel_that_starts_early_has_a_non_coherent_load() -> Result<(), Error> {
         let entry = ptx.lines().find(|line| line.contains(".entry"));
         assert!(ptx.contains("griddepcontrol.wait") && !ptx.contains(".nc.") && !ptx.contains("ldu."), "{entry:?}");
     }
-    // On a GPU without dependent launch they are right, which shows that they are spelled so.
-    assert!(ptx_with(&folder, 80, &Sum.cuda_sources(&[1f32])?[0])?.contains("ld.global.nc."));
+    // This shows that they are spelled so.
+    let control = r#"extern "C" __global__ void control(const float* from, float* to) { *to = __ldg(from); }"#;
+    assert!(ptx_with(&folder, 90, control)?.contains("ld.global.nc."));
     Ok(())
 }
 

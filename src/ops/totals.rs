@@ -6,7 +6,7 @@ use crate::__private::is_integral;
 use crate::{device, reduction};
 
 /// The sum, in a wider type: integers and `bool` in 64 bits or more, which wrap, and `f16` and `bf16` in `f32`.
-/// Arrays are summed item by item.
+/// Arrays are summed item by item. Long ones are fastest with no step before them, and outside a tuple.
 ///
 /// ```
 /// use gpured::{ops::Sum, prelude::*};

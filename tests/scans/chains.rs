@@ -37,7 +37,9 @@ fn a_chain_is_its_stages_collected_one_by_one() -> Outcome {
     assert_eq!(rows().scan(Probe).zip(x.scan(Probe)).collect()?.to_vec()?, once.zip(&flat).collect()?.to_vec()?);
     assert_eq!(Probe.partial(x.scan(Probe), 0)?.finish()?, Probe.reduce(&flat)?);
     assert_eq!(Max.reduce(x.scan(Probe).by_key(&keys, 9))?.to_vec()?, Max.reduce(flat.by_key(&keys, 9))?.to_vec()?);
-    assert_eq!(Probe.explain(x.scan(Probe))?.passes(), 2);
+    // So few items stay on the chip between the stages.
+    assert_eq!(Probe.explain(x.scan(Probe))?.passes(), 1);
+    assert_eq!(Probe.explain(view(&words(1 << 20)).scan(Probe))?.passes(), 2);
     Ok(())
 }
 

@@ -41,12 +41,16 @@ fn rows_and_columns_of_each_kernel() -> Outcome {
 #[test]
 fn blocks_park_their_tiles_and_warps_walk_their_rows() -> Outcome {
     // Enough for every block to take several tiles.
-    let items = if is_emulated() { 300_000 } else { 10_000_000 };
+    let items = if Device::auto()?.is_gpu() && !is_emulated() { 10_000_000 } else { 300_000 };
     let columns = [1, 3, 17, 801].map(|width| ([1, items / width, width], 1));
     let rows = [70, 300, items / 1000 + 1].map(|width| ([1, items / width, width], 2));
-    for ((shape, axis), form) in columns.into_iter().chain(rows).zip(FORMS.into_iter().cycle()) {
-        check_axes(shape, &[axis], form, false)?;
-    }
+    let cases = columns.into_iter().chain(rows).zip(FORMS.into_iter().cycle());
+    // The reference takes many seconds for each.
+    std::thread::scope(|scope| {
+        for ((shape, axis), form) in cases {
+            scope.spawn(move || check_axes(shape, &[axis], form, false).unwrap());
+        }
+    });
     Ok(())
 }
 

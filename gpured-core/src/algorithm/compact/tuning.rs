@@ -7,12 +7,14 @@ pub struct Tuning {
     pub unroll_budget: usize,
     /// The blocks that must fit a multiprocessor, where a thread holds more than one item.
     pub resident_blocks: usize,
+    /// Whether a block that takes several tiles parks each in shared memory, and looks back for it a tile later.
     pub defers: bool,
     /// In tiles.
     pub prefetch_distance: usize,
 }
 
-// Half of 1 GiB of f32 on an H100: 839 us. It takes 857 without prefetching, 908 at 132 tiles, and 15% more with 64 bytes.
+// Half of 1 GiB of f32 on an H100, without `defers`: 839 us. It takes 857 without prefetching, 908 at 132 tiles, and 15%
+// more with 64 bytes.
 const HOPPER: Tuning =
     Tuning { thread_bytes: 128, unroll_budget: 1024, resident_blocks: 4, defers: true, prefetch_distance: 66 };
 

@@ -20,6 +20,7 @@ pub struct Tiles {
     pub small_thread_bytes: usize,
     pub small_below: usize,
     pub warps: usize,
+    /// Whether a block that takes several tiles parks each in shared memory, and looks back for it a tile later.
     pub defers: bool,
     /// Of the look-back, for nodes of which a lane can hold several.
     pub least_radix: usize,
@@ -64,7 +65,7 @@ pub struct Short {
     pub longest_column: usize,
 }
 
-/// The timings are of an H100, for sums of 1 GiB of f32. A copy takes 713 us.
+/// The timings are of an H100 without `defers`, for sums of 1 GiB of f32. A copy takes 713 us. The rest are estimates.
 const HOPPER: Tuning = Tuning {
     unroll_budget: 512,
     outlined_from: 256,

@@ -16,6 +16,7 @@ pub struct Tuning {
 }
 
 /// No other values have been timed beside these.
+/// Estimates, not timed.
 const HOPPER: Tuning = Tuning {
     thread_bytes: 64,
     unroll_budget: 1024,

@@ -30,6 +30,7 @@ pub struct Tuning {
     pub prefetch_bytes: usize,
 }
 
+/// Estimates, not timed.
 const HOPPER: Tuning = Tuning {
     thread_bytes: 128,
     piece_thread_bytes: 64,
