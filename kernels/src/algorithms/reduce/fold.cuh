@@ -138,6 +138,8 @@ template <class Pipeline, class Policy> struct Fold {
     const auto origin = common.space.template group<false>(has_group ? group : 0);
     const Items items(common.space, env, origin.place, args.first + group * args.step + begin, begin);
     slot(threadIdx.x).set_state(fold_items(items, has_group ? lesser(args.length - begin, args.share) : 0, rank, team));
+    // The lanes come together here, since the barriers that follow stand under conditions.
+    __syncwarp();
     join_team(env, rank, team);
     if (parts > 1) {
       if (!gathers_parts(args, group)) return;
