@@ -21,6 +21,8 @@ pub struct Options {
     pub sums: bool,
     /// For the built-in operators only: the type of the item's scalars, each of which the operator reduces by itself.
     pub scalar: Option<Expr>,
+    /// For the built-in operators only: the accumulator is a ranking of so many items.
+    pub ranks: Option<Expr>,
     /// For the built-in operators only: converts an accumulator that gpured 0.1 stored.
     pub upgrade: Option<Stage>,
     /// For the built-in operators only: replaces the translator's estimate of the instructions of a lift and a join.
@@ -73,6 +75,7 @@ impl Options {
                 "any_order" => options.any_order = Some(value),
                 "__sums" => options.sums = true,
                 "__scalar" => options.scalar = Some(value),
+                "__ranks" => options.ranks = Some(value),
                 "__cost" => options.cost = Some(value),
                 "name" => match bare(&value) {
                     Expr::Path(path) if path.path.get_ident().is_some() => {

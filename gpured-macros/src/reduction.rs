@@ -355,6 +355,15 @@ impl<'a> Operator<'a> {
                 const SCALAR: ::core::option::Option<#private::Scalar<Self>> = #private::Scalar::of::<#item, #scalar>();
             }
         });
+        let ranks = self.options.ranks.as_ref().map(|_| {
+            quote!(
+                const RANKS: ::core::primitive::bool = true;
+            )
+        });
+        let ranked = self.options.ranks.as_ref().map_or(
+            quote!(::core::option::Option::None),
+            |k| quote!(::core::option::Option::Some(#private::Ranked::whole::<#item, #acc>(#cx, #k))),
+        );
         let set_cost = cost.as_ref().map(|cost| {
             quote! {
                 let (mut #lifted, mut #combined) = (#lifted, #combined);
@@ -371,6 +380,7 @@ impl<'a> Operator<'a> {
                 type OriginalAcc = #original_acc;
                 #(const ANY_ORDER: ::core::primitive::bool = #any_order;)*
                 #for_scalars
+                #ranks
 
                 #[inline]
                 #[allow(clippy::redundant_closure_call)]
@@ -408,6 +418,7 @@ impl<'a> Operator<'a> {
                         has_own_empty: false,
                         uses_positions: #uses_positions,
                         members: #members,
+                        ranked: #ranked,
                         lift: #lifted,
                         fold: #folded.filter(|_| <Self as #private::Reduction<#item>>::FOLDS),
                         combine: #combined,

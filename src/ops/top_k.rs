@@ -4,6 +4,7 @@ use crate::{Value, device, reduction};
 use std::array;
 
 /// The best `len` items, from the best down. Unlike an array of `Option`s it is compact, and sorts without branches.
+// `Ranked::whole` relies on the order of the fields.
 #[derive(Clone, Copy, Value)]
 pub struct Ranking<T, const K: usize> {
     places: [u64; K],
@@ -32,8 +33,9 @@ impl<T: Extremum, const K: usize> Ranking<T, K> {
 
 /// The `K` largest items as `(index, value)`, from the largest down. With fewer items the last entries are `None`.
 ///
-/// It ranks as [`ArgMax`](super::ArgMax) does: NaN above every number, and of equal items the first. The work grows
-/// with the square of `K`, so it suits a `K` of up to about 16.
+/// It ranks as [`ArgMax`](super::ArgMax) does: NaN above every number, and of equal items the first. A GPU selects
+/// them from long groups in one pass of their own, beside one for the other operators of a tuple. In short groups, by key,
+/// as a stage or a partial result, and on the CPU, the work grows with the square of `K`.
 ///
 /// ```
 /// use gpured::{ops::TopK, prelude::*};
@@ -45,6 +47,7 @@ impl<T: Extremum, const K: usize> Ranking<T, K> {
 ///
 /// [`top_k`](crate::Select::top_k) takes any `k` at run time, and [`bottom_k`](crate::Select::bottom_k) gives the smallest.
 #[reduction(
+    __ranks = K,
     identity = Ranking { places: [0; K], values: [T::default(); K], len: 0 },
     lift = |x: T, at: u64| Ranking { places: [at; K], values: [x; K], len: 1 },
     finish = |best: Ranking<T, K>| -> [Option<(u64, T)>; K] {

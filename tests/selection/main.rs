@@ -9,5 +9,6 @@ mod bad_input;
 mod forms;
 mod grouped;
 mod numbers;
+mod operator;
 mod orders;
 mod reference;

@@ -54,3 +54,39 @@ fn places_and_counts_pass_32_bits() -> Outcome {
     assert_eq!(device.range(len).median()?, (len / 2) as f64);
     Ok(())
 }
+
+#[test]
+fn a_sample_that_misleads_changes_no_quantile() -> Outcome {
+    for (len, samples) in [(2000, 32), (40_000, 256)] {
+        for (order, outlier) in [("random", 0), ("close", u32::MAX), ("few", 9)] {
+            let (mut host, stratum) = (items(order, len), (len / samples) as u128);
+            // The places that `quantile.cuh` looks at.
+            for sample in 0..samples as u64 {
+                let within = (stratum * u128::from(sample.wrapping_mul(0x9E37_79B9_7F4A_7C15))) >> 64;
+                host[(u128::from(sample) * stratum + within) as usize] = outlier;
+            }
+            assert_quantiles(
+                Device::auto()?.upload(&host)?.quantiles(QUANTILES)?,
+                &[members(&host, 0..len)],
+                (order, len),
+            )?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_shortest_rows_have_their_quantiles_with_and_without_holes() -> Outcome {
+    for (order, width) in ORDERS.into_iter().cycle().zip([1, 2, 3, 7, 8, 9, 16, 17, 31, 32, 33]) {
+        let host = items(order, 300 * width);
+        let x = Device::auto()?.upload(&host)?;
+        let mut groups: Vec<_> = (0..300).map(|row| members(&host, row * width..(row + 1) * width)).collect();
+        assert_quantiles(x.chunks(width).quantiles(QUANTILES)?, &groups, width)?;
+        if width >= 17 {
+            let kept = x.enumerate().filter_map(lambda!(|(at, item): (u64, u32)| (at % 7 > 1).then_some(item)));
+            (0..).zip(&mut groups).for_each(|(row, group)| group.retain(|(at, _)| (row * width as u64 + at) % 7 > 1));
+            assert_quantiles(kept.chunks(width).quantiles(QUANTILES)?, &groups, ("holes", width))?;
+        }
+    }
+    Ok(())
+}

@@ -17,6 +17,7 @@ mod fold;
 mod fusion;
 mod huge;
 mod items;
+mod large;
 mod lists;
 mod operands;
 mod plans;

@@ -75,6 +75,7 @@ fn schedules_of_rows() -> Outcome {
         (Min, Max, Sum).explain(x),
         Sum.explain(x.filter(lambda!(|v| v > 0.0))),
         TopK::<8>.explain(x),
+        TopK::<8>.explain(x.chunks(16)),
         Sum.explain(x.slice(..27 << 20).cast::<[f32; 27]>()),
         Sum.explain(x.cast::<[f32; 128]>()),
         ArgMin.explain(cpu.range(1 << 40)),

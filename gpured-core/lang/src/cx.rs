@@ -25,6 +25,7 @@ pub struct Cx {
     panic_sites: Vec<PanicSite>,
     pub(super) refusal: Option<String>,
     pub(super) leeway: Leeway,
+    pub(super) gathers: bool,
 }
 
 /// A place in the user's Rust that can panic.
@@ -43,6 +44,8 @@ pub struct PanicSite {
 pub struct Callable {
     /// A rough count of its machine instructions once inlined, callees included.
     pub cost: u32,
+    /// Whether it is known to give back its first operand as it is.
+    pub is_identity: bool,
     pub(super) name: String,
     /// What it takes after its operands.
     pub(super) extras: Vec<String>,
@@ -60,7 +63,12 @@ impl Callable {
 impl Cx {
     /// The C++ type of `T`: trivial to copy and to construct. A tuple's fields are `_0`, `_1` and so on.
     pub fn type_name<T: Value>(&mut self) -> String {
-        self.types.name(T::TYPE)
+        self.name_of(T::TYPE)
+    }
+
+    /// The same for a type that Rust may not have.
+    pub fn name_of(&mut self, ty: &'static Type) -> String {
+        self.types.name(ty)
     }
 
     /// A C++ expression with exactly the bits of `value`.
@@ -130,13 +138,18 @@ impl Cx {
         let params: String = params.iter().map(|(ty, name)| format!(", {ty} {name}")).collect();
         let definition =
             format!("{qualifier} {returns} {OWN_NAME}(u32& panic{params}, const Env& env) {{\n  {body}\n}}\n");
-        Callable { cost, name: self.functions.define('f', hint, definition), extras: vec!["env".into()] }
+        Callable {
+            cost,
+            is_identity: false,
+            name: self.functions.define('f', hint, definition),
+            extras: vec!["env".into()],
+        }
     }
 
     pub(super) fn define(&mut self, hint: &str, returns: &str, params: &[String], body: &str, cost: u32) -> Callable {
         let params: String = params.iter().map(|param| format!(", {param}")).collect();
         let definition = format!("{} {returns} {OWN_NAME}(u32& panic{params}) {{\n{body}}}\n", qualifier_for(cost));
-        Callable { cost, name: self.functions.define('f', hint, definition), extras: Vec::new() }
+        Callable { cost, is_identity: false, name: self.functions.define('f', hint, definition), extras: Vec::new() }
     }
 
     /// The value of `panic` that stands for `site`.
@@ -155,6 +168,11 @@ impl Cx {
     /// How far the unit's results may differ from the CPU's.
     pub fn leeway(&self) -> Leeway {
         self.leeway
+    }
+
+    /// Whether it looks up an array at places that may depend on the item.
+    pub fn gathers(&self) -> bool {
+        self.gathers
     }
 
     /// What the compiler could not refuse, such as mutual recursion. The source is then of no use.

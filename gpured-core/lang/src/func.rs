@@ -1,6 +1,6 @@
 //! Functions of one item, for the host and the device.
 
-use super::{Binder, Callable, Cx, Value};
+use super::{Binder, Callable, Cx, Ranked, Value};
 
 /// A function from `A` that runs on every device. `lambda!` makes one from a closure or a `#[device]` function.
 #[diagnostic::on_unimplemented(
@@ -45,6 +45,8 @@ pub struct OperatorCode {
     pub uses_positions: bool,
     /// The parts of the accumulator that combine apart from each other, if operands may come in any order.
     pub members: Option<Vec<Member>>,
+    /// If a selection can fill a part of the accumulator.
+    pub ranked: Option<Ranked>,
 }
 
 /// The accumulator of one operator of a tuple, or of an operator alone.
@@ -79,7 +81,8 @@ impl OperatorCode {
     /// The `lift` of an operator whose items are its accumulators.
     pub fn unlifted<T: Value>(cx: &mut Cx) -> Callable {
         let ty = cx.type_name::<T>();
-        cx.function("lift", &ty, &[(&format!("const {ty}&"), "item"), ("u64", "at")], "return item;", 0)
+        let lift = cx.function("lift", &ty, &[(&format!("const {ty}&"), "item"), ("u64", "at")], "return item;", 0);
+        Callable { is_identity: true, ..lift }
     }
 
     /// The `lift` of an operator that has `fold`, and so the C++ expression of an `identity`.
@@ -94,7 +97,8 @@ impl OperatorCode {
     /// The `finish` of an operator whose accumulator is its output.
     pub fn unfinished<T: Value>(cx: &mut Cx) -> Callable {
         let ty = cx.type_name::<T>();
-        cx.function("finish", &ty, &[(&format!("const {ty}&"), "acc")], "return acc;", 0)
+        let finish = cx.function("finish", &ty, &[(&format!("const {ty}&"), "acc")], "return acc;", 0);
+        Callable { is_identity: true, ..finish }
     }
 
     /// The `empty` stage, from the C++ expression of the identity.

@@ -161,6 +161,11 @@ impl Type {
         Self::new(end.next_multiple_of(align), align, false, Kind::Enum(name, variants))
     }
 
+    /// Its size and alignment on the device.
+    pub const fn layout(&self) -> (usize, usize) {
+        (self.size, self.align)
+    }
+
     /// Where a field lies on the device. A struct is its own variant 0.
     pub const fn offset(&self, variant: usize, field: usize) -> usize {
         let (start, fields) = match &self.kind {

@@ -6,7 +6,7 @@ use super::input::Input;
 use super::operator::Reduction;
 use crate::algorithm::map::{self, Collect};
 use crate::algorithm::reduce::{self, Reduce};
-use crate::algorithm::{by_key, check, compact};
+use crate::algorithm::{by_key, check, compact, select};
 use crate::distributed::streamed;
 use crate::error::{Result, expect_length};
 use crate::job::{Grouping, Job, Mode, Outputs, Parts, Presence, Unsplit, is_streamed};
@@ -41,8 +41,10 @@ pub fn run_apart<I: Input, Op: Reduction<I::Item>, K: Keying, P: Parts<Op::Out>>
 ) -> Result<()> {
     if K::HAS_KEYS {
         by_key::run::<I, Op, P>(call, mode, outputs)
+    } else if streams(call.job()) {
+        call.run::<P>(mode, outputs, &streamed::reduce::<Op::Acc>)
     } else {
-        call.run::<P>(mode, outputs, if streams(call.job()) { &streamed::reduce::<Op::Acc> } else { &reduce::launch })
+        call.run::<P>(mode, outputs, if Op::RANKS { &select::reduction::launch } else { &reduce::launch })
     }
 }
 

@@ -8,7 +8,7 @@ use crate::algorithm::map::{self, Collect};
 use crate::algorithm::reduce::{self, Phase, Recipe, Reduce};
 use crate::algorithm::scan::Fused;
 use crate::algorithm::stages::Held;
-use crate::algorithm::{Target, by_key};
+use crate::algorithm::{Target, by_key, select};
 use crate::error::{Error, Result};
 use crate::job::{Bindings, GroupLayout, Grouping, Job, Mode, Outputs, Parts, Presence, Unsplit};
 use crate::memory::Device;
@@ -103,7 +103,7 @@ impl Inspection {
         }
         match job.keys() {
             Some(_) => by_key::with_schedule(job, recipe, phase.mode(), target, |schedule| self.visit(schedule)),
-            None => reduce::with_schedule(job, recipe, phase, target, |schedule| self.visit(schedule)),
+            None => select::reduction::with_schedule(job, recipe, phase, target, |schedule| self.visit(schedule)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::held::{HeldCode, Work};
 use super::producer::{Presence, Producer};
-use gpured_lang::{Callable, Cx, DeviceType, OperatorCode, Value};
+use gpured_lang::{Callable, Cx, DeviceType, OperatorCode, Type, Value};
 use std::fmt::Write;
 use std::mem::take;
 use std::ops::Range;
@@ -140,7 +140,11 @@ pub struct CppType {
 
 impl CppType {
     pub fn of<T: Value>(cx: &mut Cx) -> Self {
-        let padding = <T as DeviceType>::TYPE.padding();
-        Self { name: cx.type_name::<T>(), size: T::DEVICE_SIZE, align: T::DEVICE_ALIGN, padding }
+        Self::of_type(cx, <T as DeviceType>::TYPE)
+    }
+
+    pub fn of_type(cx: &mut Cx, ty: &'static Type) -> Self {
+        let (size, align) = ty.layout();
+        Self { name: cx.name_of(ty), size, align, padding: ty.padding() }
     }
 }

@@ -90,6 +90,14 @@ pub enum GroupLayout<'a> {
 }
 
 impl GroupLayout<'_> {
+    /// The space of its first group.
+    pub fn first(&self) -> &IterationSpace {
+        match self {
+            Self::Regular(spaces) => &spaces[0],
+            Self::Ragged { space, .. } | Self::Cut(Cut { space, .. }) => space,
+        }
+    }
+
     pub fn regular(spaces: impl IntoIterator<Item = IterationSpace>) -> Self {
         Self::Regular(spaces.into_iter().filter(|space| space.groups > 0).collect())
     }

@@ -34,11 +34,15 @@ pub struct Schedule<'a> {
     pub(super) gate: Address,
     /// Whether the last launch tells the host when all results are written.
     pub(super) signals: bool,
+    /// Within [`Self::in_steps`], what the launches that are added run, and where they write.
+    diverted: Option<(Pipeline<'a>, Address)>,
 }
 
-/// A launch of another pipeline on the way to the results. It writes only where its own arguments say.
+/// A launch of another pipeline on the way to the results.
 pub(super) struct Step<'a> {
     pub(super) pipeline: Pipeline<'a>,
+    /// Stands for the pipeline's output; null if the step writes only where its own arguments say.
+    pub(super) output: Address,
     /// Gets its failure, or that of the launches before it.
     pub(super) status: Address,
     /// Where its captures are, if they go through memory.
@@ -72,6 +76,9 @@ impl<'a> Schedule<'a> {
     /// Adds a last launch.
     #[inline]
     pub fn push(&mut self, mut launch: Launch<'a>) -> Result<()> {
+        if let Some((pipeline, _)) = self.diverted.filter(|_| launch.traversal.is_some() && launch.step.is_none()) {
+            return self.push_step(pipeline, launch);
+        }
         expect_at_most("the launch's size in blocks", launch.blocks, MAX_BLOCKS)?;
         launch.gate = self.gate;
         self.launches.push(launch);
@@ -85,8 +92,22 @@ impl<'a> Schedule<'a> {
         // Each has a status of its own, since the threads of a block must agree on whether its gate is open.
         self.gate = self.cleared(size_of::<Status>());
         let env = if pipeline.has_env_in_memory() { self.env(pipeline) } else { Default::default() };
-        self.steps.push(Step { pipeline, status: self.gate, env });
+        let output = self.diverted.map_or(Address::default(), |(_, output)| output);
+        self.steps.push(Step { pipeline, output, status: self.gate, env });
         Ok(())
+    }
+
+    /// Has the launches that `add` plans run `pipeline` as steps, with the scratch memory at `output` for its one output.
+    pub fn in_steps(
+        &mut self,
+        pipeline: Pipeline<'a>,
+        output: Address,
+        add: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.diverted = Some((pipeline, output));
+        let added = add(self);
+        (self.diverted, self.signals) = (None, false);
+        added
     }
 
     fn env(&mut self, Pipeline { bindings, .. }: Pipeline<'_>) -> Address {

@@ -174,11 +174,12 @@ impl Ready<'_, '_, '_> {
             env: self.scratch.table().address(),
             env_bytes: self.inputs.env.as_deref(),
         };
-        let (nulls, sinks, base): (SmallVec<[u64; 2]>, SmallVec<[u64; 2]>, _);
+        let (outputs, sinks, base): (SmallVec<[u64; 2]>, SmallVec<[u64; 2]>, _);
         if let Some(index) = launch.step {
             let (step, places) = (&self.schedule.steps[index], pipeline.program.places());
-            (nulls, sinks) = (smallvec![0; places], smallvec![self.resolve(step.status); places]);
-            (placement.bases, placement.outputs, placement.sinks) = (&self.inputs.step_bases[index], &nulls, &sinks);
+            (outputs, sinks) =
+                (smallvec![self.resolve(step.output); places], smallvec![self.resolve(step.status); places]);
+            (placement.bases, placement.outputs, placement.sinks) = (&self.inputs.step_bases[index], &outputs, &sinks);
             (placement.reporting.stale_sinks, placement.reporting.signal) = (0, Address(0));
             (placement.env, placement.env_bytes) = (self.resolve(step.env), self.inputs.step_envs[index].as_deref());
         }

@@ -46,6 +46,9 @@ impl Explanation {
         let vectors = operand.and_then(|operand| operand.origin.list()).unwrap_or_default();
         let in_vectors = vectors.iter().map(|vector| vector.len()).sum::<usize>();
         let items = operand.map_or(0, |operand| operand.layout.shape.items()).max(in_vectors);
+        let scalars =
+            schedule.pipeline.and_then(|it| Some(operand?.origin.element()?.size / it.bindings.scalar_bytes?));
+        let items = items.saturating_mul(scalars.unwrap_or(1));
         let read: usize = schedule.launches.iter().flat_map(|launch| &launch.traversal).map(|it| it.items).sum();
         let table_bytes = size_of::<u64>() * (schedule.table.len() + vectors.len());
         let regions = [schedule.scratch_bytes, schedule.zeroed_bytes, schedule.cleared_bytes, table_bytes];

@@ -18,9 +18,10 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Large captures go through the table, which keeps a kernel's parameters within the 4 KiB of older GPUs. So do
-    /// those that are aligned more strictly than parameters are.
+    /// those that are aligned more strictly than parameters are, and arrays that are looked up, since parameters serve a
+    /// warp one address at a time.
     #[inline]
     pub(super) fn has_env_in_memory(&self) -> bool {
-        self.bindings.env.len() > 1024 || self.bindings.env_align > 16
+        self.bindings.env.len() > if self.program.gathers { 16 } else { 1024 } || self.bindings.env_align > 16
     }
 }

@@ -37,6 +37,7 @@ pub struct Program {
     /// The type of each output's items.
     pub(super) outputs: Vec<&'static Element>,
     pub(super) panics: bool,
+    pub(super) gathers: bool,
     /// The process-wide number of its first panic site.
     pub(super) first_site: u64,
     /// The variants of it that have been loaded.
@@ -70,6 +71,7 @@ static GPURED_INLINE void write(const u64* outputs, u64 index, const Out& out) {
             operand_types,
             outputs: parts.iter().map(|part| part.element).collect(),
             panics,
+            gathers: cx.gathers(),
             first_site: status::register(cx.panic_sites()),
             kernels: KernelCache::new(),
         }

@@ -7,6 +7,7 @@
 #define RS_OUTLINED_FN __device__ __noinline__
 #define RS_CONSTANT static __device__ const
 #define RS_UNROLL _Pragma("unroll")
+#define RS_BATCHED _Pragma("unroll 8")
 #define RS_ROLLED _Pragma("unroll 1")
 #else
 #include <math.h>
@@ -16,6 +17,7 @@
 #define RS_OUTLINED_FN
 #define RS_CONSTANT static const
 #define RS_UNROLL
+#define RS_BATCHED
 #define RS_ROLLED
 #endif
 
@@ -46,7 +48,7 @@ template <class T, u64 N> struct Array<T, N, true> {
   RS_FN Array& operator=(const Array& other) { return copy(other.items), *this; }
 
   RS_FN void copy(const T* from) {
-    RS_ROLLED
+    RS_BATCHED
     for (u32 at = 0; at < N; ++at) items[at] = from[at];
   }
 };

@@ -7,7 +7,7 @@
 //   Operands                       an `OperandList`
 //   OUTER_RANK, INNER_RANK, LIST   the form of the iteration space
 //   WIDE_INDICES                   whether an index into several dimensions can pass 32 bits
-//   ENV_IN_MEMORY                  whether `Env` is too large to be a parameter
+//   ENV_IN_MEMORY                  whether `Env` is in global memory, and not a parameter
 //   OUTLINED                       whether the user's functions are called rather than inlined
 //   PANICS                         whether any of them can panic
 //   Out, OUTPUTS, SPLITS           the result, and whether its fields go to separate arrays

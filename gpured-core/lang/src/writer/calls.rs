@@ -6,13 +6,17 @@ use super::{Access, Flow, Form, Local, Stop, Writer, refuse};
 use crate::{Callable, Cx, Define, FunctionBody, Inferred, Passing, Type, builtins};
 
 /// Larger parameters are passed by reference.
-const LARGEST_BY_VALUE: usize = 128;
+pub(super) const LARGEST_BY_VALUE: usize = 128;
+/// The same in a function that gathers, which would first copy them to the stack.
+pub(super) const LARGEST_UNGATHERED: usize = 16;
 
 /// A translated function.
 #[derive(Clone, Default)]
 pub struct Function {
     pub(super) call: Callable,
     pub(super) can_panic: bool,
+    /// Whether it or a callee looks up an array at places that may depend on the item.
+    pub(super) gathers: bool,
     /// Whether it or a callee uses an impl of which references to the same types may have another.
     has_own_operator: bool,
     /// The sum of `DeviceType::INNER_REFERENCES` over its parameters and its result.
@@ -110,6 +114,7 @@ impl<'a> Writer<'a> {
             function: Function { inner_references: inferred[rust.returns].inner_references, ..Function::default() },
             lines: Vec::new(),
             depth: 1,
+            repeats: 1,
             names: 0,
         };
         let returns = inferred[rust.returns].ty;
@@ -119,7 +124,15 @@ impl<'a> Writer<'a> {
         let returns = writer.type_name(returns);
         let lines = writer.lines.iter().filter(|(_, text)| !text.is_empty());
         let body: String = lines.map(|(depth, text)| format!("{}{text}\n", "  ".repeat(*depth))).collect();
-        let call = writer.cx.define(rust.name, &returns, &writer.parameters, &body, writer.function.call.cost);
+        let largest = if writer.function.gathers { LARGEST_UNGATHERED } else { LARGEST_BY_VALUE };
+        let declare = |((type_name, name), &(ty, passing)): (&(String, String), &(&Type, Passing))| match passing {
+            Passing::Unique => format!("{type_name}& {name}"),
+            _ if ty.size > largest => format!("const {type_name}& {name}"),
+            _ => format!("{type_name} {name}"),
+        };
+        let parameters: Vec<_> = writer.parameters.iter().zip(&writer.function.parameters).map(declare).collect();
+        writer.cx.gathers |= writer.function.gathers;
+        let call = writer.cx.define(rust.name, &returns, &parameters, &body, writer.function.call.cost);
         Ok(Function { call, ..writer.function })
     }
 
@@ -127,11 +140,7 @@ impl<'a> Writer<'a> {
         let (ty, unique) = (inferred.ty, passing == Passing::Unique);
         self.function.inner_references = self.function.inner_references.wrapping_add(inferred.inner_references);
         let (type_name, name) = (self.stored_type(ty)?, self.fresh(hint));
-        self.parameters.push(match unique {
-            true => format!("{type_name}& {name}"),
-            false if ty.size > LARGEST_BY_VALUE => format!("const {type_name}& {name}"),
-            false => format!("{type_name} {name}"),
-        });
+        self.parameters.push((type_name, name.clone()));
         self.function.parameters.push((ty, passing));
         Ok(Local::text(ty, name).accessed(if unique { Access::Borrowed } else { Access::Stable }))
     }
@@ -181,6 +190,7 @@ impl<'a> Writer<'a> {
         let expression = callee.call.apply(&operands.iter().map(String::as_str).collect::<Vec<_>>());
         let result = self.evaluate(call.result, call.name, &expression, callee.call.cost)?;
         self.function.has_own_operator |= callee.has_own_operator;
+        self.function.gathers |= callee.gathers;
         if callee.can_panic {
             self.function.can_panic = true;
             self.line("if (panic) return {};");

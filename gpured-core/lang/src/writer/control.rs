@@ -7,6 +7,8 @@ use crate::step::Steps;
 /// Loops of up to this many rounds and this cost in all are unrolled, so that the arrays they index stay in registers.
 const UNROLLED_ROUNDS: i128 = 64;
 const UNROLLED_COST: u32 = 4096;
+/// Longer loops whose rounds cost no more than this take several at once, so that their loads overlap.
+const BATCHED_COST: u32 = 16;
 /// How many rounds a loop is taken to run when that depends on the data, and what its divergence costs besides.
 const GUESSED_ROUNDS: u32 = 16;
 const LOOP_COST: u32 = 64;
@@ -95,7 +97,10 @@ impl Writer<'_> {
 
     fn rounds(&mut self, head: &str, count: Option<i128>, body: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
         let (pragma, before) = (self.reserve_line(), std::mem::take(&mut self.function.call.cost));
+        let outside = self.repeats;
+        self.repeats = outside.saturating_mul(count.unwrap_or(1));
         self.scope(head, body)?;
+        self.repeats = outside;
         let round = self.function.call.cost.max(1);
         self.function.call.cost = match count {
             Some(count) => round.saturating_mul(count.try_into().unwrap_or(u32::MAX)),
@@ -103,6 +108,8 @@ impl Writer<'_> {
         };
         if count.is_some_and(|count| count <= UNROLLED_ROUNDS) && self.function.call.cost <= UNROLLED_COST {
             self.lines[pragma].1 = "RS_UNROLL".into();
+        } else if count.is_some() && round <= BATCHED_COST {
+            self.lines[pragma].1 = "RS_BATCHED".into();
         }
         self.spend(before);
         Ok(())

@@ -48,11 +48,14 @@ pub struct Writer<'a> {
     declared: Vec<(Reg, variables::Variable)>,
     /// The `Block`s around the current step.
     blocks: Vec<control::Block>,
-    parameters: Vec<String>,
+    /// The C++ type and the name of each.
+    parameters: Vec<(String, String)>,
     function: Function,
     /// Each line with its depth. An empty one keeps the place of a declaration or a pragma.
     lines: Vec<(usize, String)>,
     depth: usize,
+    /// How often the loops of known length around the current step run it.
+    repeats: i128,
     names: usize,
 }
 

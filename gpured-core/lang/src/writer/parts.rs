@@ -1,5 +1,6 @@
 //! Taking tuples, arrays, structs and enums apart, and putting them together.
 
+use super::calls::LARGEST_UNGATHERED;
 use super::{Access, Bounds, Flow, Form, Local, Writer, refuse};
 use crate::builtins::Iter;
 use crate::portable::signature;
@@ -69,7 +70,12 @@ impl Writer<'_> {
     pub(crate) fn item(&mut self, of: &Local, index: &Local) -> Flow {
         let text = format!("{}.items[{}]", self.spell(of)?, self.spell(index)?);
         match of.ty.kind {
-            Kind::Array(item, _) => Ok(Local::text(item, text).accessed(inherited(of))),
+            Kind::Array(item, _) => {
+                // An index that is made of loop counters has no more values than the loops have rounds.
+                let counts = index.bounds().is_some_and(|index| index.high.saturating_sub(index.low) < self.repeats);
+                self.function.gathers |= !counts && of.access == Access::Stable && of.ty.size > LARGEST_UNGATHERED;
+                Ok(Local::text(item, text).accessed(inherited(of)))
+            }
             Kind::Table(item) => {
                 self.spend(4);
                 // As a mutable place it is loaded once, when it is read.

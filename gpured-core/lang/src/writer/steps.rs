@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::calls::LARGEST_BY_VALUE;
 use super::calls::Use;
 use super::parts::{part_index, variant_index};
 use super::{Access, Flow, Form, Local, Stop, Writer, refuse};
@@ -162,7 +163,14 @@ impl<'a> Writer<'a> {
     fn give_back(&mut self, value: Reg) -> Flow<()> {
         let value = self.get(value)?;
         self.expect_type(&value, self.inferred(self.rust.returns).ty)?;
-        let text = self.spell(&value)?;
+        let mut text = self.spell(&value)?;
+        // Without a last copy, C++ can build a large result where the caller wants it.
+        let copying = format!("const {} {text} = ", self.type_name(value.ty));
+        let copied = self.lines.last().and_then(|(_, line)| line.strip_prefix(&copying)?.strip_suffix(';'));
+        if let Some(original) = copied.filter(|_| value.ty.size > LARGEST_BY_VALUE) {
+            text = original.into();
+            self.lines.pop();
+        }
         self.line(format!("return {text};"));
         Err(Stop::Diverged)
     }

@@ -19,7 +19,7 @@ use crate::job::{
     self, Bindings, GroupLayout, Grouping, Job, Mode, Parts, Producer, ResultPer, Rows, TypedJob, Unsplit,
 };
 use crate::memory::{ArrayMut, Gpu};
-use crate::schedule::{Pipeline, Schedule, execute};
+use crate::schedule::{Pipeline, Program, Schedule, execute};
 use gpured_lang::{Cx, Value};
 
 /// Two nodes a warp must fit the 48 KiB of shared memory that every GPU has, with room to spare.
@@ -172,8 +172,7 @@ pub fn with_schedule(
     then: impl FnOnce(Schedule<'_>) -> Result<()>,
 ) -> Result<()> {
     let (program, facts) = program::of(recipe, phase, &job.bindings)?;
-    let can_refuse = facts.refuses_empty && (facts.filters || !matches!(job.groups, GroupLayout::Regular(_)));
-    let pipeline = Pipeline { program, bindings: job.bindings.view(), mode: phase.mode(), can_refuse };
+    let pipeline = pipeline(job, phase, (program, facts));
     if let Some(scalar) = facts.scalar.filter(|_| plan::prefers_scalars(facts.costs, target))
         && let Some(spaces) = scalars::spaces(job, scalar)
     {
@@ -186,6 +185,16 @@ pub fn with_schedule(
     let mut schedule = Schedule::of(pipeline, job.groups.count());
     plan::add_launches(&mut schedule, job, facts.costs, target)?;
     then(schedule)
+}
+
+#[inline]
+pub(super) fn pipeline<'a>(
+    job: &'a Job<'_>,
+    phase: Phase,
+    (program, facts): (&'static Program, &program::Facts),
+) -> Pipeline<'a> {
+    let can_refuse = facts.refuses_empty && (facts.filters || !matches!(job.groups, GroupLayout::Regular(_)));
+    Pipeline { program, bindings: job.bindings.view(), mode: phase.mode(), can_refuse }
 }
 
 /// Fails if the host can see that the groups are empty, and the operator has no answer for that.

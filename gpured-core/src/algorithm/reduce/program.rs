@@ -19,6 +19,8 @@ pub enum Phase {
     Whole(Mode),
     /// From the items to the node at the root of each group.
     Roots,
+    /// The same without the rankings, for a program whose `Facts` are `ranked` and have others.
+    UnrankedRoots,
     /// From nodes, which are the job's only operand, to the results.
     Join(Mode),
     /// As `Whole`, with each scalar of an array as an item. It is for a program whose `Facts` have a `scalar`.
@@ -29,7 +31,7 @@ impl Phase {
     pub fn mode(self) -> Mode {
         match self {
             Self::Whole(mode) | Self::Join(mode) | Self::Scalars(mode) => mode,
-            Self::Roots => Mode::Overwrite,
+            Self::Roots | Self::UnrankedRoots => Mode::Overwrite,
         }
     }
 }
@@ -94,12 +96,16 @@ impl Code {
         let acc = &self.acc.name;
         match phase {
             Phase::Whole(_) | Phase::Scalars(_) => {}
-            Phase::Roots => {
+            Phase::Roots | Phase::UnrankedRoots => {
                 (self.out, self.parts) = (CppType::of::<Option<Acc>>(cx), <Unsplit as Parts<Option<Acc>>>::list());
                 let (node, some, none) = (&self.out.name, cx.option::<Acc>(Some("acc")), cx.option::<Acc>(None));
                 self.operator.finish = cx.function("node", node, &[(acc, "acc")], &format!("return {some};"), 1);
                 self.operator.empty = Some(cx.function("hole", node, &[], &format!("return {none};"), 1));
                 self.operator.name += "_partial";
+                if let Some(ranked) = self.operator.ranked.clone().filter(|_| phase == Phase::UnrankedRoots) {
+                    let others = ranked.leave_others(cx, &mut self.operator, [&self.item.name, acc, node]);
+                    self.acc = CppType::of_type(cx, others);
+                }
             }
             Phase::Join(_) => {
                 let mut body = Body::default();
@@ -137,6 +143,16 @@ pub struct Facts {
     pub refuses_empty: bool,
     /// That of the only operand's arrays, if they reach the operator as they are and it can take their scalars instead.
     pub scalar: Option<&'static Element>,
+    pub ranked: Option<RankedFacts>,
+}
+
+/// Of an operator whose accumulator a selection can fill a part of.
+pub struct RankedFacts {
+    /// That of each ranking.
+    pub ks: Vec<usize>,
+    pub has_others: bool,
+    /// Of an `Option` of the accumulator.
+    pub root_bytes: usize,
 }
 
 #[inline]
@@ -150,28 +166,40 @@ pub fn of(recipe: &dyn Recipe, phase: Phase, bindings: &Bindings<'_>) -> Result<
     })
 }
 
-fn facts(Code { input, operator, acc, .. }: &Code, mode: Mode, panics: bool) -> Facts {
+fn facts(Code { input, operator, acc, out, parts, .. }: &Code, mode: Mode, panics: bool) -> Facts {
     let refuses_empty = operator.empty.is_none() && mode == Mode::Overwrite;
-    Facts { costs: costs(input, operator, acc, panics), filters: input.filters, refuses_empty, scalar: None }
+    let is_unsplit = matches!(&parts[..], [part] if part.path.is_empty());
+    let roots_are_results = operator.finish.is_identity && is_unsplit && !input.filters && mode == Mode::Overwrite;
+    let roots_are_results = roots_are_results && !out.padding.contains(&true);
+    let ranked = operator.ranked.as_ref().map(|ranked| RankedFacts {
+        ks: ranked.rankings.iter().map(|ranking| ranking.k).collect(),
+        has_others: !ranked.others.is_empty(),
+        root_bytes: acc.align + acc.size,
+    });
+    let costs = Costs { roots_are_results, ..costs(input, operator, acc, panics) };
+    Facts { costs, filters: input.filters, refuses_empty, scalar: None, ranked }
 }
 
 pub fn costs(input: &InputCode, operator: &OperatorCode, acc: &CppType, panics: bool) -> Costs {
     let with_state = (acc.size.next_multiple_of(4) + 4).next_multiple_of(acc.align);
-    Costs {
+    let costs = Costs {
         node_bytes: if panics || input.filters { with_state } else { acc.size },
+        node_align: acc.align.max(4),
         lift: input.body.cost as usize + operator.lift.cost as usize,
         // With holes a join may also copy either node.
         combine: operator.combine.cost as usize + usize::from(input.filters) * with_state,
         uses_positions: operator.uses_positions,
-        folding: operator.fold.as_ref().filter(|_| acc.align <= VECTOR_BYTES).map(|fold| {
-            // An odd number of words apart, the same field of neighbouring threads falls on different banks.
-            let word = acc.align.max(4);
-            Folding {
-                cost: input.body.cost as usize + fold.cost as usize,
-                slot_bytes: ((with_state / word) | 1) * word,
-            }
-        }),
-    }
+        folding: None,
+        items_are_accumulators: operator.lift.is_identity
+            && input.item == "operand0"
+            && input.body.statements.is_empty(),
+        roots_are_results: false,
+    };
+    let folding = operator.fold.as_ref().filter(|_| acc.align <= VECTOR_BYTES).map(|fold| Folding {
+        cost: input.body.cost as usize + fold.cost as usize,
+        slot_bytes: costs.slot_bytes(with_state),
+    });
+    Costs { folding, ..costs }
 }
 
 /// The members that `layers/thread.cuh` lists.

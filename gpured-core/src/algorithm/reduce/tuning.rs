@@ -16,6 +16,7 @@ pub struct Tuning {
     pub windows: Windows,
     pub transposed: Transposed,
     pub fold: Fold,
+    pub large: Large,
 }
 
 /// How operators fall into classes. Costs are in instructions, as the translator estimates them.
@@ -226,6 +227,16 @@ pub struct Fold {
     pub slot_bytes_an_item: usize,
 }
 
+pub struct Large {
+    /// Items that are accumulators of more bytes go through shared memory, although they would fit the registers.
+    pub copied_above: usize,
+    /// The nodes of a tile.
+    pub most_tile: usize,
+    pub resident_blocks: usize,
+    /// A block takes several tiles only while the grid still fills the GPU this many times.
+    pub waves: usize,
+}
+
 /// Timed on an H100 unless an H200 is named.
 const HOPPER: Tuning = Tuning {
     thread_bytes: 128,
@@ -343,6 +354,7 @@ const HOPPER: Tuning = Tuning {
     },
     // Estimates, not timed.
     fold: Fold { most_threads: 512, item_cost: 16, slot_bytes_an_item: 2 },
+    large: Large { copied_above: 128, most_tile: 64, resident_blocks: 4, waves: 4 },
 };
 
 pub const GENERATIONS: Generations<Tuning> = &[(90, HOPPER)];

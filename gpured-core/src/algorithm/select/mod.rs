@@ -4,6 +4,7 @@
 mod cpu;
 mod plan;
 mod program;
+pub mod reduction;
 mod tuning;
 
 use super::{Target, by_key, check};

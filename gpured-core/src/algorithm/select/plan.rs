@@ -10,9 +10,12 @@ use crate::error::Result;
 use crate::job::{Boundaries, Cut, CutBy, GroupLayout, IterationSpace, Job, Mode};
 use crate::schedule::{Integers, Launch, List, Pipeline, Program, Reading, Schedule};
 use gpured_kernels::{
-    GATHERED_KEYS, MOST_SELECTED_CHUNKS, QUANTILE_DIGIT_BITS, QUANTILE_PROGRESS_BYTES, QUANTILE_TALLY_WORDS,
-    SelectArguments, SelectPolicy, THREADS, WARPS,
+    GATHERED_KEYS, QUANTILE_DIGIT_BITS, QUANTILE_PROGRESS_BYTES, QUANTILE_TALLY_WORDS, SelectArguments, SelectPolicy,
+    THREADS, WARPS,
 };
+
+/// Of a group, since one block looks at what all of them have kept.
+const MOST_CHUNKS: usize = 1024;
 
 /// The groups of one space.
 struct Problem<'a, 'j> {
@@ -40,30 +43,36 @@ pub fn schedule<'a>(
     if ranks {
         schedule.resize_outputs(2.., groups);
     }
+    add_launches(&mut schedule, job, wanted, facts, target).map(|()| schedule)
+}
+
+pub fn add_launches<'a>(
+    schedule: &mut Schedule<'a>,
+    job: &'a Job<'_>,
+    wanted: Wanted<'a>,
+    facts: &'static Facts,
+    target: Target,
+) -> Result<()> {
     let problem = |space| Problem::new(job, space, wanted, facts, target);
     match &job.groups {
-        GroupLayout::Regular(spaces) => {
-            spaces.iter().try_for_each(|space| problem(space).add_regular(&mut schedule))?
-        }
-        GroupLayout::Ragged { space, boundaries: Boundaries::Vectors, .. } => {
-            problem(space).add_vectors(&mut schedule)?
-        }
+        GroupLayout::Regular(spaces) => spaces.iter().try_for_each(|space| problem(space).add_regular(schedule))?,
+        GroupLayout::Ragged { space, boundaries: Boundaries::Vectors, .. } => problem(space).add_vectors(schedule)?,
         &GroupLayout::Ragged { ref space, boundaries, .. } => {
-            let offsets = Located::within(&mut schedule, boundaries)?;
-            problem(space).add_segments(&mut schedule, offsets, Integers::default(), 1)?;
+            let offsets = Located::within(schedule, boundaries)?;
+            problem(space).add_segments(schedule, offsets, Integers::default(), 1)?;
         }
         GroupLayout::Cut(Cut { space, by, count, output_stride }) => {
             let (offsets, order) = match by {
-                CutBy::Segments(boundaries) => (Located::within(&mut schedule, *boundaries)?, Integers::default()),
+                CutBy::Segments(boundaries) => (Located::within(schedule, *boundaries)?, Integers::default()),
                 CutBy::Keys(keys) => {
-                    let members = by_key::add_members(&mut schedule, keys, &keys.places, target)?;
+                    let members = by_key::add_members(schedule, keys, &keys.places, target)?;
                     (Located::at(members.offsets, *count), members.order)
                 }
             };
-            problem(space).add_segments(&mut schedule, offsets, order, *output_stride)?;
+            problem(space).add_segments(schedule, offsets, order, *output_stride)?;
         }
     }
-    Ok(schedule)
+    Ok(())
 }
 
 impl<'a, 'j> Problem<'a, 'j> {
@@ -79,13 +88,11 @@ impl<'a, 'j> Problem<'a, 'j> {
         let by_code = tuning.unroll_budget / facts.instructions.max(1);
         let depth = floor_power((tuning.thread_bytes / loaded.max(facts.key_bytes)).min(by_code));
         let place_bytes = if space.length < u32::MAX as usize { 4 } else { 8 };
-        let blocks = (target.multiprocessors() * tuning.resident_blocks).min(MOST_SELECTED_CHUNKS);
+        let blocks = (target.multiprocessors() * tuning.resident_blocks).min(MOST_CHUNKS);
         let share = space.groups.saturating_mul(space.length).div_ceil(blocks);
         // A block counts its items in 32 bits.
-        let chunk = share
-            .clamp(tuning.least_chunk, 1 << 31)
-            .max(space.length.div_ceil(MOST_SELECTED_CHUNKS))
-            .next_power_of_two();
+        let chunk =
+            share.clamp(tuning.least_chunk, 1 << 31).max(space.length.div_ceil(MOST_CHUNKS)).next_power_of_two();
         let IterationSpace { groups: lines, length, first, step, .. } = *space;
         let arguments = SelectArguments {
             lines,
@@ -112,7 +119,14 @@ impl<'a, 'j> Problem<'a, 'j> {
     }
 
     fn add_regular(mut self, schedule: &mut Schedule<'a>) -> Result<()> {
-        let length = self.space.length;
+        let (length, tuning, key_bytes) = (self.space.length, self.tuning, self.facts.key_bytes);
+        let in_a_lane = (tuning.lane_bytes / key_bytes).min(tuning.unroll_budget / self.facts.instructions.max(1));
+        if matches!(self.wanted, Wanted::Quantiles(_)) && (1..=floor_power(in_a_lane)).contains(&length) {
+            let reads_along = self.space.nearest_outer(&self.job.bindings.operands).is_none();
+            (self.policy.in_lanes, self.policy.deals) = (true, reads_along && length >= tuning.least_dealt);
+            self.policy.depth = length.next_power_of_two();
+            return self.add_short(schedule);
+        }
         if length > self.longest_short() {
             return self.add_long(schedule, length.div_ceil(self.chunk()));
         }
@@ -155,7 +169,8 @@ impl<'a, 'j> Problem<'a, 'j> {
 
     fn add_short(&self, schedule: &mut Schedule<'a>) -> Result<()> {
         let policy = SelectPolicy { is_short: true, ..self.policy };
-        let blocks = (self.arguments.lines * self.arguments.segments).div_ceil(WARPS);
+        let blocks =
+            (self.arguments.lines * self.arguments.segments).div_ceil(if policy.in_lanes { THREADS } else { WARPS });
         match self.wanted {
             Wanted::Best(_) => self.push(schedule, policy, self.arguments, blocks),
             Wanted::Quantiles(quantiles) => quantiles.iter().enumerate().try_for_each(|(done, quantile)| {
@@ -197,7 +212,8 @@ impl<'a, 'j> Problem<'a, 'j> {
                 arguments.kept =
                     schedule.scratch(slots * (QUANTILE_PROGRESS_BYTES + GATHERED_KEYS * self.facts.key_bytes));
                 arguments.tallies = schedule.zeroed(slots * QUANTILE_TALLY_WORDS * size_of::<u64>());
-                let passes = if has_parts { self.facts.key_bits.div_ceil(QUANTILE_DIGIT_BITS) + 1 } else { 1 };
+                // Beside one for each digit, there is one that may miss and one that gathers.
+                let passes = if has_parts { self.facts.key_bits.div_ceil(QUANTILE_DIGIT_BITS) + 2 } else { 1 };
                 for ((done, quantile), pass) in
                     quantiles.iter().enumerate().flat_map(|it| (0..passes).map(move |pass| (it, pass)))
                 {

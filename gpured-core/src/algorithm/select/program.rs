@@ -1,11 +1,12 @@
 //! A selection as the members of `Pipeline` that `select/group.cuh` lists.
 
 use super::Neighbours;
+use crate::algorithm::reduce::{self, Phase};
 use crate::error::Result;
 use crate::job::{Bindings, CppType, InputCode, Part, Parts, Producer, Unsplit};
 use crate::memory::Element;
 use crate::schedule::{Program, ProgramCache, ProgramText};
-use gpured_lang::{Cx, Func, Value};
+use gpured_lang::{Cx, Func, Ranking, Value, open_option};
 use std::any::TypeId;
 use std::marker::PhantomData;
 
@@ -65,34 +66,80 @@ impl<I: Producer, F: Func<I::Item>, G> Recipe for Typed<'_, I, F, G> {
     }
 
     fn emit(&self, cx: &mut Cx) -> (ProgramText, Facts) {
-        let (InputCode { body, item: made, filters }, key_of) = (InputCode::of(self.input, cx), self.key.emit(cx));
+        let (input, key_of) = (InputCode::of(self.input, cx), self.key.emit(cx));
         let (item, key, ranks) = (CppType::of::<I::Item>(cx), CppType::of::<F::Out>(cx), self.interpolation.is_none());
         let (interpolate, out, parts) = self.interpolation.map(|emit| emit(cx)).unwrap_or_else(|| {
             let elements = [Element::of::<u64>(), Element::of::<I::Item>(), Element::of::<u64>()];
             (String::new(), item.clone(), elements.map(|element| Part { path: Part::APART.into(), element }).into())
         });
+        let results = if ranks { IN_OUTPUTS.into() } else { interpolate };
+        let key_of = Key { ty: &key.name, bytes: key.size, expression: key_of.apply(&["item"]), cost: key_of.cost };
+        let (members, facts) = members(&input, &item.name, key_of, ranks);
+        let name = if ranks { "best" } else { "quantile" }.into();
+        (ProgramText { name, operand_types: input.body.operand_types, out, parts, members: members + &results }, facts)
+    }
+}
+
+/// The program that fills one `ranking` of the roots of a reduction.
+pub fn of_ranking(
+    recipe: &dyn reduce::Recipe,
+    ranking: usize,
+    bindings: &Bindings<'_>,
+) -> Result<&'static (Program, Facts)> {
+    static PROGRAMS: ProgramCache<(TypeId, usize), Facts> = ProgramCache::new();
+    PROGRAMS.get((recipe.types(), ranking), bindings, |cx| {
+        let reduce::program::Code { mut input, operator, out, .. } = recipe.emit(cx, Phase::Roots);
+        let Ranking { number, number_type, number_bytes, paths: [places, values, count], .. } =
+            operator.ranked.expect("it has rankings").rankings.swap_remove(ranking);
+        input.item = input.body.call(&number, &[&input.item]);
+        let key = Key { ty: "rs::Unsigned<Item>", bytes: number_bytes, expression: "gpured::ranking_key(item)".into(), cost: 4 };
+        let ((members, facts), (_, acc)) = (members(&input, &number_type, key, true), open_option::<()>("root(outputs, group)"));
         let members = format!(
-            "using Item = {item_type};
-using Key = {key_type};
+            "{members}static GPURED_INLINE Out& root(const u64* outputs, u64 group) {{ return reinterpret_cast<Out*>(outputs[0])[group]; }}
+static GPURED_INLINE u64& place(const u64* outputs, u64 group, u64 k, u64 rank) {{ return {acc}{places}.items[rank]; }}
+static GPURED_INLINE Item& value(const u64* outputs, u64 group, u64 k, u64 rank) {{ return {acc}{values}.items[rank]; }}
+static GPURED_INLINE void set_count(const u64* outputs, u64 group, u64 count) {{ root(outputs, group).tag = count > 0, {acc}{count} = count; }}
+"
+        );
+        (ProgramText { name: "ranking".into(), operand_types: input.body.operand_types, out, parts: Vec::new(), members }, facts)
+    })
+}
+
+/// The members that put the best items into three outputs.
+const IN_OUTPUTS: &str = "\
+static GPURED_INLINE u64& place(const u64* outputs, u64 group, u64 k, u64 rank) { return reinterpret_cast<u64*>(outputs[0])[group * k + rank]; }
+static GPURED_INLINE Item& value(const u64* outputs, u64 group, u64 k, u64 rank) { return reinterpret_cast<Item*>(outputs[1])[group * k + rank]; }
+static GPURED_INLINE void set_count(const u64* outputs, u64 group, u64 count) { reinterpret_cast<u64*>(outputs[2])[group] = count; }
+";
+
+/// The way from an `item` to its key, in C++.
+struct Key<'a> {
+    ty: &'a str,
+    bytes: usize,
+    expression: String,
+    cost: u32,
+}
+
+/// Those that make items and keys.
+fn members(
+    InputCode { body, item: made, filters }: &InputCode,
+    item: &str,
+    key: Key<'_>,
+    ranks: bool,
+) -> (String, Facts) {
+    let Key { ty, bytes, expression, cost } = key;
+    let members = format!(
+        "using Item = {item};
+using Key = {ty};
 static constexpr bool FILTERS = {filters}, RANKS = {ranks};
 static GPURED_INLINE bool make(u32& panic, const Env& env, Item& item{parameters}) {{
 {statements}  item = {made};
   return true;
 }}
-static GPURED_INLINE Key key(u32& panic, const Env& env, const Item& item) {{ return {key_of}; }}
-{interpolate}",
-            item_type = item.name,
-            key_type = key.name,
-            parameters = body.parameters(),
-            statements = body.statements,
-            key_of = key_of.apply(&["item"]),
-        );
-        let facts = Facts {
-            key_bytes: key.size.max(4),
-            key_bits: 8 * key.size,
-            instructions: (body.cost + key_of.cost) as usize,
-        };
-        let name = if ranks { "best" } else { "quantile" }.into();
-        (ProgramText { name, operand_types: body.operand_types, out, parts, members }, facts)
-    }
+static GPURED_INLINE Key key(u32& panic, const Env& env, const Item& item) {{ return {expression}; }}
+",
+        parameters = body.parameters(),
+        statements = body.statements,
+    );
+    (members, Facts { key_bytes: bytes.max(4), key_bits: 8 * bytes, instructions: (body.cost + cost) as usize })
 }

@@ -13,6 +13,16 @@ pub struct Tuning {
     /// A block has room for so many candidates where few are wanted, and otherwise for as many as fit `candidate_bytes`.
     pub few_candidates: usize,
     pub candidate_bytes: usize,
+    /// Of the keys of a group that one lane sorts.
+    pub lane_bytes: usize,
+    /// From this length on, a warp loads such groups along their items, and deals them to its lanes.
+    pub least_dealt: usize,
+    pub rankings: Rankings,
+}
+
+pub struct Rankings {
+    /// A selection beats the tree if the length of a group times the square of `K` is at least this.
+    pub least_comparisons: usize,
 }
 
 /// No other values have been timed beside these.
@@ -24,6 +34,9 @@ const HOPPER: Tuning = Tuning {
     least_chunk: 8192,
     few_candidates: 1024,
     candidate_bytes: 32 << 10,
+    lane_bytes: 128,
+    least_dealt: 17,
+    rankings: Rankings { least_comparisons: 4096 },
 };
 
 pub const GENERATIONS: Generations<Tuning> = &[(90, HOPPER)];

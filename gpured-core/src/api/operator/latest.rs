@@ -44,6 +44,7 @@ impl<T: Value> Reduction<T> for Latest {
             has_own_empty: false,
             uses_positions: false,
             members: None,
+            ranked: None,
         }
     }
 

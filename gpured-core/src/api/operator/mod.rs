@@ -28,7 +28,7 @@ use crate::error::Result;
 use crate::job::Mode;
 use crate::schedule::Explanation;
 use gpured_lang::{Binder, Cx, OperatorCode, Value};
-use wrap::{compose, fold_function};
+use wrap::fold_function;
 
 /// The verbs and combinators of every operator: a `#[reduction]`, a built-in, or a tuple of up to 8 operators.
 ///
@@ -296,6 +296,10 @@ pub trait Reduction<T>: Operator + Sync {
     /// Whether it is `ANY_ORDER`, and `fold` is the cheaper way to take an item.
     #[doc(hidden)]
     const FOLDS: bool = false;
+
+    /// Whether a selection can fill a part of its accumulator.
+    #[doc(hidden)]
+    const RANKS: bool = false;
 
     /// If an item is an array, and the operator reduces each place of it by itself.
     #[doc(hidden)]

@@ -1,4 +1,4 @@
-use super::{Accumulate, Operator, Reduction, compose, fold_function};
+use super::{Accumulate, Operator, Reduction, fold_function};
 use gpured_lang::{Binder, Cx, Func, OperatorCode, Value};
 
 combinator! {
@@ -26,13 +26,14 @@ impl<T: Value, F: Func<T>, Op: Reduction<F::Out>> Reduction<T> for Of<Op, F> {
     fn emit(&self, cx: &mut Cx) -> OperatorCode {
         let (f, code) = (self.f.emit(cx), self.op.emit(cx));
         let (item, acc) = (cx.type_name::<T>(), cx.type_name::<Op::Acc>());
-        let lift = compose(cx, &acc, &[(&item, "item"), ("u64", "at")], (&f, &["item"]), (&code.lift, &["at"]));
+        let lift = cx.compose(&acc, &[(&item, "item"), ("u64", "at")], (&f, &["item"]), (&code.lift, &["at"]));
         let fold = code.fold.as_ref().map(|fold| {
             let (between, folded) = (f.apply(&["item"]), fold.apply(&["acc", "between", "at"]));
             let body = format!("const auto between = {between};\n  if (!panic) {folded};");
             fold_function(cx, [&acc, &item], &body, f.cost.saturating_add(fold.cost))
         });
-        OperatorCode { lift, fold, ..code }
+        let ranked = code.ranked.map(|ranked| ranked.after(cx, &f, &item));
+        OperatorCode { lift, fold, ranked, ..code }
     }
 
     fn bind<'s>(&'s self, binder: &mut Binder<'s>) {

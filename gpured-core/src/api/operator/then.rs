@@ -1,4 +1,4 @@
-use super::{Operator, Reduction, compose};
+use super::{Operator, Reduction};
 use gpured_lang::{Binder, Cx, Func, OperatorCode};
 
 combinator! {
@@ -24,8 +24,8 @@ impl<T, Op: Reduction<T>, F: Func<Op::Out>> Reduction<T> for Then<Op, F> {
     fn emit(&self, cx: &mut Cx) -> OperatorCode {
         let (code, f) = (self.op.emit(cx), self.f.emit(cx));
         let (acc, out) = (cx.type_name::<Op::Acc>(), cx.type_name::<F::Out>());
-        let finish = compose(cx, &out, &[(&acc, "acc")], (&code.finish, &["acc"]), (&f, &[]));
-        let empty = code.empty.as_ref().map(|empty| compose(cx, &out, &[], (empty, &[]), (&f, &[])));
+        let finish = cx.compose(&out, &[(&acc, "acc")], (&code.finish, &["acc"]), (&f, &[]));
+        let empty = code.empty.as_ref().map(|empty| cx.compose(&out, &[], (empty, &[]), (&f, &[])));
         OperatorCode { finish, empty, ..code }
     }
 

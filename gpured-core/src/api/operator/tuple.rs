@@ -1,7 +1,7 @@
 //! A tuple of operators, which reduces the same items in one pass.
 
 use super::{Accumulate, Operator, Reduction, fold_function};
-use gpured_lang::{Binder, Callable, Cx, Member, OperatorCode, Value};
+use gpured_lang::{Binder, Callable, Cx, DeviceType, Member, OperatorCode, Ranked, Type, Value};
 
 macro_rules! tuple {
     ($($index:tt $Op:ident $unused:ident),*) => {
@@ -13,6 +13,7 @@ macro_rules! tuple {
             type OriginalAcc = ($($Op::OriginalAcc,)*);
             const ANY_ORDER: bool = $($Op::ANY_ORDER)&&*;
             const FOLDS: bool = $($Op::ANY_ORDER)&&* && ($($Op::FOLDS)||*);
+            const RANKS: bool = $($Op::RANKS)||*;
 
             fn upgrade(&self, acc: Self::OriginalAcc) -> Self::Acc {
                 ($(self.$index.upgrade(acc.$index),)*)
@@ -49,7 +50,7 @@ macro_rules! tuple {
             fn emit(&self, cx: &mut Cx) -> OperatorCode {
                 let members = [$(self.$index.emit(cx)),*];
                 let types = [cx.type_name::<T>(), cx.type_name::<Self::Acc>(), cx.type_name::<Self::Out>()];
-                side_by_side(cx, &members, &types)
+                side_by_side(cx, &members, &types, <Self::Acc as DeviceType>::TYPE)
             }
 
             fn bind<'s>(&'s self, binder: &mut Binder<'s>) {
@@ -65,19 +66,25 @@ macro_rules! tuple {
 
 up_to_eight!(tuple);
 
-fn side_by_side(cx: &mut Cx, members: &[OperatorCode], [item, acc, out]: &[String; 3]) -> OperatorCode {
+fn side_by_side(
+    cx: &mut Cx,
+    members: &[OperatorCode],
+    [item, acc, out]: &[String; 3],
+    acc_type: &'static Type,
+) -> OperatorCode {
     let each = |function: fn(&OperatorCode) -> &Callable| members.iter().map(function).collect::<Vec<_>>();
     let empties: Option<Vec<&Callable>> = members.iter().map(|member| member.empty.as_ref()).collect();
     OperatorCode {
         name: members.iter().map(|member| member.name.as_str()).collect::<Vec<_>>().join("_"),
-        lift: gather(cx, acc, &[(item, "item"), ("u64", "at")], false, &each(|member| &member.lift)),
+        lift: cx.gather(acc, &[(item, "item"), ("u64", "at")], false, &each(|member| &member.lift)),
         fold: fold_each(cx, members, [acc, item]),
-        combine: gather(cx, acc, &[(acc, "a"), (acc, "b")], true, &each(|member| &member.combine)),
-        finish: gather(cx, out, &[(acc, "acc")], true, &each(|member| &member.finish)),
-        empty: empties.map(|empties| gather(cx, out, &[], false, &empties)),
+        combine: cx.gather(acc, &[(acc, "a"), (acc, "b")], true, &each(|member| &member.combine)),
+        finish: cx.gather(out, &[(acc, "acc")], true, &each(|member| &member.finish)),
+        empty: empties.map(|empties| cx.gather(out, &[], false, &empties)),
         has_own_empty: members.iter().any(|member| member.has_own_empty),
         uses_positions: members.iter().any(|member| member.uses_positions),
         members: members.iter().enumerate().map(below_field).collect::<Option<Vec<_>>>().map(|all| all.concat()),
+        ranked: Ranked::of_tuple(members, acc_type),
     }
 }
 
@@ -107,18 +114,4 @@ fn fold_each(cx: &mut Cx, operators: &[OperatorCode], types: [&str; 2]) -> Optio
 fn below_field((index, operator): (usize, &OperatorCode)) -> Option<Vec<Member>> {
     let below = |member: &Member| Member { path: format!("._{index}{}", member.path), ..member.clone() };
     Some(operator.members.as_ref()?.iter().map(below).collect())
-}
-
-/// A function that makes a tuple of the results of `calls`. If `by_field`, each takes its own field of the parameters.
-fn gather(cx: &mut Cx, returns: &str, params: &[(&str, &str)], by_field: bool, calls: &[&Callable]) -> Callable {
-    let (mut body, mut fields) = (String::new(), Vec::new());
-    for (index, call) in calls.iter().enumerate() {
-        let field = if by_field { format!("._{index}") } else { String::new() };
-        let operands: Vec<String> = params.iter().map(|(_, name)| format!("{name}{field}")).collect();
-        let operands: Vec<&str> = operands.iter().map(String::as_str).collect();
-        body += &format!("const auto part{index} = {};\n  if (panic) return {{}};\n  ", call.apply(&operands));
-        fields.push(format!("part{index}"));
-    }
-    body += &format!("return {};", cx.record(returns, &fields));
-    cx.function("tuple", returns, params, &body, calls.iter().fold(0, |cost, call| call.cost.saturating_add(cost)))
 }

@@ -42,25 +42,13 @@ macro_rules! forward {
     };
     (combine) => {
         const ANY_ORDER: bool = Op::ANY_ORDER;
+        const RANKS: bool = Op::RANKS;
         forward!(@ combine(a: Self::Acc, b: Self::Acc) -> Self::Acc);
     };
     (finish) => { forward!(@ finish(acc: Self::Acc) -> Self::Out); };
     (identity) => { forward!(@ identity() -> Option<Self::Acc>); };
     (empty) => { forward!(@ empty() -> Option<Self::Out>); };
     ($($method:tt),+) => { $(forward!($method);)+ };
-}
-
-/// A device function that calls `first` on its operands, and then `second` on that result and on its own operands.
-pub(super) fn compose(
-    cx: &mut Cx,
-    returns: &str,
-    params: &[(&str, &str)],
-    (first, operands): (&Callable, &[&str]),
-    (second, more): (&Callable, &[&str]),
-) -> Callable {
-    let (between, result) = (first.apply(operands), second.apply(&[&["between"], more].concat()));
-    let body = format!("const auto between = {between};\n  if (panic) return {{}};\n  return {result};");
-    cx.function("composed", returns, params, &body, first.cost.saturating_add(second.cost))
 }
 
 /// A `fold` with this `body`, whose parameters are `acc`, `item` and `at`.

@@ -33,7 +33,7 @@ pub fn reduce<Acc: Value>(
         Phase::Whole(mode) | Phase::Join(mode) | Phase::Scalars(mode) => {
             join(gpu, job, recipe, nodes.array(), &pieces.joining, mode, outputs)
         }
-        Phase::Roots => nodes.array().download(&mut outputs[0]),
+        Phase::Roots | Phase::UnrankedRoots => nodes.array().download(&mut outputs[0]),
     }
 }
 

@@ -1,9 +1,10 @@
 // The best items of a long group.
 //
-// A block keeps candidates in shared memory. When that is full it sorts them and drops all but the best, and the last of
-// those is from then on the bar that an item must pass. The last block of a group does the same with what all have kept.
+// A block keeps candidates in shared memory. When that is full it raises the bar that an item must pass, by bisection,
+// until few more than it wants are left. The last block of a group does the same with what all have kept.
 #pragma once
 
+#include "../../layers/extrema.cuh"
 #include "chunk.cuh"
 #include "group.cuh"
 
@@ -23,6 +24,7 @@ template <class Group, int DEPTH, int CAPACITY> struct BestOfChunk {
 
   struct Shared {
     Entry entries[CAPACITY];
+    alignas(16) u32 counts[2][WARPS];
     u32 size;
     u32 overflowed_in[2];  // the last turn of each parity in which an entry found no room
   };
@@ -36,21 +38,77 @@ template <class Group, int DEPTH, int CAPACITY> struct BestOfChunk {
   Entry bar = none();
   u32 turn = 1;
 
-  // Leaves the best candidates in order, and gives their number. It starts after a barrier, and ends with one.
-  GPURED_INLINE u32 sort() {
+  // The sum of `own` over the block. Two calls in a row must have another `parity`.
+  GPURED_INLINE u32 total(u32 own, u32 parity) const {
+    own = warp_total(own);
+    if (lane_index() == 0) shared.counts[parity][threadIdx.x / 32] = own;
+    __syncthreads();
+    u32 sum = 0;
+#pragma unroll
+    for (const u32 count : shared.counts[parity]) sum += count;
+    return agreed(sum);
+  }
+
+  // Raises the bar until at most `most` of the `size` candidates pass it, but no fewer than are wanted.
+  GPURED_INLINE void raise_bar(u32 size, u32 most) {
+    constexpr int HELD = CAPACITY / THREADS;
+    u32 left = size, step = 0;
+    Key keys[HELD];
+#pragma unroll
+    for (u32 i = 0, at = threadIdx.x; i < HELD; i++, at += THREADS) keys[i] = at < size ? shared.entries[at].key : 0;
+#pragma unroll 1
+    for (Key highest = Group::TOP_KEY; left > most && agreed(bar.key < highest);) {
+      // Where ties have set the bar, they are likely to do so again.
+      const Key middle = bar.key + 1 + (step == 0 && bar.place != none().place ? 0 : (highest - bar.key) / 2);
+      u32 own = 0;
+#pragma unroll
+      for (const Key key : keys) own += key >= middle;
+      if (const u32 passing = total(own, step++ % 2); passing >= wanted) bar = {middle, none().place}, left = passing;
+      else highest = middle - 1;
+    }
+#pragma unroll 1
+    for (Place lowest = 0; left > most;) {
+      const Entry middle{bar.key, Place(lowest + (bar.place - lowest) / 2)};
+      u32 own = 0;
+#pragma unroll 4
+      for (u32 at = threadIdx.x; at < size; at += THREADS) own += shared.entries[at].precedes(middle);
+      __syncwarp();
+      if (const u32 passing = total(own, step++ % 2); passing >= wanted) bar = middle, left = passing;
+      else lowest = middle.place + 1;
+    }
+  }
+
+  // Leaves at most `most` candidates, which is no fewer than are wanted. It starts after a barrier.
+  GPURED_INLINE void prune(u32 most) {
     const u32 size = agreed(lesser<u32>(shared.size, CAPACITY));
+    if (size <= most) return;
+    raise_bar(size, most);
+    if (threadIdx.x == 0) shared.size = 0;
+#pragma unroll 1
+    for (u32 first = 0; first < size; first += THREADS) {
+      const Entry entry = first + threadIdx.x < size ? shared.entries[first + threadIdx.x] : none();
+      __syncthreads();
+      if (entry.precedes(bar)) shared.entries[atomicAdd(&shared.size, 1u)] = entry;
+      __syncwarp();
+    }
     __syncthreads();
-    if (threadIdx.x == 0) shared.size = lesser(size, wanted);
+  }
+
+  // Puts the best candidates first and in order, and gives their number. It starts after a barrier, and ends with one.
+  GPURED_INLINE u32 sort() {
+    u32 most = 32;
+    while (most < wanted) most *= 2;
+    prune(most);
+    const u32 size = agreed(shared.size);
+    __syncthreads();
     sort_in_block(shared.entries, size, [](const Entry& one, const Entry& other) { return one.precedes(other); });
-    if (size >= wanted) bar = shared.entries[wanted - 1];
-    __syncthreads();
     return lesser(size, wanted);
   }
 
   // Offers the `keys` whose bits are `present`, each with its `place(i)`.
   template <class PlaceOf> GPURED_INLINE void offer(const Key (&keys)[DEPTH], u32 present, PlaceOf place) {
 #pragma unroll 1
-    for (;; sort()) {
+    for (;;) {
       u32 passing = 0;
 #pragma unroll
       for (int i = 0; i < DEPTH; i++) passing |= u32(keys[i] >= bar.key) << i;
@@ -71,6 +129,7 @@ template <class Group, int DEPTH, int CAPACITY> struct BestOfChunk {
       const bool overflowed = agreed(shared.overflowed_in[turn % 2]) == turn;
       turn++;
       if (!overflowed) return;
+      prune(wanted + lesser(wanted, (CAPACITY - wanted) / 8));
     }
   }
 
@@ -140,16 +199,16 @@ template <class Group, int DEPTH, int CAPACITY> struct BestOfChunk {
     if (threadIdx.x == 0) shared.size = shared.overflowed_in[0] = shared.overflowed_in[1] = 0;
     __syncthreads();
     if (has_items) best.offer_items(chunk, args.done ? &ceiling : nullptr);
-    u32 count = best.sort();
     if (chunk.parts > 1) {
+      best.prune(best.wanted);
+      const u32 count = shared.size;
+      __syncthreads();
       for (u32 rank = threadIdx.x; rank < best.wanted; rank += THREADS) best.kept_by(chunk, chunk.number)[rank] = rank < count ? shared.entries[rank] : none();
       if (threadIdx.x == 0) shared.size = 0;
       if (!agreed(block_arrives_last(args.tickets + chunk.slot, chunk.parts))) return;
-      // Its own last entry must pass once more.
-      if (count == best.wanted) best.bar.place++;
       best.offer_kept(chunk);
-      count = best.sort();
     }
+    const u32 count = best.sort();
     for (u64 rank = threadIdx.x; rank < args.written; rank += THREADS) {
       group.write_ranked(args.done + rank, rank < count ? shared.entries[rank].place : Group::NO_PLACE);
     }

@@ -4,13 +4,24 @@
 //
 //   Item, make    its items; `make` is false for a hole or a panic
 //   Key, key      an unsigned integer that rises with an item's rank
-//   RANKS         whether it gives the best items to outputs of places, values and counts, or else a quantile
-//   interpolate   makes that from two neighbouring keys, the way between them, and whether any key is all ones
+//   RANKS         whether it gives the best items, or else a quantile
+//   place, value, set_count   where the best items of a group go
+//   interpolate   makes a quantile from two neighbouring keys, the way between them, and whether any key is all ones
 #pragma once
 
 #include "../../layers/pipeline.cuh"
 
 namespace gpured {
+
+// The key by which `TopK` ranks a number. Every NaN has the greatest, and the two zeros have the same.
+template <class T> GPURED_INLINE rs::Unsigned<T> ranking_key(T number) {
+  using Key = rs::Unsigned<T>;
+  constexpr int FRACTION_BITS = rs::SAME<T, f64> ? 52 : rs::SAME<T, f32> ? 23 : rs::SAME<T, f16> ? 10 : rs::SAME<T, bf16> ? 7 : 0;
+  constexpr Key SIGN = rs::TOP_BIT<T>, INFINITE = Key(SIGN - 1) >> FRACTION_BITS << FRACTION_BITS;
+  const Key bits = rs::from_bits<Key>(number), magnitude = bits & Key(SIGN - 1);
+  if constexpr (FRACTION_BITS == 0) return rs::IS_SIGNED<T> ? bits ^ SIGN : bits;
+  else return magnitude > INFINITE ? Key(-1) : bits & SIGN ? SIGN - magnitude : SIGN + magnitude;
+}
 
 // `Policy` and `Arguments` are those of `select.cuh`.
 template <class Pipeline, class Policy, class Arguments> struct SelectedGroup {
@@ -22,6 +33,7 @@ template <class Pipeline, class Policy, class Arguments> struct SelectedGroup {
 
   static constexpr u32 KEY_BITS = 8 * sizeof(typename Pipeline::Key);
   static constexpr Key TOP_KEY = typename Pipeline::Key(-1);
+  static constexpr bool HAS_HOLES = Pipeline::FILTERS;
   static constexpr u64 NO_PLACE = ~u64(0);
 
   const Common<Pipeline>& common;
@@ -79,25 +91,29 @@ template <class Pipeline, class Policy, class Arguments> struct SelectedGroup {
     if constexpr (!Policy::ORDER_BYTES && Space<Pipeline>::Neighbours::IS_STRAIGHT) common.space.around(start, first + rank).at(0).place.prefetch(count);
   }
 
+  GPURED_INLINE void load_item(Pack& pack, u64 place) const {
+    pack.load(common.space.around(start, Policy::ORDER_BYTES ? place : first + place).at(0).place, common.space.inner[0].strides);
+  }
+
   // Makes the item at `place` once more, since its key does not tell one NaN from another.
   GPURED_INLINE Key key_at(u64 place, Item& item) const {
     Pack pack{};
     Key key;
-    pack.load(common.space.around(start, Policy::ORDER_BYTES ? place : first + place).at(0).place, common.space.inner[0].strides);
+    load_item(pack, place);
     make(pack, item, key);
     return key;
   }
 
-  GPURED_INLINE u64& ranked_place(u64 rank) const { return reinterpret_cast<u64*>(common.outputs[0])[number * args.results + rank]; }
+  GPURED_INLINE u64& ranked_place(u64 rank) const { return Pipeline::place(common.outputs, number, args.results, rank); }
 
   GPURED_INLINE void write_ranked(u64 rank, u64 place) const {
     Item item{};
     if (place != NO_PLACE) key_at(place, item);
     ranked_place(rank) = place;
-    reinterpret_cast<Item*>(common.outputs[1])[number * args.results + rank] = item;
+    Pipeline::value(common.outputs, number, args.results, rank) = item;
   }
 
-  GPURED_INLINE void write_count(u64 count) const { reinterpret_cast<u64*>(common.outputs[2])[number] = count; }
+  GPURED_INLINE void write_count(u64 count) const { Pipeline::set_count(common.outputs, number, count); }
 
   // Where the quantile lies among so many sorted items: at one, and a fraction of the way to the next.
   struct Between {

@@ -1,7 +1,8 @@
-// The best items of each group, or a quantile. A warp takes a short group, and a block a chunk of a long one.
+// The best items of each group, or a quantile. A lane or a warp takes a short group, and a block a chunk of a long one.
 #pragma once
 
 #include "best.cuh"
+#include "lanes.cuh"
 #include "quantile.cuh"
 #include "short.cuh"
 
@@ -9,6 +10,8 @@ namespace gpured {
 
 GPURED_SHARED struct SelectPolicy {
   static constexpr bool IS_SHORT = false;  // with offsets, it then leaves out the groups that its warps cannot hold
+  static constexpr bool IN_LANES = false;  // whether each lane takes a short group
+  static constexpr bool DEALS = false;     // see `lanes.cuh`
   static constexpr int DEPTH = 1;          // items of a thread
   static constexpr int CAPACITY = 0;       // a block's candidates for the best: more than it wants
   static constexpr int PLACE_BYTES = 8;
@@ -42,6 +45,12 @@ template <class Pipeline, class Policy> struct Select {
   using Arguments = SelectArguments;
   using Group = SelectedGroup<Pipeline, Policy, Arguments>;
 
+  static GPURED_INLINE void in_lanes(const Common<Pipeline>& common, const Arguments& args, const typename Pipeline::Env& env) {
+    const u64 first = (u64(blockIdx.x) * WARPS + warp_index()) * 32;
+    const auto group_at = [&](u64 line) { return Group::at(common, args, env, line, 0); };
+    if (first < args.lines) quantiles_in_lanes<Policy::DEPTH, Policy::DEALS>(group_at, first, args.lines);
+  }
+
   static GPURED_INLINE void in_warps(const Common<Pipeline>& common, const Arguments& args, const typename Pipeline::Env& env) {
     const u64 number = u64(blockIdx.x) * WARPS + warp_index();
     if (number >= args.lines * args.segments) return;
@@ -69,7 +78,8 @@ template <class Pipeline, class Policy> struct Select {
   }
 
   static GPURED_INLINE void run(const Common<Pipeline>& common, const Arguments& args, const typename Pipeline::Env& env) {
-    if constexpr (Policy::IS_SHORT) in_warps(common, args, env);
+    if constexpr (Policy::IN_LANES) in_lanes(common, args, env);
+    else if constexpr (Policy::IS_SHORT) in_warps(common, args, env);
     else in_blocks(common, args, env);
   }
 };

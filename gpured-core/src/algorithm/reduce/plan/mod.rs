@@ -3,6 +3,7 @@
 mod columns;
 mod cut;
 mod fold;
+mod large;
 mod problem;
 mod rows;
 mod segments;
@@ -15,13 +16,13 @@ pub use cut::{Members, add_search, add_windows, windows};
 pub use workload::{Costs, Folding};
 
 use super::tuning::GENERATIONS;
-use crate::algorithm::loads::Storage;
+use crate::algorithm::loads::{Lines, Loading, Storage};
 use crate::algorithm::{Target, offsets};
 use crate::error::Result;
 use crate::job::{Cut, CutBy, GroupLayout, IterationSpace, Job, PerOperand};
 use crate::memory::Element;
-use crate::schedule::{Access, Integers, Intermediate, List, Schedule};
-use gpured_kernels::Address;
+use crate::schedule::{Access, Integers, Intermediate, Launch, List, Reading, Schedule};
+use gpured_kernels::{Address, FinishArguments, FinishPolicy, THREADS};
 use problem::Problem;
 use workload::Workload;
 
@@ -41,6 +42,7 @@ pub fn add_launches<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Co
                 .filter(|&sliding| !costs.uses_positions && windows::serve(&problem, space.outer[sliding].extent))
             {
                 Some(sliding) => windows::add(schedule, &problem, sliding, nearest),
+                None if large::serves(&problem, costs) => large::add(schedule, &problem, costs),
                 None => add_regular(schedule, &problem, nearest),
             }
         }),
@@ -127,6 +129,25 @@ pub fn add_join<'a>(
     target: Target,
 ) -> Result<()> {
     rows::add_join(schedule, &problem_of(job, job.groups.only(), List::None, costs, target), accesses, nodes, count)
+}
+
+/// Makes the results of `job` from the `roots` of its groups, each an `Option` of so many `bytes`.
+pub fn add_finish<'a>(
+    schedule: &mut Schedule<'a>,
+    job: &'a Job<'_>,
+    (roots, bytes): (Address, usize),
+    costs: Costs,
+    target: Target,
+) -> Result<()> {
+    let (problem, groups) = (problem_of(job, job.groups.first(), List::None, costs, target), job.groups.count());
+    let lines = Lines::new(&problem.operands, &problem.space.inner[0], 1, std::iter::empty());
+    let reading =
+        Reading { items: 0, ..problem.reading(problem.space.outer_from(0), lines.accesses(1, Loading::Direct), 1) };
+    if problem.has_one_group {
+        schedule.set_signals();
+    }
+    let (policy, arguments) = (FinishPolicy { root_bytes: bytes }, FinishArguments { groups, roots });
+    schedule.push(Launch::new(policy, arguments, groups.div_ceil(THREADS), THREADS).reading(reading))
 }
 
 /// `list` tells what a list is, should the job have one.

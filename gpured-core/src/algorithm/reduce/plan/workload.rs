@@ -7,12 +7,26 @@ use gpured_kernels::REGISTER_BYTES;
 #[derive(Clone, Copy)]
 pub struct Costs {
     pub node_bytes: usize,
+    /// At least a word.
+    pub node_align: usize,
     /// Instructions from the operands' items to an accumulator, roughly.
     pub lift: usize,
     pub combine: usize,
     /// Whether a leaf may depend on its position, and so be of no use to another group.
     pub uses_positions: bool,
     pub folding: Option<Folding>,
+    /// Whether there is one operand, whose items are the leaves as they are.
+    pub items_are_accumulators: bool,
+    /// Whether there is one output, which takes each root as it is.
+    pub roots_are_results: bool,
+}
+
+impl Costs {
+    /// Between neighbouring threads' nodes of so many `bytes` in shared memory. An odd number of words apart, the same
+    /// field of each falls on another bank.
+    pub fn slot_bytes(&self, bytes: usize) -> usize {
+        (bytes.div_ceil(self.node_align) | 1) * self.node_align
+    }
 }
 
 /// Of an operator that adds items to an accumulator in place.
