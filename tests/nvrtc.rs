@@ -30,6 +30,14 @@ fn byte_counts(a: [u32; 256], b: [u32; 256]) -> [u32; 256] {
     std::array::from_fn(|byte| a[byte] + b[byte])
 }
 
+#[reduction]
+fn greatest(mut a: [f32; 1024], b: [f32; 1024]) -> [f32; 1024] {
+    for place in 0..1024 {
+        a[place] = a[place].max(b[place]);
+    }
+    a
+}
+
 #[derive(Clone, Copy, Value)]
 #[repr(align(32))]
 struct Aligned(f32);
@@ -153,6 +161,7 @@ fn stage_sources() -> Result<Vec<String>, Error> {
     Ok([
         ArgMin.cuda_sources(x.chunks(7).filter(lambda!(|v| v > 0.0)).with(Max).map(shift))?,
         collect_sources(x.with(Max).map(shift).scan(Sum).with(Min), None::<&mut [(f32, f32)]>)?,
+        collect_sources(x.chunks(4099).with(Max).map(shift), None::<&mut [f32]>)?,
         Sum.cuda_sources(x.storing(&mut stored))?,
         Sum.cuda_sources(x.by_key(&keys, 3).with(Max).map(shift))?,
     ]
@@ -217,6 +226,18 @@ fn no_kernel_that_starts_early_has_a_non_coherent_load() -> Result<(), Error> {
     // This shows that they are spelled so.
     let control = r#"extern "C" __global__ void control(const float* from, float* to) { *to = __ldg(from); }"#;
     assert!(ptx_with(&folder, 90, control)?.contains("ld.global.nc."));
+    Ok(())
+}
+
+/// The driver reserves a kernel's stack for every thread that the GPU can hold, which for 4 KiB is a gigabyte.
+#[test]
+#[ignore = "needs the NVRTC that scripts/test fetches"]
+fn the_largest_accumulator_needs_no_stack() -> Result<(), Error> {
+    let (folder, rows) = (nvrtc("GPURED_TEST_NVRTC_13"), vec![[0f32; 1024]; 100]);
+    for source in Greatest.cuda_sources(&rows)? {
+        assert!(!ptx_with(&folder, 90, &source)?.contains(".local"));
+    }
+    assert!(ptx_with(&folder, 90, &Greatest.cuda_sources(view(&rows).segments(&[0u32, 9]))?[0])?.contains(".local"));
     Ok(())
 }
 

@@ -35,7 +35,7 @@ def accumulator_cases(shrink: Shrink) -> list[Case]:
     return [
         *(top_k(f"top {k}", k, shrink(BYTES // 4)) for k in (2, 4, 8, 16, 32)),
         *(byte_counts(bins, shrink(COUNTED_BYTES)) for bins in (16, 32, 64, 65, 256)),
-        *(array_sum(width, shrink(BYTES // (4 * width))) for width in (64, 65, 128)),
+        *(array_sum(width, shrink(BYTES // (4 * width))) for width in (64, 65, 128, 1024)),
         Case(
             "filtered sum [f64; 6]",
             lambda: (noise(shrink(BYTES // 48), 6).double(),),

@@ -39,9 +39,9 @@ fn rows_and_columns_of_each_kernel() -> Outcome {
 }
 
 #[test]
-fn blocks_park_their_tiles_and_warps_walk_their_rows() -> Outcome {
-    // Enough for every block to take several tiles.
-    let items = if Device::auto()?.is_gpu() && !is_emulated() { 10_000_000 } else { 300_000 };
+fn tiles_outnumber_the_blocks_and_warps_walk_their_rows() -> Outcome {
+    // More tiles than can run at once.
+    let items = if Device::auto()?.is_gpu() && !is_emulated() { 5_000_000 } else { 300_000 };
     let columns = [1, 3, 17, 801].map(|width| ([1, items / width, width], 1));
     let rows = [70, 300, items / 1000 + 1].map(|width| ([1, items / width, width], 2));
     let cases = columns.into_iter().chain(rows).zip(FORMS.into_iter().cycle());

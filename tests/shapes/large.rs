@@ -38,7 +38,7 @@ fn flat<const N: usize>(lengths: &[usize]) -> Outcome {
 #[test]
 fn any_length_has_the_bits_of_the_tree() -> Outcome {
     // The last of each has blocks take several tiles.
-    flat::<65>(&[1, 2, 3, 63, 64, 65, 4097, if is_emulated() { 33_003 } else { 1_100_003 }])?;
+    flat::<65>(&[1, 2, 3, 255, 256, 257, 4097, if is_emulated() { 66_003 } else { 1_100_003 }])?;
     flat::<1024>(&[1, 31, 33, if is_emulated() { 2_150 } else { 35_000 }])
 }
 

@@ -10,7 +10,7 @@ use crate::race::{CubWork, Race};
 use crate::trial::{Case, Trial};
 
 /// The rows, their width, `k`, and the target over the floor.
-const BEST: [(usize, usize, usize, Option<f64>); 7] = [
+const BEST: [(usize, usize, usize, Option<f64>); 8] = [
     (1, 1 << 28, 100, Some(1.5)),
     (1, 131_072, 50, None),
     (64, 131_072, 50, None),
@@ -18,6 +18,7 @@ const BEST: [(usize, usize, usize, Option<f64>); 7] = [
     (2048, 131_072, 256, Some(1.5)),
     (2048, 131_072, 2048, Some(3.0)),
     (1 << 20, 256, 8, Some(3.0)),
+    (1 << 18, 1024, 8, Some(3.0)),
 ];
 const MEDIANS: [(usize, usize); 3] = [(1, 1 << 28), (16_384, 16_384), (1 << 23, 31)];
 

@@ -47,9 +47,19 @@ template <class T, u64 N> struct Array<T, N, true> {
   RS_FN Array(const Array& other) { copy(other.items); }
   RS_FN Array& operator=(const Array& other) { return copy(other.items), *this; }
 
+  // The compiler cannot tell that a store leaves later items alone, so a few are loaded first.
   RS_FN void copy(const T* from) {
-    RS_BATCHED
-    for (u32 at = 0; at < N; ++at) items[at] = from[at];
+    constexpr u32 BATCH = 8, BATCHED = sizeof(T) <= 8 ? N / BATCH * BATCH : 0;
+    RS_ROLLED
+    for (u32 first = 0; first < BATCHED; first += BATCH) {
+      T batch[BATCH];
+      RS_UNROLL
+      for (u32 at = 0; at < BATCH; ++at) batch[at] = from[first + at];
+      RS_UNROLL
+      for (u32 at = 0; at < BATCH; ++at) items[first + at] = batch[at];
+    }
+    RS_ROLLED
+    for (u32 at = BATCHED; at < N; ++at) items[at] = from[at];
   }
 };
 

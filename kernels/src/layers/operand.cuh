@@ -104,8 +104,8 @@ template <class... Each> struct OperandList {
     }
 
     // The same for the operands from FIRST up to END, or unless INSIDE for the others.
-    template <int FIRST, int END, bool INSIDE> GPURED_INLINE void load_some(const Place& place, const i64* strides) {
-      (((Each::INDEX >= FIRST && Each::INDEX < END) == INSIDE ? static_cast<Part<Each>&>(parts).pack.load(place.at[Each::INDEX], Each::stride(strides), N) : void()), ...);
+    template <int FIRST, int END, bool INSIDE> GPURED_INLINE void load_some(const Place& place, const i64* strides, u32 count = N) {
+      (((Each::INDEX >= FIRST && Each::INDEX < END) == INSIDE ? static_cast<Part<Each>&>(parts).pack.load(place.at[Each::INDEX], Each::stride(strides), count) : void()), ...);
     }
 
     // Comes between `load` and `with_item`. For a striped pack the whole warp calls it.

@@ -38,8 +38,9 @@ constexpr u32 ALL_LANES = ~0u;
 GPURED_SHARED constexpr int THREADS = 256;
 GPURED_SHARED constexpr u32 WARPS = THREADS / 32;
 
-// A larger value lives in local memory, so unrolling a loop over its words would only slow the compiler.
-GPURED_SHARED constexpr int REGISTER_BYTES = 256;
+// A larger value lives in local memory, so unrolling a loop over its words would only slow the compiler. It is room
+// for 256 bytes and a node's state.
+GPURED_SHARED constexpr int REGISTER_BYTES = 264;
 
 template <class T> GPURED_INLINE constexpr T lesser(T a, T b) { return b < a ? b : a; }
 template <class T> GPURED_INLINE constexpr T ceil_div(T a, T b) { return (a + b - 1) / b; }

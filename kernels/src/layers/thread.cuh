@@ -12,6 +12,13 @@
 #include "platform.cuh"
 
 namespace gpured {
+struct InPlace {};
+}  // namespace gpured
+
+// `new (InPlace{}, &place) T(function())` has the function build a large result there, and so needs no stack for it.
+GPURED_INLINE void* operator new(decltype(sizeof 0), gpured::InPlace, void* place) { return place; }
+
+namespace gpured {
 
 // A node's state is PRESENT, HOLE, or the site of the panic that ended it.
 constexpr u32 PRESENT = 0, HOLE = ~0u;

@@ -15,7 +15,7 @@ template <> struct WordOf<16> { using Type = uint4; };
 // BYTES bytes, as the widest words that an address aligned to ALIGN allows.
 template <int BYTES, int ALIGN> struct Words {
   static constexpr int WIDTH = lesser(lesser(ALIGN, 16), BYTES & -BYTES), COUNT = BYTES / WIDTH;
-  static constexpr int UNROLL = BYTES <= REGISTER_BYTES ? COUNT : 1;
+  static constexpr int UNROLL = BYTES <= REGISTER_BYTES ? COUNT : 4;
   using Word = typename WordOf<WIDTH>::Type;
   Word words[COUNT];
 
@@ -39,9 +39,14 @@ template <int BYTES, int ALIGN> struct Words {
 
 // Stores the padding too, because the memory system must first read a 32-byte sector that is only partly written.
 template <int ALIGN, class T> GPURED_INLINE void store_whole(Address address, const T& value) {
-  Words<sizeof(T), ALIGN> bytes;
-  memcpy(&bytes, &value, sizeof(T));
-  bytes.store(address);
+  if constexpr (sizeof(T) > REGISTER_BYTES) {
+    // It is in memory already, and a copy would double its stack.
+    reinterpret_cast<const Words<sizeof(T), lesser<int>(ALIGN, alignof(T))>&>(value).store(address);
+  } else {
+    Words<sizeof(T), ALIGN> bytes;
+    memcpy(&bytes, &value, sizeof(T));
+    bytes.store(address);
+  }
 }
 
 // Stores in words wider than the type's alignment, if the address happens to allow them.

@@ -3,16 +3,16 @@
 use std::array;
 use std::ops::Range;
 
-use gpured::ops::Sum;
-use gpured::prelude::*;
+use gpured::ops::{Sum, TopK};
+use gpured::{Reduction, prelude::*};
 
 use super::counts::{Counts, race_counts};
 use crate::check::{Group, same};
 use crate::data::{Item, MIB, noise};
 use crate::error::Result;
-use crate::operators::array_sum_of;
+use crate::operators::{array_sum_of, sum_of};
 use crate::race::Race;
-use crate::suites::top_k::top_k_of_rows;
+use crate::suites::top_k::{largest, top_k_of_rows};
 use crate::trial::{Case, Trial};
 
 const BYTES: usize = 256 * MIB;
@@ -32,10 +32,20 @@ pub fn cases() -> Vec<Case<'static>> {
         byte_counts::<64>(),
         byte_counts::<65>(),
         byte_counts::<256>(),
-        // 256 bytes, and just over.
-        array_sum::<64>(),
-        array_sum::<65>(),
-        array_sum::<128>(),
+        Case::new("top 8 beside a sum", top_beside_a_sum),
+        array_sum::<64, _>("sum", Sum),
+        array_sum::<65, _>("sum", Sum),
+        array_sum::<128, _>("sum", Sum),
+        array_sum::<1024, _>("sum", Sum),
+        array_sum::<16, _>("own sum", OwnSum),
+        array_sum::<32, _>("own sum", OwnSum),
+        // The largest that fits the registers, and the first that does not.
+        array_sum::<64, _>("own sum", OwnSum),
+        array_sum::<65, _>("own sum", OwnSum),
+        array_sum::<128, _>("own sum", OwnSum),
+        array_sum::<256, _>("own sum", OwnSum),
+        array_sum::<512, _>("own sum", OwnSum),
+        array_sum::<1024, _>("own sum", OwnSum),
         Case::new("filtered sum [f64; 6]", filtered_sum),
         Case::new("captured array", captured_array),
     ]
@@ -68,11 +78,26 @@ fn race_flat<Out: Value + std::fmt::Debug>(
     Race::new(|| Ok(reduce(slots.next(), &mut out)?)).floor_and_frameworks(slots.len * item_bytes).run(trial)
 }
 
-fn array_sum<const N: usize>() -> Case<'static> {
-    Case::new(format!("sum [f32; {N}]"), |trial| {
+fn top_beside_a_sum(trial: &mut Trial<'_>) -> Result {
+    let x = trial.data.arena::<f32>()?;
+    let reduce = |items, out: &mut _| (Sum, TopK::<8>).reduce_into(x.slice(items), out);
+    race_flat(trial, 4, (0.0, [None; 8]), reduce, |group| {
+        let best = largest((0..group.len as u64).map(noise).collect(), 8);
+        Some((sum_of::<f32>(group), array::from_fn(|rank| best.get(rank).copied())))
+    })
+}
+
+/// Unlike `Sum`, it does not say that its places are apart.
+#[reduction]
+fn own_sum<const N: usize>(a: [f32; N], b: [f32; N]) -> [f32; N] {
+    array::from_fn(|place| a[place] + b[place])
+}
+
+fn array_sum<const N: usize, Op: Reduction<[f32; N], Out = [f32; N]> + 'static>(name: &str, op: Op) -> Case<'static> {
+    Case::new(format!("{name} [f32; {N}]"), move |trial| {
         let arena = trial.data.arena::<f32>()?;
         let arrays = |items: Range<usize>| arena.slice(items.start * N..items.end * N).cast::<[f32; N]>();
-        let reduce = |items, out: &mut _| Sum.reduce_into(arrays(items), out);
+        let reduce = |items, out: &mut _| op.reduce_into(arrays(items), out);
         race_flat(trial, 4 * N, [0.0; N], reduce, |group| Some(array_sum_of(group)))
     })
 }

@@ -1,12 +1,13 @@
 //! An operator and an input as the members of `Pipeline` that `layers/thread.cuh` and `deliver.cuh` list.
 
 use super::Reducer;
-use super::plan::{Costs, Folding};
+use super::plan::{Costs, Folding, slot_bytes};
 use crate::algorithm::loads::VECTOR_BYTES;
 use crate::error::Result;
 use crate::job::{Bindings, Body, CppType, InputCode, Mode, Part, Parts, Producer, TypedJob, Unsplit};
 use crate::memory::Element;
 use crate::schedule::{Program, ProgramCache, ProgramText, clear_padding};
+use gpured_kernels::REGISTER_BYTES;
 use gpured_lang::{Cx, OperatorCode, Value};
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -170,7 +171,7 @@ fn facts(Code { input, operator, acc, out, parts, .. }: &Code, mode: Mode, panic
     let refuses_empty = operator.empty.is_none() && mode == Mode::Overwrite;
     let is_unsplit = matches!(&parts[..], [part] if part.path.is_empty());
     let roots_are_results = operator.finish.is_identity && is_unsplit && !input.filters && mode == Mode::Overwrite;
-    let roots_are_results = roots_are_results && !out.padding.contains(&true);
+    let roots_are_results = roots_are_results && !panics && !out.padding.contains(&true);
     let ranked = operator.ranked.as_ref().map(|ranked| RankedFacts {
         ks: ranked.rankings.iter().map(|ranking| ranking.k).collect(),
         has_others: !ranked.others.is_empty(),
@@ -182,24 +183,24 @@ fn facts(Code { input, operator, acc, out, parts, .. }: &Code, mode: Mode, panic
 
 pub fn costs(input: &InputCode, operator: &OperatorCode, acc: &CppType, panics: bool) -> Costs {
     let with_state = (acc.size.next_multiple_of(4) + 4).next_multiple_of(acc.align);
-    let costs = Costs {
+    let folding = operator.fold.as_ref().filter(|_| acc.align <= VECTOR_BYTES).map(|fold| Folding {
+        cost: input.body.cost as usize + fold.cost as usize,
+        slot_bytes: slot_bytes(with_state, acc.align.max(4)),
+    });
+    Costs {
         node_bytes: if panics || input.filters { with_state } else { acc.size },
-        node_align: acc.align.max(4),
+        accumulator_bytes: acc.size,
+        accumulator_align: acc.align,
         lift: input.body.cost as usize + operator.lift.cost as usize,
         // With holes a join may also copy either node.
-        combine: operator.combine.cost as usize + usize::from(input.filters) * with_state,
+        combine: operator.combine.cost as usize + usize::from(input.filters) * with_state.min(16 + with_state / 4),
         uses_positions: operator.uses_positions,
-        folding: None,
+        folding,
         items_are_accumulators: operator.lift.is_identity
             && input.item == "operand0"
             && input.body.statements.is_empty(),
         roots_are_results: false,
-    };
-    let folding = operator.fold.as_ref().filter(|_| acc.align <= VECTOR_BYTES).map(|fold| Folding {
-        cost: input.body.cost as usize + fold.cost as usize,
-        slot_bytes: costs.slot_bytes(with_state),
-    });
-    Costs { folding, ..costs }
+    }
 }
 
 /// The members that `layers/thread.cuh` lists.
@@ -209,7 +210,7 @@ pub fn tree_members(input: &InputCode, operator: &OperatorCode, acc: &CppType, n
 static constexpr bool FILTERS = {filters};
 static constexpr int NODE_BYTES = {node_bytes};
 static GPURED_INLINE bool lift(u32& panic, const Env& env, Acc& acc, u64 position{parameters}) {{
-{statements}  acc = {lift};
+{statements}  {lift};
   return true;
 }}
 static GPURED_INLINE void clear_padding(Acc& value) {{
@@ -221,7 +222,10 @@ static GPURED_INLINE Acc combine(u32& panic, const Env& env, const Acc& left, co
         parameters = input.body.parameters(),
         statements = input.body.statements,
         padding = clear_padding(acc),
-        lift = operator.lift.apply(&[&input.item, "position"]),
+        lift = match operator.lift.apply(&[&input.item, "position"]) {
+            leaf if acc.size > REGISTER_BYTES => format!("new (gpured::InPlace{{}}, &acc) Acc({leaf})"),
+            leaf => format!("acc = {leaf}"),
+        },
         combine = operator.combine.apply(&["left", "right"]),
     )
 }

@@ -228,9 +228,8 @@ pub struct Fold {
 }
 
 pub struct Large {
-    /// Items that are accumulators of more bytes go through shared memory, although they would fit the registers.
-    pub copied_above: usize,
-    /// The nodes of a tile.
+    /// The nodes of a tile. Two blocks share a multiprocessor if that leaves each the least.
+    pub least_tile: usize,
     pub most_tile: usize,
     pub resident_blocks: usize,
     /// A block takes several tiles only while the grid still fills the GPU this many times.
@@ -354,7 +353,7 @@ const HOPPER: Tuning = Tuning {
     },
     // Estimates, not timed.
     fold: Fold { most_threads: 512, item_cost: 16, slot_bytes_an_item: 2 },
-    large: Large { copied_above: 128, most_tile: 64, resident_blocks: 4, waves: 4 },
+    large: Large { least_tile: 16, most_tile: 256, resident_blocks: 4, waves: 4 },
 };
 
 pub const GENERATIONS: Generations<Tuning> = &[(90, HOPPER)];

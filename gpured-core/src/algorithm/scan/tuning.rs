@@ -16,12 +16,7 @@ pub struct Tuning {
 pub struct Tiles {
     /// Of the nodes or the items that a thread holds.
     pub thread_bytes: usize,
-    /// The same if there are fewer bytes than `small_below` for each multiprocessor.
-    pub small_thread_bytes: usize,
-    pub small_below: usize,
     pub warps: usize,
-    /// Whether a block that takes several tiles parks each in shared memory, and looks back for it a tile later.
-    pub defers: bool,
     /// Of the look-back, for nodes of which a lane can hold several.
     pub least_radix: usize,
     /// For segments that may fill little of such a tile, as their mean length is below `long_segment`.
@@ -43,8 +38,11 @@ pub struct Walk {
     pub thread_bytes: usize,
     pub warps: usize,
     pub resident_blocks: usize,
-    /// In spans.
-    pub prefetch_distance: usize,
+    /// More blocks for threads that hold no more than so many bytes.
+    pub blocks_by_bytes: &'static [(usize, usize)],
+    /// Beyond the least, a lane holds one item for so many of a mean group.
+    pub items_a_row: usize,
+    pub least_depth: usize,
     /// A warp takes groups of about so many items in all, but at most `most_batch` of them.
     pub batch_items: usize,
     pub most_batch: usize,
@@ -72,10 +70,7 @@ const HOPPER: Tuning = Tuning {
     tiles: Tiles {
         // Flat, without prefetching: 1,043 us. With 64 bytes it takes 1,233, and with 4 warps 1,087.
         thread_bytes: 128,
-        small_thread_bytes: 32,
-        small_below: 48 << 10,
         warps: 8,
-        defers: true,
         least_radix: 4,
         // Lengths below 3,000: 1,815 us, and 3,270 with 8 warps. Below 20,000: 1,265 and 1,149.
         segment_warps: 2,
@@ -91,10 +86,14 @@ const HOPPER: Tuning = Tuning {
         least_wide_strips: 24,
     },
     walk: Walk {
-        thread_bytes: 32,
+        thread_bytes: 64,
         warps: 4,
-        resident_blocks: 6,
-        prefetch_distance: 1,
+        resident_blocks: 4,
+        blocks_by_bytes: &[(16, 8), (32, 6)],
+        // On an H200, 4, 8 and 16 items take 1,308, 1,504 and 2,622 us for lengths below 200, 891, 739 and 821 for those below
+        // 1,200, and 1,181, 664 and 611 for rows of 8,193.
+        items_a_row: 48,
+        least_depth: 4,
         batch_items: 1024,
         most_batch: 8,
         longest: 512..=10_000,

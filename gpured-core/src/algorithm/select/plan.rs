@@ -115,22 +115,24 @@ impl<'a, 'j> Problem<'a, 'j> {
 
     /// The longest group that a warp takes.
     fn longest_short(&self) -> usize {
-        32 * self.policy.depth
+        let (tuning, groups) = (self.tuning, self.arguments.lines.saturating_mul(self.arguments.segments));
+        let fill_the_gpu = groups >= self.target.multiprocessors() * tuning.least_warps;
+        let walks = matches!(self.wanted, Wanted::Best(..=32)) && fill_the_gpu;
+        if walks { tuning.longest_walked } else { 32 * self.policy.depth }
     }
 
     fn add_regular(mut self, schedule: &mut Schedule<'a>) -> Result<()> {
         let (length, tuning, key_bytes) = (self.space.length, self.tuning, self.facts.key_bytes);
         let in_a_lane = (tuning.lane_bytes / key_bytes).min(tuning.unroll_budget / self.facts.instructions.max(1));
         if matches!(self.wanted, Wanted::Quantiles(_)) && (1..=floor_power(in_a_lane)).contains(&length) {
-            let reads_along = self.space.nearest_outer(&self.job.bindings.operands).is_none();
-            (self.policy.in_lanes, self.policy.deals) = (true, reads_along && length >= tuning.least_dealt);
-            self.policy.depth = length.next_power_of_two();
+            (self.policy.in_lanes, self.policy.depth) = (true, length.next_power_of_two());
             return self.add_short(schedule);
         }
         if length > self.longest_short() {
             return self.add_long(schedule, length.div_ceil(self.chunk()));
         }
-        self.policy.depth = length.div_ceil(32).next_power_of_two();
+        self.arguments.longest_short = length;
+        self.policy.depth = length.div_ceil(32).next_power_of_two().min(self.policy.depth);
         self.add_short(schedule)
     }
 
@@ -141,6 +143,8 @@ impl<'a, 'j> Problem<'a, 'j> {
         order: Integers,
         output_stride: usize,
     ) -> Result<()> {
+        self.arguments.segments = offsets.segments();
+        self.arguments.longest_short = self.longest_short();
         let chunking =
             Chunking::of_tiles(offsets.segments(), self.space.length, self.chunk(), self.longest_short() + 1)?;
         (self.policy.order_bytes, self.arguments.order, self.arguments.output_stride) =

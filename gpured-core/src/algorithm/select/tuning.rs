@@ -15,8 +15,9 @@ pub struct Tuning {
     pub candidate_bytes: usize,
     /// Of the keys of a group that one lane sorts.
     pub lane_bytes: usize,
-    /// From this length on, a warp loads such groups along their items, and deals them to its lanes.
-    pub least_dealt: usize,
+    /// If there are so many groups for each multiprocessor, a warp finds up to 32 of the best in a group as long as this.
+    pub least_warps: usize,
+    pub longest_walked: usize,
     pub rankings: Rankings,
 }
 
@@ -35,8 +36,9 @@ const HOPPER: Tuning = Tuning {
     few_candidates: 1024,
     candidate_bytes: 32 << 10,
     lane_bytes: 128,
-    least_dealt: 17,
-    rankings: Rankings { least_comparisons: 4096 },
+    least_warps: 16,
+    longest_walked: 32_768,
+    rankings: Rankings { least_comparisons: 1024 },
 };
 
 pub const GENERATIONS: Generations<Tuning> = &[(90, HOPPER)];

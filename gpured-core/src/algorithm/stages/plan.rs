@@ -15,12 +15,15 @@ use gpured_kernels::{StagesArguments, StagesPolicy, THREADS, WARPS};
 /// Of every GPU.
 const MOST_BLOCK_WARPS: usize = 32;
 const REGISTERS: usize = 64 << 10;
+/// The part of a block's shared memory that stores may go through.
+const STAGED_BYTES: usize = 32 << 10;
 
 /// The threads that hold a row, as in `stages/team.cuh`.
 #[derive(Clone, Copy)]
 pub struct Team {
     pack: usize,
     packs: usize,
+    has_rest: bool,
     lanes: usize,
     /// Of each of its `blocks`.
     warps: usize,
@@ -67,7 +70,15 @@ impl Team {
         let ends = rows.longest | items | space.inner[0].extent | usize::from(rows.segments.is_some());
         let by_loads = lines.vector_pack(1).unwrap_or(VECTOR_BYTES / 4).min(lines.items_in(tuning.pack_loads));
         let pack = floor_power(by_loads.min(alignment(ends, thread_items)));
-        let largest = Self { pack, packs: thread_items / pack, lanes: 32, warps: WARPS, blocks: 1, item_bytes };
+        // Where that leaves few items to a pack, the last of a row may be short instead.
+        let staged_items = floor_power(STAGED_BYTES / THREADS / facts.stored_bytes.max(1)).min(thread_items);
+        let by_stores = STAGED_BYTES / (32 * MOST_BLOCK_WARPS) / facts.stored_bytes.max(1);
+        let loose = lines.vector_pack(1).unwrap_or(VECTOR_BYTES / 4) * tuning.loose_vectors;
+        let loose = floor_power(loose.min(by_stores).min(staged_items));
+        let has_rest = alignment(ends, thread_items) < loose.min(tuning.least_pack) && space.inner.len() == 1;
+        let (pack, thread_items) = if has_rest { (loose, staged_items) } else { (pack, thread_items) };
+        let largest =
+            Self { pack, packs: thread_items / pack, has_rest, lanes: 32, warps: WARPS, blocks: 1, item_bytes };
         if rows.may_split && items > largest.capacity() {
             return Some((largest, rows.split(largest.capacity())));
         }
@@ -142,6 +153,7 @@ pub fn schedule<'a>(held: &Held<'a, '_>, job: &'a Job<'_>) -> Result<Schedule<'a
         1 => (rows.count.div_ceil(THREADS / team.lanes), THREADS),
         _ => (rows.count.saturating_mul(team.blocks), 32 * team.warps),
     };
+    let staged_packs = if team.lanes == 32 { 1 } else { team.packs };
     let policy = StagesPolicy {
         pack: team.pack,
         packs: team.packs,
@@ -151,11 +163,14 @@ pub fn schedule<'a>(held: &Held<'a, '_>, job: &'a Job<'_>) -> Result<Schedule<'a
         is_full: team.warps.is_power_of_two()
             && offsets.bytes == 0
             && blocks * threads * team.pack * team.packs == items,
+        has_rest: team.has_rest,
+        staged_bytes: if team.has_rest { staged_packs * team.pack * facts.stored_bytes } else { 0 },
         offset_bytes: offsets.bytes,
         leaves_nodes: joined.is_some(),
     };
     let lines = lines(&Storage::of(&job.bindings.operands, space), space);
-    let ahead = target.multiprocessors() * tuning.prefetch_bytes / (rows.longest * lines.item_bytes().max(1));
+    let prefetch_bytes = if team.blocks > 1 { tuning.prefetch_bytes } else { 0 };
+    let ahead = target.multiprocessors() * prefetch_bytes / (rows.longest * lines.item_bytes().max(1));
     let arguments = StagesArguments {
         rows: rows.count,
         period: rows.longest,
@@ -165,7 +180,8 @@ pub fn schedule<'a>(held: &Held<'a, '_>, job: &'a Job<'_>) -> Result<Schedule<'a
         offsets: offsets.address,
         nodes: schedule.scratch(joined.map_or(0, |it| rows.count * it.costs.node_bytes)),
     };
-    let registers = (team.pack * team.packs * team.item_bytes + 2 * facts.node_bytes) / 4 + tuning.spare_registers;
+    let registers = (team.pack * team.packs * team.item_bytes + 2 * facts.node_bytes) / 4
+        + if team.has_rest { tuning.loose_registers } else { tuning.spare_registers };
     let resident_threads = (REGISTERS / registers).min(target.blocks_per_multiprocessor() * THREADS);
     let accesses = lines.accesses(team.pack, Loading::Direct);
     let reading = Reading {
@@ -179,7 +195,8 @@ pub fn schedule<'a>(held: &Held<'a, '_>, job: &'a Job<'_>) -> Result<Schedule<'a
         outlined: false,
         resident_blocks: (resident_threads / threads.next_power_of_two().max(THREADS)).max(1),
     };
-    schedule.push(Launch::new(policy, arguments, blocks, threads).reading(reading).clustered(team.blocks > 1))?;
+    let launch = Launch::new(policy, arguments, blocks, threads).with_shared(threads * policy.staged_bytes);
+    schedule.push(launch.reading(reading).clustered(team.blocks > 1))?;
     if let Some(reduction) = joined {
         reduce::plan::add_join(&mut schedule, job, accesses, (arguments.nodes, rows.count), reduction.costs, target)?;
     }

@@ -9,8 +9,12 @@ pub struct Tuning {
     /// A thread holds no fewer for the sake of a team that its row fills better.
     pub least_thread_bytes: usize,
     pub full_percent: usize,
-    /// The registers of a thread beside its items.
+    /// The registers of a thread beside its items, and the same where a last pack may be short.
     pub spare_registers: usize,
+    pub loose_registers: usize,
+    /// It may be so if the ends of rows allow no pack of this many items. A pack then has `loose_vectors`.
+    pub least_pack: usize,
+    pub loose_vectors: usize,
     /// The instructions that a thread's unrolled items may take, which bounds the time to compile.
     pub unroll_budget: usize,
     /// Chains with larger items, or larger nodes in all, go stage by stage.
@@ -26,7 +30,7 @@ pub struct Tuning {
     pub least_threads: usize,
     /// Segments go stage by stage if their teams would have room for more than so many times their items.
     pub most_waste: usize,
-    /// For each multiprocessor.
+    /// For each multiprocessor, where a team is a cluster.
     pub prefetch_bytes: usize,
 }
 
@@ -37,6 +41,9 @@ const HOPPER: Tuning = Tuning {
     least_thread_bytes: 32,
     full_percent: 80,
     spare_registers: 24,
+    loose_registers: 40,
+    least_pack: 4,
+    loose_vectors: 1,
     unroll_budget: 4096,
     most_item_bytes: 128,
     most_node_bytes: 128,
@@ -45,7 +52,7 @@ const HOPPER: Tuning = Tuning {
     block_warps: 8,
     least_threads: 256,
     most_waste: 8,
-    prefetch_bytes: 0,
+    prefetch_bytes: 65_536,
 };
 
 pub const GENERATIONS: Generations<Tuning> = &[(90, HOPPER)];

@@ -48,6 +48,8 @@ GPURED_INLINE bool conclude(const Common<Pipeline>& common, const typename Pipel
   } else if constexpr (Pipeline::ACCUMULATES) {
     if (!outputs_are_sound(common)) return false;
     Pipeline::accumulate(panic, env, common.outputs, index, root.acc, out);
+  } else if constexpr (sizeof out > REGISTER_BYTES) {
+    new (InPlace{}, &out) typename Pipeline::Out(Pipeline::finish(panic, env, root.acc));
   } else {
     out = Pipeline::finish(panic, env, root.acc);
   }

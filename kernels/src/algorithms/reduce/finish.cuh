@@ -6,7 +6,7 @@
 namespace gpured {
 
 GPURED_SHARED struct FinishPolicy {
-  static constexpr int ROOT_BYTES = 0;  // of an `Option` of the accumulator
+  static constexpr int ROOT_BYTES = 0;  // of an `Option` of the accumulator; 0 if all groups are empty
 };
 
 GPURED_SHARED struct FinishArguments {
@@ -25,11 +25,14 @@ template <class Pipeline, class Policy> struct Finish {
   static GPURED_INLINE void run(const Common<Pipeline>& common, const Arguments& args, const typename Pipeline::Env& env) {
     const u64 group = u64(blockIdx.x) * THREADS + threadIdx.x;
     if (group >= args.groups) return;
-    const Root& root = *reinterpret_cast<const Root*>(args.roots + group * Policy::ROOT_BYTES);
-    Nodes<Pipeline, 1> nodes;
-    nodes.of[0].acc = root.acc;
-    nodes.of[0].set_state(PRESENT);
-    deliver(common, env, nodes, !root.is_some, group);
+    const Root* root = reinterpret_cast<const Root*>(args.roots + group * Policy::ROOT_BYTES);
+    if constexpr (Policy::ROOT_BYTES == 0) {
+      deliver(common, env, Nodes<Pipeline, 1>{}, true, group);
+    } else if constexpr (sizeof(Node<Pipeline>) == sizeof root->acc) {
+      deliver(common, env, reinterpret_cast<const Nodes<Pipeline, 1>&>(root->acc), !root->is_some, group);
+    } else {
+      deliver(common, env, Nodes<Pipeline, 1>{{{root->acc, PRESENT}}}, !root->is_some, group);
+    }
     common.signal_host();
   }
 };

@@ -94,7 +94,7 @@ template <class Pipeline, class Policy> struct Fold {
   }
 
   // Joins the node of thread `other` to this thread's. A hole yields to it, and a panic stays.
-  static GPURED_OUTLINE void join_from(const Env& env, u32 other) {
+  static GPURED_INLINE void join_from(const Env& env, u32 other) {
     Slot &left = slot(threadIdx.x), &right = slot(other);
     if (left.state() == PRESENT && right.state() == PRESENT) {
       u32 panic = 0;
@@ -147,10 +147,7 @@ template <class Pipeline, class Policy> struct Fold {
     }
     if (rank != 0) return;
     const Slot& own = slot(threadIdx.x);
-    Nodes<Pipeline, 1> root{};
-    if (own.state() == PRESENT) root.of[0].acc = own.acc;
-    root.of[0].set_state(own.state());
-    deliver(common, env, root, own.state() == HOLE, origin.output);
+    deliver(common, env, reinterpret_cast<const Nodes<Pipeline, 1>&>(own), own.state() == HOLE, origin.output);
     common.signal_host();
   }
 };

@@ -7,20 +7,12 @@
 
 namespace gpured {
 
-struct InSlot {};
-
-}  // namespace gpured
-
-GPURED_INLINE void* operator new(decltype(sizeof 0), gpured::InSlot, void* slot) { return slot; }
-
-namespace gpured {
-
 GPURED_SHARED struct LargePolicy {
   static constexpr int TILE = 2;               // nodes; no more than the block has threads
   static constexpr int SLOT_BYTES = 256;       // between neighbouring nodes
   static constexpr bool READS_NODES = false;   // reduce the nodes that an earlier launch left, and not the input
   static constexpr bool COPIES_ITEMS = false;  // whether the items of the only operand are accumulators as they are
-  static constexpr bool COPIES_ROOTS = false;  // whether accumulators are the results as they are
+  static constexpr bool COPIES_ROOTS = false;  // whether every root is a result as it is
 };
 
 GPURED_SHARED struct LargeArguments {
@@ -45,42 +37,61 @@ template <class Pipeline, class Policy> struct Large {
   static constexpr u32 TILE = Policy::TILE;
   static_assert(sizeof(Slot) <= Policy::SLOT_BYTES, "the host sizes shared memory by this");
 
-  // Parents go to other slots than their children: levels take turns with the first TILE, and the TILE / 2 after those.
-  static GPURED_INLINE Slot& slot(u32 index) { return *reinterpret_cast<Slot*>(dynamic_shared() + index * Policy::SLOT_BYTES); }
+  // Two children and their parent lie side by side. The compiler then sees that storing one changes no other, and loads ahead.
+  static GPURED_INLINE Slot& slot(u32 family, u32 member) { return *reinterpret_cast<Slot*>(dynamic_shared() + (3 * family + member) * Policy::SLOT_BYTES); }
+  static GPURED_INLINE Slot& child(u32 index) { return slot(index / 2, index % 2); }
 
-  // The block copies `count` values of BYTES, number i from `from(i)` to `to(i)`. A null `from` stands for none.
-  template <u32 BYTES, class From, class To> static GPURED_INLINE void copy(u32 count, From from, To to) {
-    constexpr u32 WORDS = BYTES / sizeof(Word), BATCH = 16;
+  // The warps copy `count` values of BYTES, number i from `from(i)` to `to(i)`.
+  template <u32 BYTES, class Word, class From, class To> static GPURED_INLINE void copy(u32 count, From from, To to) {
+    // A lane has so many words of so many values under way.
+    constexpr u32 WORDS = ceil_div<u32>(BYTES, sizeof(Word)), ROOM = sizeof(Word) > 4 ? 8 : 32;
+    constexpr u32 ROWS = lesser(ceil_div<u32>(WORDS, 32), ROOM), VALUES = lesser<u32>(ROOM / ROWS, 4);
+    const u32 lane = lane_index();
 #pragma unroll 1
-    for (u32 first = threadIdx.x; first < count * WORDS; first += BATCH * THREADS) {
-      Word words[BATCH];
-      u32 loaded = 0;
+    for (u32 first = threadIdx.x / 32 * VALUES; first < count; first += VALUES * WARPS) {
 #pragma unroll
-      for (u32 i = 0, at = first; i < BATCH; i++, at += THREADS) {
-        const void* source = at < count * WORDS ? from(at / WORDS) : nullptr;
-        if (source) words[i] = static_cast<const Word*>(source)[at % WORDS], loaded |= 1 << i;
-      }
+      for (u32 start = 0; start < WORDS; start += 32 * ROWS) {
+        const auto exists = [&](u32 row) { return start + 32 * row + 32 <= WORDS || start + 32 * row + lane < WORDS; };
+        Word words[VALUES][ROWS] = {};
 #pragma unroll
-      for (u32 i = 0, at = first; i < BATCH; i++, at += THREADS) {
-        if (loaded >> i & 1) reinterpret_cast<Word*>(to(at / WORDS))[at % WORDS] = words[i];
+        for (u32 i = 0; i < VALUES; i++) {
+          const Word* source = reinterpret_cast<const Word*>(from(lesser(first + i, count - 1))) + start + lane;
+#pragma unroll
+          for (u32 row = 0; row < ROWS; row++) {
+            if (exists(row)) words[i][row] = source[32 * row];
+          }
+        }
+#pragma unroll
+        for (u32 i = 0; i < VALUES; i++) {
+          if (first + i >= count) break;
+          Word* target = reinterpret_cast<Word*>(to(first + i)) + start + lane;
+#pragma unroll
+          for (u32 row = 0; row < ROWS; row++) {
+            if (exists(row)) target[32 * row] = words[i][row];
+          }
+        }
       }
     }
+    __syncwarp();
   }
 
   static GPURED_INLINE void copy_node(const Slot& from, Slot& to) {
     __syncthreads();
-    copy<sizeof(Slot)>(1, [&](u32) { return &from; }, [&](u32) { return &to; });
+    copy<sizeof(Slot), Word>(1, [&](u32) { return &from; }, [&](u32) { return &to; });
   }
 
-  // As `join`, where `right` may not exist. The accumulator is built in its slot, and so needs no stack.
-  static GPURED_INLINE void join_into(const Env& env, Slot* __restrict__ parent, const Slot* __restrict__ left, const Slot* __restrict__ right, bool has_right) {
-    const u32 left_state = left->state(), right_state = has_right ? right->state() : HOLE;
+  // As `join`, for the children of a family, of which the right one may not exist.
+  static GPURED_INLINE void join_family(const Env& env, u32 family, bool has_right) {
+    const Slot &left = slot(family, 0), &right = slot(family, 1);
+    const u32 left_state = left.state(), right_state = has_right ? right.state() : HOLE;
     if (left_state == PRESENT && right_state == PRESENT) {
       u32 panic = 0;
-      new (InSlot{}, &parent->acc) Acc(Pipeline::combine(panic, env, left->acc, right->acc));
-      parent->set_state(panic);
+      new (InPlace{}, &slot(family, 2).acc) Acc(Pipeline::combine(panic, env, left.acc, right.acc));
+      slot(family, 2).set_state(panic);
+    } else if (right_state != HOLE && (left_state == HOLE || left_state == PRESENT)) {
+      slot(family, 2) = right;
     } else {
-      *parent = *(right_state != HOLE && (left_state == HOLE || left_state == PRESENT) ? right : left);
+      slot(family, 2) = left;
     }
   }
 
@@ -88,41 +99,37 @@ template <class Pipeline, class Policy> struct Large {
     return Items(common.space, env, common.space.template group<false>(group).place, args.first + group * args.step + item, item);
   }
 
-  // Fills the first slots with the leaves from `begin` on of each group from `first_group` on.
-  static GPURED_INLINE void load_tile(const Common<Pipeline>& common, const Arguments& args, const Env& env, u64 first_group, u64 begin) {
-    __shared__ const void* sources[TILE];
-    const u32 own = threadIdx.x;
-    const u64 group = first_group + (own >> args.span_log2), item = begin + (own & ((1 << args.span_log2) - 1));
-    const bool exists = own < TILE && group < args.groups && item < args.length;
-    if constexpr (Policy::READS_NODES) {
-      if (own < TILE) sources[own] = exists ? reinterpret_cast<const Slot*>(args.nodes) + group * args.length + item : nullptr;
-    } else if constexpr (Policy::COPIES_ITEMS) {
-      const Items items = items_of(common, args, env, group, item);
-      if (own < TILE) sources[own] = exists ? reinterpret_cast<const void*>(common.space.template item<true>(items.place, items.index).at[0]) : nullptr;
-      if (exists) slot(own).set_state(PRESENT);
-    } else if (exists) {
+  // Fills the children with the leaves from `begin` on of so many `groups`. Those past a group's end may hold anything.
+  static GPURED_INLINE void load_tile(const Common<Pipeline>& common, const Arguments& args, const Env& env, u64 first_group, u32 groups, u64 begin) {
+    const u32 own = threadIdx.x, count = lesser<u64>(groups << args.span_log2, (u64(groups - 1) << args.span_log2) + args.length - begin);
+    const u64 group = first_group + (own >> args.span_log2), wanted = begin + (own & ((1 << args.span_log2) - 1));
+    const u64 item = lesser(wanted, args.length - 1);
+    if constexpr (Policy::READS_NODES || Policy::COPIES_ITEMS) {
+      __shared__ Address sources[TILE];
+      if (own < count) {
+        const Items items = items_of(common, args, env, group, item);
+        sources[own] = Policy::READS_NODES ? args.nodes + (group * args.length + item) * sizeof(Slot) : common.space.template item<true>(items.place, items.index).at[0];
+        child(own).set_state(PRESENT);
+      }
+      __syncthreads();
+      copy<Policy::READS_NODES ? sizeof(Slot) : sizeof(Acc), Word>(count, [&](u32 i) { return sources[i]; }, [](u32 i) { return &child(i); });
+    } else if (own < count && item == wanted) {
       typename Items::template Pack<1, Span::Cut> single;
       items_of(common, args, env, group, item).template load<1, Span::Cut>(single, 0);
       single.settle();
       u32 panic = 0;
-      const bool kept = single.with_item(0, [&](const auto&... operands) { return Pipeline::lift(panic, env, slot(own).acc, item, operands...); });
-      slot(own).set_state(panic ? panic : kept ? PRESENT : HOLE);
-    }
-    if constexpr (Policy::READS_NODES || Policy::COPIES_ITEMS) {
-      __syncthreads();
-      copy<Policy::READS_NODES ? sizeof(Slot) : sizeof(Acc)>(TILE, [&](u32 i) { return sources[i]; }, [](u32 i) { return &slot(i); });
+      const bool kept = single.with_item(0, [&](const auto&... operands) { return Pipeline::lift(panic, env, child(own).acc, item, operands...); });
+      child(own).set_state(panic ? panic : kept ? PRESENT : HOLE);
     }
   }
 
-  // The slots from `level` on have the roots of `count` groups.
-  static GPURED_INLINE void deliver_roots(const Common<Pipeline>& common, const Env& env, u64 first_group, u32 level, u32 count) {
+  // The children are the roots of `count` groups.
+  static GPURED_INLINE void deliver_roots(const Common<Pipeline>& common, const Env& env, u64 first_group, u32 count) {
     const auto output = [&](u32 i) { return common.space.template group<false>(first_group + i).output; };
     if constexpr (Policy::COPIES_ROOTS) {
-      if (threadIdx.x < count) common.fail_if_panicked(slot(level + threadIdx.x).state());
-      const auto root = [&](u32 i) { return slot(level + i).state() == PRESENT ? &slot(level + i) : nullptr; };
-      copy<sizeof(Acc)>(count, root, [&](u32 i) { return reinterpret_cast<Acc*>(common.outputs[0]) + common.first_output + output(i); });
+      copy<sizeof(Acc), Word>(count, [](u32 i) { return &child(i); }, [&](u32 i) { return reinterpret_cast<Acc*>(common.outputs[0]) + common.first_output + output(i); });
     } else if (threadIdx.x < count) {
-      deliver(common, env, reinterpret_cast<const Nodes<Pipeline, 1>&>(slot(level + threadIdx.x)), false, output(threadIdx.x));
+      deliver(common, env, reinterpret_cast<const Nodes<Pipeline, 1>&>(child(threadIdx.x)), false, output(threadIdx.x));
     }
   }
 
@@ -133,34 +140,37 @@ template <class Pipeline, class Policy> struct Large {
     const u64 end = lesser(args.length, (part + 1) * share);
     // The finished subtrees of its tiles so far, one for each set bit of their number.
     Slot* const carries = reinterpret_cast<Slot*>(args.carries) + blockIdx.x * args.tiles_log2;
-    u32 level = 0;
 #pragma unroll 1
     for (u64 begin = part * share, tile = 0; begin < end; begin += TILE, tile++) {
       __syncthreads();
-      load_tile(common, args, env, first_group, begin);
+      load_tile(common, args, env, first_group, groups, begin);
+      __syncwarp();
       const bool is_last = end - begin <= TILE;
       u32 width_log2 = span_log2, filled = lesser<u64>(end - begin, TILE);
       u64 carried = is_last ? tile : tile & ~(tile + 1);
       // One loop takes the levels of the tile and then the carries, so that there is one copy of the operator.
 #pragma unroll 1
-      for (level = 0; width_log2 || carried; level = TILE - level) {
-        u32 left = level + 2 * threadIdx.x, right = left + 1, rank = 2 * threadIdx.x & ((1 << width_log2) - 1);
-        bool joins = 2 * threadIdx.x < groups << width_log2 && rank < filled, has_right = rank + 1 < filled;
+      while (width_log2 || carried) {
+        const u32 families = width_log2 ? groups << (width_log2 - 1) : 1, rank = 2 * threadIdx.x & ((1 << width_log2) - 1);
+        const bool joins = threadIdx.x < families && rank < filled, has_right = !width_log2 || rank + 1 < filled;
         if (width_log2) {
           width_log2--, filled = (filled + 1) / 2;
         } else {
-          copy_node(carries[__ffsll(carried) - 1], slot(level + 1));
-          carried &= carried - 1, left = level + 1, right = level, joins = threadIdx.x == 0, has_right = true;
+          copy_node(child(0), child(1));
+          copy_node(carries[__ffsll(carried) - 1], child(0));
+          carried &= carried - 1;
         }
         __syncthreads();
-        if (joins) join_into(env, &slot(TILE - level + threadIdx.x), &slot(left), &slot(right), has_right);
+        if (joins) join_family(env, threadIdx.x, has_right);
         __syncwarp();
+        __syncthreads();
+        copy<sizeof(Slot), uint4>(families, [](u32 i) { return &slot(i, 2); }, [](u32 i) { return &child(i); });
       }
-      if (!is_last) copy_node(slot(level), carries[__ffsll(~tile) - 1]);
+      if (!is_last) copy_node(child(0), carries[__ffsll(~tile) - 1]);
     }
-    if (parts > 1) return copy_node(slot(level), reinterpret_cast<Slot*>(args.partials)[blockIdx.x]);
+    if (parts > 1) return copy_node(child(0), reinterpret_cast<Slot*>(args.partials)[blockIdx.x]);
     __syncthreads();
-    deliver_roots(common, env, first_group, level, groups);
+    deliver_roots(common, env, first_group, groups);
   }
 };
 

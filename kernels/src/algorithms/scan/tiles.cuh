@@ -13,7 +13,6 @@ GPURED_SHARED struct ScanTilesPolicy {
   static constexpr int TILE_WARPS = 1;         // a power of two; a launch leaves out those that no group reaches
   static constexpr int RADIX = 0;              // 0 if no tile looks back; then with one warp to a tile, a block takes several
   static constexpr bool SHARES_LEFTS = false;  // whether each warp looks back for all, or else for itself
-  static constexpr bool DEFERS = false;        // see `turns.cuh`
   static constexpr int OFFSET_BYTES = 0;       // 0 if the groups have one length
   static constexpr int ORDER_BYTES = 0;        // 0 if the items are in their own order
   static constexpr bool IS_ADJACENT = false;
@@ -162,7 +161,7 @@ template <class Pipeline, class Policy> struct ScanTiles {
 
   static GPURED_INLINE void run(const Common<Pipeline>& common, const Arguments& args, const Env& env) {
     if constexpr (LOOKS_BACK) {
-      take_turns<Held, 32 * TILE_WARPS, Policy::DEFERS>(
+      take_turns<Held, 32 * TILE_WARPS, false>(
           args.mailbox, args.tidied_words, Policy::OFFSET_BYTES ? *args.task_count * args.strips : args.sequences * args.tiles,
           [&](u64 number) { return find(args, number); },
           [&](const Task& task, Held& held) {

@@ -22,7 +22,6 @@ GPURED_SHARED struct ScanWalkArguments {
   usize segments;  // the groups of each place
   usize longest;   // the length of a group but for the last, or with offsets that of the longest that it takes
   usize batch;     // the groups of a warp
-  usize ahead;     // how many items on a warp prefetches, or 0
   const void* offsets;
   const void* order;
 };
@@ -48,7 +47,7 @@ template <class Pipeline, class Policy> struct ScanWalk {
     for (u32 span = 0; span * Warp::SPAN < u32(group.length); span++) {
       const Warp warp(common, env, group, span * Warp::SPAN, true);
       const auto prefetch = [&] {
-        if (lane_index() == 0 && args.ahead) warp.prefetch(args.ahead, Warp::SPAN);
+        if (lane_index() == 0) warp.prefetch(Warp::SPAN, Warp::SPAN);
       };
       Prefix prefixes[Policy::DEPTH] = {};
       warp.scan(prefixes, prefetch, 0, [](u64) { return Prefix{}; });

@@ -105,26 +105,26 @@ template <class Group, int DEPTH, int CAPACITY> struct BestOfChunk {
     return lesser(size, wanted);
   }
 
-  // Offers the `keys` whose bits are `present`, each with its `place(i)`.
-  template <class PlaceOf> GPURED_INLINE void offer(const Key (&keys)[DEPTH], u32 present, PlaceOf place) {
+  // Offers the `keys` whose bits are `present`, each with its `place(i)`, which is at least `least_place`.
+  template <class PlaceOf> GPURED_INLINE void offer(const Key (&keys)[DEPTH], u32 present, u64 least_place, PlaceOf place) {
 #pragma unroll 1
     for (;;) {
+      const Key least_key = bar.key + (least_place >= bar.place && bar.key != ~Key(0));
       u32 passing = 0;
 #pragma unroll
-      for (int i = 0; i < DEPTH; i++) passing |= u32(keys[i] >= bar.key) << i;
-      present &= passing;
-      if (present) {
-#pragma unroll
-        for (int i = 0; i < DEPTH; i++) {
-          if ((present >> i & 1) && keys[i] == bar.key && place(i) >= bar.place) present ^= 1u << i;
-        }
-        u32 slot = present ? atomicAdd(&shared.size, __popc(present)) : 0;
-#pragma unroll
-        for (int i = 0; i < DEPTH; i++) {
-          if ((present >> i & 1) && slot < CAPACITY) shared.entries[slot++] = {keys[i], place(i)}, present ^= 1u << i;
-        }
-        if (present) shared.overflowed_in[turn % 2] = turn;
+      for (int i = 0; i < DEPTH; i++) passing |= u32(keys[i] >= least_key) << i;
+      // Few pass, so they go one by one.
+#pragma unroll 1
+      for (present &= passing; present; present &= present - 1) {
+        const u32 i = __ffs(present) - 1;
+        const Entry entry{pick(keys, i), place(i)};
+        if (!entry.precedes(bar)) continue;
+        const u32 slot = atomicAdd(&shared.size, 1u);
+        if (slot >= CAPACITY) break;
+        shared.entries[slot] = entry;
       }
+      if (present) shared.overflowed_in[turn % 2] = turn;
+      __syncwarp();
       __syncthreads();
       const bool overflowed = agreed(shared.overflowed_in[turn % 2]) == turn;
       turn++;
@@ -160,7 +160,7 @@ template <class Group, int DEPTH, int CAPACITY> struct BestOfChunk {
           if ((present >> i & 1) && !ceiling->precedes({keys[i], place(i)})) present ^= 1u << i;
         }
       }
-      offer(keys, present, place);
+      offer(keys, present, rank, place);
     });
   }
 
@@ -181,7 +181,7 @@ template <class Group, int DEPTH, int CAPACITY> struct BestOfChunk {
         const Entry entry = at < count ? fresh(kept_by(chunk, at / wanted) + at % wanted) : none();
         keys[i] = entry.key, places[i] = entry.place, present |= u32(entry.place != none().place) << i;
       }
-      offer(keys, present, [&](int i) { return places[i]; });
+      offer(keys, present, 0, [&](u32 i) { return pick(places, i); });
     });
   }
 

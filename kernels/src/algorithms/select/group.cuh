@@ -13,6 +13,17 @@
 
 namespace gpured {
 
+// `values[index]`. Selects keep them in registers, which an index would not.
+template <int FIRST = 0, int SIZE = 0, class T, int N> GPURED_INLINE T pick(const T (&values)[N], u32 index) {
+  constexpr int HALF = (SIZE ? SIZE : N) / 2;
+  if constexpr (HALF == 0) {
+    return values[FIRST];
+  } else {
+    const T low = pick<FIRST, HALF>(values, index), high = pick<FIRST + HALF, HALF>(values, index);
+    return index & HALF ? high : low;
+  }
+}
+
 // The key by which `TopK` ranks a number. Every NaN has the greatest, and the two zeros have the same.
 template <class T> GPURED_INLINE rs::Unsigned<T> ranking_key(T number) {
   using Key = rs::Unsigned<T>;
@@ -33,7 +44,6 @@ template <class Pipeline, class Policy, class Arguments> struct SelectedGroup {
 
   static constexpr u32 KEY_BITS = 8 * sizeof(typename Pipeline::Key);
   static constexpr Key TOP_KEY = typename Pipeline::Key(-1);
-  static constexpr bool HAS_HOLES = Pipeline::FILTERS;
   static constexpr u64 NO_PLACE = ~u64(0);
 
   const Common<Pipeline>& common;
@@ -68,10 +78,16 @@ template <class Pipeline, class Policy, class Arguments> struct SelectedGroup {
     return !Pipeline::FILTERS || is_made || panic;
   }
 
-  // The keys of the items `rank`, `rank + STEP` and so on, of those that lie below `end`. It gives a bit for each that is no hole.
+  // The keys of the items `rank`, `rank + STEP` and so on, of those that lie below `end`. It gives a bit for each that is no hole,
+  // and the others are zero.
   template <int STEP, int DEPTH> GPURED_INLINE u32 load(Key (&keys)[DEPTH], u64 rank, u64 end) const {
+    if (DEPTH > 1 && rank + (DEPTH - 1) * STEP < end) return load_some<STEP>(keys, rank, STEP * DEPTH);
+    return load_some<STEP>(keys, rank, rank < end ? lesser<u64>(end - rank, STEP * DEPTH) : 0);
+  }
+
+  // The same for those among the next `left` items.
+  template <int STEP, int DEPTH> GPURED_INLINE u32 load_some(Key (&keys)[DEPTH], u64 rank, int left) const {
     const auto neighbours = common.space.around(start, Policy::ORDER_BYTES ? 0 : first + rank);
-    const int left = rank < end ? lesser<u64>(end - rank, STEP * DEPTH) : 0;
     Pack packs[DEPTH] = {};
 #pragma unroll
     for (int i = 0; i < DEPTH; i++) {
@@ -81,8 +97,8 @@ template <class Pipeline, class Policy, class Arguments> struct SelectedGroup {
 #pragma unroll
     for (int i = 0; i < DEPTH; i++) {
       Item item{};
-      keys[i] = 0;
       if (i * STEP < left && make(packs[i], item, keys[i])) present |= 1u << i;
+      else keys[i] = 0;
     }
     return present;
   }
@@ -91,15 +107,11 @@ template <class Pipeline, class Policy, class Arguments> struct SelectedGroup {
     if constexpr (!Policy::ORDER_BYTES && Space<Pipeline>::Neighbours::IS_STRAIGHT) common.space.around(start, first + rank).at(0).place.prefetch(count);
   }
 
-  GPURED_INLINE void load_item(Pack& pack, u64 place) const {
-    pack.load(common.space.around(start, Policy::ORDER_BYTES ? place : first + place).at(0).place, common.space.inner[0].strides);
-  }
-
   // Makes the item at `place` once more, since its key does not tell one NaN from another.
   GPURED_INLINE Key key_at(u64 place, Item& item) const {
     Pack pack{};
     Key key;
-    load_item(pack, place);
+    pack.load(common.space.around(start, Policy::ORDER_BYTES ? place : first + place).at(0).place, common.space.inner[0].strides);
     make(pack, item, key);
     return key;
   }

@@ -18,8 +18,8 @@ namespace gpured {
 GPURED_SHARED constexpr int QUANTILE_DIGIT_BITS = 11;
 
 // The scratch memory of a chunk. The first of a group has its tally, which is zero between launches: a count for each digit,
-// and four more. Beside it are the progress, and room for gathered keys, which goes on in that of the other chunks.
-GPURED_SHARED constexpr int QUANTILE_TALLY_WORDS = 2052;
+// and some more. Beside it are the progress, and room for gathered keys, which goes on in that of the other chunks.
+GPURED_SHARED constexpr int QUANTILE_TALLY_WORDS = 2084;
 GPURED_SHARED constexpr int QUANTILE_PROGRESS_BYTES = 64;
 GPURED_SHARED constexpr int GATHERED_KEYS = 1024;
 
@@ -27,8 +27,9 @@ template <class Group, int DEPTH> struct QuantileOfChunk {
   using Key = typename Group::Key;
 
   static constexpr u32 BINS = 1 << QUANTILE_DIGIT_BITS, TILE = THREADS * DEPTH;
-  // The counts of the keys that are all ones, that lie below the range, that lie outside it, and that are gathered.
-  static constexpr u32 TOPS = BINS, BELOW = BINS + 1, OUTSIDE = BINS + 2, GATHERED = BINS + 3;
+  // After those of the digits come a count for each lane that nothing reads, and those of the keys that are all ones, of
+  // the keys below the range, of all keys, and of the gathered ones.
+  static constexpr u32 OUTSIDE = BINS, TOPS = BINS + 32, BELOW = TOPS + 1, ALL = TOPS + 2, GATHERED = TOPS + 3;
   // The most keys that a block sorts, and that it takes over from the others sooner than all make another pass.
   static constexpr u32 FEW = 255, MOST_TAKEN_OVER = 1 << 17;
   enum Next : u32 { COUNT, GATHER, NOTHING };
@@ -57,22 +58,22 @@ template <class Group, int DEPTH> struct QuantileOfChunk {
   bool is_pooled;      // whether other blocks have a part in the next pass
   u32 taken_over = 0;  // the keys that all have gathered, which then stand for the group
 
-  template <class Visit> GPURED_INLINE void for_each_key(Visit visit) const {
+  // Calls `visit(keys, present)` as `Group::load` gives them. It should not branch for each key, as lanes would part at random.
+  template <class Visit> GPURED_INLINE void for_each_tile(Visit visit) const {
 #pragma unroll 1
     for (u64 rank = (taken_over ? 0 : chunk.begin) + threadIdx.x; rank < (taken_over ? taken_over : chunk.end); rank += TILE) {
       Key keys[DEPTH];
       u32 present = 0;
       if (taken_over) {
 #pragma unroll
-        for (u32 i = 0, at = rank; i < DEPTH; i++, at += THREADS) keys[i] = fresh(gathered + lesser(at, taken_over - 1)), present |= u32(at < taken_over) << i;
+        for (u32 i = 0, at = rank; i < DEPTH; i++, at += THREADS) keys[i] = at < taken_over ? fresh(gathered + at) : 0, present |= u32(at < taken_over) << i;
       } else {
+        if (threadIdx.x == 0 && rank + TILE < chunk.end) group.prefetch(rank + TILE, lesser<u64>(chunk.end - rank - TILE, TILE));
         present = group.template load<THREADS>(keys, rank, chunk.end);
       }
-#pragma unroll
-      for (int i = 0; i < DEPTH; i++) {
-        if (present >> i & 1) visit(keys[i]);
-      }
+      visit(keys, present);
     }
+    __syncwarp();
   }
 
   static GPURED_INLINE Key open_mask(u32 open_bits) { return open_bits ? ~Key(0) >> (8 * sizeof(Key) - open_bits) : 0; }
@@ -107,17 +108,21 @@ template <class Group, int DEPTH> struct QuantileOfChunk {
   }
 
   GPURED_INLINE void count(const Progress& now) const {
-    const Key mask = open_mask(now.open_bits);
-    u32 below = 0, outside = 0;
+    u32 below = 0, all = 0;
     Key greatest = 0;
-    for_each_key([&](Key key) {
-      if (key - now.prefix <= mask) atomicAdd(&shared.tally[u32((key - now.prefix) >> digit_shift(now))], 1u);
-      else outside++;
-      below += key < now.prefix, greatest = key > greatest ? key : greatest;
+    for_each_tile([&](const Key (&keys)[DEPTH], u32 present) {
+#pragma unroll
+      for (const Key key : keys) {
+        atomicAdd(&shared.tally[u32(lesser<Key>((key - now.prefix) >> digit_shift(now), OUTSIDE + lane_index()))], 1u);
+        below += key < now.prefix, greatest = key > greatest ? key : greatest;
+      }
+      // The zeros that stand for absent keys are taken out again.
+      const u32 absent = DEPTH - __popc(present);
+      all += DEPTH - absent, below -= now.prefix ? absent : 0;
+      if (absent && !now.prefix) atomicAdd(&shared.tally[0], -absent);
     });
-    __syncwarp();
-    below = warp_total(below), outside = warp_total(outside);
-    if (lane_index() == 0) atomicAdd(&shared.tally[BELOW], below), atomicAdd(&shared.tally[OUTSIDE], outside);
+    below = warp_total(below), all = warp_total(all);
+    if (lane_index() == 0) atomicAdd(&shared.tally[BELOW], below), atomicAdd(&shared.tally[ALL], all);
     if (greatest == Group::TOP_KEY) atomicAdd(&shared.tally[TOPS], 1u);
   }
 
@@ -131,13 +136,18 @@ template <class Group, int DEPTH> struct QuantileOfChunk {
       if (is_pooled) gathered[lesser<u64>(atomicAdd(tally + GATHERED, u64(1)), room() + chunk.parts - 1)] = key;
       else shared.gathered[lesser(atomicAdd(&shared.tally[GATHERED], 1u), FEW)] = key;
     };
-    Key least = ~Key(0);
-    for_each_key([&](Key key) {
-      if (key > now.prefix + mask) least = lesser(least, key);
-      else if (key >= now.prefix && mask) keep(key);
+    // Measured from the first key above the range, the others wrap round to the greatest distances.
+    const Key above = now.prefix + mask + 1;
+    Key nearest = ~Key(0);
+    for_each_tile([&](const Key (&keys)[DEPTH], u32 present) {
+      u32 inside = 0;
+#pragma unroll
+      for (int i = 0; i < DEPTH; i++) inside |= u32(keys[i] - now.prefix <= mask) << i, nearest = lesser<Key>(nearest, keys[i] - above);
+#pragma unroll 1
+      for (inside &= mask ? present : 0; inside; inside &= inside - 1) keep(pick(keys, __ffs(inside) - 1));
     });
-    __syncwarp();
-    least = warp_least(least);
+    Key least = above + warp_least(nearest);
+    if (least <= now.prefix + mask) least = ~Key(0);
     if (lane_index() == 0) shared.least_of_warp[threadIdx.x / 32] = least;
     __syncthreads();
     if (threadIdx.x != 0) return;
@@ -148,7 +158,7 @@ template <class Group, int DEPTH> struct QuantileOfChunk {
   // Adds what the block has counted to what the group's others have. False unless it is the last.
   GPURED_INLINE bool pool() const {
     for (u32 bin = threadIdx.x; bin < GATHERED; bin += THREADS) {
-      if (shared.tally[bin]) atomicAdd(tally + bin, u64(shared.tally[bin]));
+      if (shared.tally[bin] && bin - OUTSIDE >= 32) atomicAdd(tally + bin, u64(shared.tally[bin]));
     }
     return agreed(block_arrives_last(group.args.tickets + chunk.slot, chunk.parts));
   }
@@ -165,7 +175,7 @@ template <class Group, int DEPTH> struct QuantileOfChunk {
     for (u32 i = 0; i < SHARE; i++) own += counts[i] = take(threadIdx.x * SHARE + i);
     u64 before = block_running_total<WARPS>(own) - own;
     if (threadIdx.x == THREADS - 1) {
-      total = before + own + take(OUTSIDE), below = take(BELOW), tops = take(TOPS);
+      total = take(ALL), below = take(BELOW), tops = take(TOPS);
       shared.progress = {0, 0, 0, Group::KEY_BITS, false, false, total && !now.is_found ? COUNT : NOTHING};
     }
     __syncthreads();

@@ -9,9 +9,8 @@
 namespace gpured {
 
 GPURED_SHARED struct SelectPolicy {
-  static constexpr bool IS_SHORT = false;  // with offsets, it then leaves out the groups that its warps cannot hold
+  static constexpr bool IS_SHORT = false;  // with offsets, it then leaves out the groups above `longest_short`
   static constexpr bool IN_LANES = false;  // whether each lane takes a short group
-  static constexpr bool DEALS = false;     // see `lanes.cuh`
   static constexpr int DEPTH = 1;          // items of a thread
   static constexpr int CAPACITY = 0;       // a block's candidates for the best: more than it wants
   static constexpr int PLACE_BYTES = 8;
@@ -23,6 +22,7 @@ GPURED_SHARED struct SelectArguments {
   usize lines;     // the places of the outer dimensions
   usize segments;  // the groups of a line
   usize length, first, step;
+  usize longest_short;
   usize output_stride;  // between the groups of a line
   const void* offsets;
   const void* order;
@@ -46,9 +46,8 @@ template <class Pipeline, class Policy> struct Select {
   using Group = SelectedGroup<Pipeline, Policy, Arguments>;
 
   static GPURED_INLINE void in_lanes(const Common<Pipeline>& common, const Arguments& args, const typename Pipeline::Env& env) {
-    const u64 first = (u64(blockIdx.x) * WARPS + warp_index()) * 32;
-    const auto group_at = [&](u64 line) { return Group::at(common, args, env, line, 0); };
-    if (first < args.lines) quantiles_in_lanes<Policy::DEPTH, Policy::DEALS>(group_at, first, args.lines);
+    const u64 line = u64(blockIdx.x) * THREADS + threadIdx.x;
+    if (line < args.lines) quantile_in_lane<Policy::DEPTH>(Group::at(common, args, env, line, 0));
   }
 
   static GPURED_INLINE void in_warps(const Common<Pipeline>& common, const Arguments& args, const typename Pipeline::Env& env) {
@@ -56,7 +55,7 @@ template <class Pipeline, class Policy> struct Select {
     if (number >= args.lines * args.segments) return;
     const u64 line = !Policy::OFFSET_BYTES ? number : args.lines > 1 ? number / args.segments : 0;
     const Group group = Group::at(common, args, env, line, number - line * args.segments);
-    if (group.length > 32 * Policy::DEPTH) return;
+    if (group.length > args.longest_short) return;
     if constexpr (Pipeline::RANKS) rank_in_warp<Policy::DEPTH>(group);
     else quantile_in_warp<Policy::DEPTH>(group);
   }

@@ -1,4 +1,4 @@
-// Selects in a group that one warp holds in registers. The whole warp calls these.
+// Selects in a group that one warp takes. The whole warp calls these.
 #pragma once
 
 #include "../../layers/extrema.cuh"
@@ -6,29 +6,50 @@
 
 namespace gpured {
 
-// Takes out the best item again and again.
+// Each lane keeps one of the best items so far, in order. From each span, the best item joins them again and again. If more
+// than 32 are wanted, the group has only one span.
 template <int DEPTH, class Group> GPURED_INLINE void rank_in_warp(const Group& group) {
   using Key = typename Group::Key;
   const u32 lane = lane_index();
   Key keys[DEPTH];
-  u32 present = group.template load<32>(keys, lane, group.length);
-  const u32 count = lesser<u64>(warp_total(__popc(present)), group.args.results);
+  u32 present = 0;
+  u64 count = 0;
 #pragma unroll 1
   for (u64 first = 0; first < group.args.results; first += 32) {
-    u64 place = Group::NO_PLACE;
+    const u32 wanted = lesser<u64>(group.args.results - first, 32);
+    Key own_key = 0;
+    u32 own_rank = 0, kept = 0;
 #pragma unroll 1
-    for (u64 rank = first; rank < lesser<u64>(first + 32, count); rank++) {
-      Key best = 0;
-      u32 row = DEPTH;
+    for (u32 begin = 0; begin < group.length; begin += 32 * DEPTH) {
+      if (first == 0) present = group.template load<32>(keys, begin + lane, group.length);
+      __syncwarp();
+#pragma unroll 1
+      for (u32 left = lesser(warp_total(__popc(present)), wanted); left; left--) {
+        // Those that are not present are zero.
+        Key own_best = 0;
 #pragma unroll
-      for (int i = DEPTH - 1; i >= 0; i--) {
-        if ((present >> i & 1) && keys[i] >= best) best = keys[i], row = i;
+        for (const Key key : keys) own_best = key > own_best ? key : own_best;
+        const Key best = warp_greatest(own_best);
+        const u32 ahead = __popc(__ballot_sync(ALL_LANES, lane < kept && own_key >= best));
+        if (ahead == wanted) break;
+        u32 equal = 0;
+#pragma unroll
+        for (int i = 0; i < DEPTH; i++) equal |= u32(keys[i] == best) << i;
+        const u32 winner = warp_least(32 * (__ffs(equal & present) - 1) + lane), taken = winner % 32 == lane ? 1u << winner / 32 : 0;
+        present ^= taken;
+#pragma unroll
+        for (int i = 0; i < DEPTH; i++) keys[i] = taken >> i & 1 ? 0 : keys[i];
+        if (begin > 0) {
+          const u32 source = lane - (lane > ahead);
+          own_key = from_lane(own_key, source), own_rank = from_lane(own_rank, source);
+        }
+        if (lane == ahead) own_key = best, own_rank = begin + winner;
+        kept = lesser(kept + 1, wanted);
       }
-      const u32 winner = warp_least(warp_greatest(best) == best ? 32 * row + lane : ~0u);
-      if (winner % 32 == lane) present &= ~(1u << row);
-      if (rank % 32 == lane) place = winner;
     }
-    if (first + lane < group.args.results) group.write_ranked(first + lane, place == Group::NO_PLACE ? place : group.place_of(place));
+    if (lane < wanted) group.write_ranked(first + lane, lane < kept ? group.place_of(own_rank) : Group::NO_PLACE);
+    __syncwarp();
+    count += kept;
   }
   if (lane == 0) group.write_count(count);
 }

@@ -13,6 +13,7 @@
 //   FIRST_OUTPUT, SPLITS, write    where it stores
 #pragma once
 
+#include "../../layers/extrema.cuh"
 #include "../reduce/deliver.cuh"
 #include "team.cuh"
 
@@ -25,6 +26,8 @@ GPURED_SHARED struct StagesPolicy {
   static constexpr int TEAM_WARPS = 1;         // a power of two; a launch may have fewer. With 1, a block has several teams.
   static constexpr int CLUSTER = 1;            // the blocks of a team
   static constexpr bool IS_FULL = false;       // whether every team has a row that fills it
+  static constexpr bool HAS_REST = false;      // whether rows start and end anywhere, so that a last pack may be short
+  static constexpr int STAGED_BYTES = 0;       // a thread's share of the shared memory that stores then go through
   static constexpr int OFFSET_BYTES = 0;       // 0 if the rows have one length
   static constexpr bool LEAVES_NODES = false;  // whether the rows are subtrees of one group, which a later launch joins
 };
@@ -43,7 +46,7 @@ template <class Pipeline, class Policy> struct Stages {
   using Arguments = StagesArguments;
   using Env = typename Pipeline::Env;
   using Team = gpured::Team<Policy>;
-  using Pack = typename Pipeline::Operands::template Pack<Policy::PACK, Span::Whole>;
+  using Pack = typename Pipeline::Operands::template Pack<Policy::PACK, Policy::HAS_REST ? Span::Cut : Span::Whole>;
   struct Nothing {};
 
   static constexpr int PACK = Policy::PACK, PACKS = Policy::PACKS;
@@ -81,6 +84,41 @@ template <class Pipeline, class Policy> struct Stages {
     }
   }
 
+  // Stores COUNT packs of each lane from `first_pack` on, which are one run of the warp's. Packs that start anywhere would
+  // each write parts of sectors, so they go through shared memory. The whole warp calls it.
+  template <class Step, int COUNT> GPURED_INLINE void store_side_by_side(typename Step::Item (&items)[PACKS][PACK], int first_pack) const {
+    using Item = typename Step::Item;
+    constexpr u32 RUN = 32 * PACK * COUNT;
+    Item* const run = reinterpret_cast<Item*>(dynamic_shared() + threadIdx.x / 32 * 32 * Policy::STAGED_BYTES);
+    // Where the run starts in a team's row, where that team's items start in the run, and how many the run has.
+    const u32 skipped = team.place(first_pack) - team.lane() * PACK;
+    const u64 first = Policy::LANES == 32 ? first_item + skipped : from_lane(first_item, 0);
+    const u32 start = Policy::LANES == 32 ? 0 : first_item - first;
+    const int count = Policy::LANES == 32 ? int(team.length - skipped) : warp_greatest(start + team.length);
+    __syncwarp();
+#pragma unroll
+    for (int pack = 0; pack < COUNT; pack++) {
+      Item* const own = run + start + (pack * Policy::LANES + team.lane()) * PACK;
+#pragma unroll
+      for (int i = 0; i < PACK; i++) {
+        Step::clear_item_padding(items[first_pack + pack][i]);
+        if (Policy::LANES < 32 && i < team.count(pack)) own[i] = items[first_pack + pack][i];
+      }
+      if constexpr (Policy::LANES == 32) store_whole<16>(Address(own), items[first_pack]);
+    }
+    __syncwarp();
+    if (Pipeline::PANICS && __any_sync(ALL_LANES, panic)) return;
+    const auto write = [&](int at) { Step::write(common.outputs, first + lane_index() + at, run[lane_index() + at]); };
+    if (count >= int(RUN)) {
+#pragma unroll
+      for (int at = 0; at < RUN; at += 32) write(at);
+    } else {
+#pragma unroll 2
+      for (int at = 0; at < count - int(lane_index()); at += 32) write(at);
+      __syncwarp();
+    }
+  }
+
   template <class Step, class Root> GPURED_INLINE void finish(const Root& root, typename Step::Result& result) {
     if (has_panicked()) return;
     if (root.of[0].state() == PRESENT) result = Step::finish(panic, env, root.of[0].acc);
@@ -91,45 +129,55 @@ template <class Pipeline, class Policy> struct Stages {
   // `before(pack, i, use)` calls `use` with that item of the step before, and with what its stage found for it.
   template <class Step, class Before> GPURED_INLINE void take_step(Before before) {
     constexpr StepKind KIND = Step::KIND;
-    Pack packs[PACKS] = {};
-#pragma unroll
-    for (int pack = 0; pack < PACKS; pack++) {
-      if (!team.has(pack)) continue;
-      const auto place = neighbours.at(pack * Policy::LANES * PACK).place;
-      packs[pack].template load_some<Step::FIRST_OPERAND, Step::END_OPERAND, true>(place, common.space.inner[0].strides);
-    }
-
     typename Step::Item items[PACKS][PACK] = {};
-    const auto make = [&](int pack) {
-      packs[pack].settle();
+    // Makes the items, and calls `use(pack, count)` for each pack that has some.
+    const auto make = [&](auto use) {
+      team.with_count([&](auto count) {
+        Pack packs[PACKS] = {};
 #pragma unroll
-      for (int i = 0; i < PACK; i++) {
-        const u32 bit = 1u << (pack * PACK + i);
-        if (has_panicked() || (Step::FOLLOWS_HOLES && holes & bit)) continue;
-        const bool is_made = before(pack, i, [&](const auto&... earlier) {
-          return packs[pack].with_item(i, [&](const auto&... operands) { return Step::make(panic, env, items[pack][i], earlier..., operands...); });
-        });
-        if (Step::MAKES_HOLES && !is_made) holes |= bit;
-      }
+        for (int pack = 0; pack < PACKS; pack++) {
+          if (count(pack) <= 0) continue;
+          const auto place = neighbours.at(pack * Policy::LANES * PACK).place;
+          packs[pack].template load_some<Step::FIRST_OPERAND, Step::END_OPERAND, true>(place, common.space.inner[0].strides, lesser(count(pack), PACK));
+        }
+#pragma unroll
+        for (int pack = 0; pack < PACKS; pack++) {
+          if (count(pack) <= 0) continue;
+          const int own = Policy::HAS_REST ? count(pack) : PACK;
+          packs[pack].settle();
+#pragma unroll
+          for (int i = 0; i < PACK; i++) {
+            const u32 bit = 1u << (pack * PACK + i);
+            if (i >= own || has_panicked() || (Step::FOLLOWS_HOLES && holes & bit)) continue;
+            const bool is_made = before(pack, i, [&](const auto&... earlier) {
+              return packs[pack].with_item(i, [&](const auto&... operands) { return Step::make(panic, env, items[pack][i], earlier..., operands...); });
+            });
+            if (Step::MAKES_HOLES && !is_made) holes |= bit;
+          }
+          use(pack, own);
+        }
+      });
     };
 
     if constexpr (KIND == StepKind::Store) {
+      make([&](int pack, int) {
+        if (!Policy::HAS_REST && !has_panicked()) store<Step>(items[pack], pack);
+      });
+      if constexpr (Policy::HAS_REST) {
+        constexpr int TOGETHER = Policy::LANES == 32 ? 1 : PACKS;
 #pragma unroll
-      for (int pack = 0; pack < PACKS; pack++) {
-        if (team.has(pack)) make(pack);
-        if (team.has(pack) && !has_panicked()) store<Step>(items[pack], pack);
+        for (int pack = 0; pack < PACKS; pack += TOGETHER) store_side_by_side<Step, TOGETHER>(items, pack);
       }
       if constexpr (Step::IS_LAST) common.fail_if_panicked(panic);
       else take_step<typename Step::Next>([&](int pack, int i, auto use) { return use(items[pack][i], Nothing{}); });
     } else if constexpr (KIND == StepKind::Scan) {
       Nodes<typename Step::Operator, 1> nodes[PACKS][PACK] = {};
+      make([&](int pack, int count) {
 #pragma unroll
-      for (int pack = 0; pack < PACKS; pack++) {
-        if (!team.has(pack)) continue;
-        make(pack);
-#pragma unroll
-        for (int i = 0; i < PACK; i++) nodes[pack][i] = lift<Step>(items[pack][i], pack, i);
-      }
+        for (int i = 0; i < PACK; i++) {
+          if (i < count) nodes[pack][i] = lift<Step>(items[pack][i], pack, i);
+        }
+      });
       team.template scan<Step>(env, nodes);
       holes = 0;
       take_step<typename Step::Next>([&](int pack, int i, auto use) {
@@ -140,12 +188,7 @@ template <class Pipeline, class Policy> struct Stages {
     } else {
       using Nodes = gpured::Nodes<typename Step::Operator, 1>;
       Nodes nodes[PACKS] = {};
-#pragma unroll
-      for (int pack = 0; pack < PACKS; pack++) {
-        if (!team.has(pack)) continue;
-        make(pack);
-        nodes[pack] = thread_tree<PACK>(env, [&](int i) { return lift<Step>(items[pack][i], pack, i); });
-      }
+      make([&](int pack, int count) { nodes[pack] = thread_tree<PACK>(env, [&](int i) { return lift<Step>(items[pack][i], pack, i); }, count); });
       const Nodes root = team.template root<Step>(env, nodes);
       if constexpr (KIND == StepKind::With) {
         typename Step::Result result{};

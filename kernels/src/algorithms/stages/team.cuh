@@ -9,7 +9,7 @@
 
 namespace gpured {
 
-// `Policy` is a `StagesPolicy`. PACK divides the `length`, which is 0 for a team that has no row.
+// `Policy` is a `StagesPolicy`. Unless it HAS_REST, PACK divides the `length`. That is 0 for a team that has no row.
 template <class Policy> struct Team {
   static constexpr u32 LANES = Policy::LANES, PACK = Policy::PACK, PACKS = Policy::PACKS, SPAN = LANES * PACK * PACKS;
   static constexpr u32 TEAM_WARPS = Policy::TEAM_WARPS, CLUSTER = Policy::CLUSTER;
@@ -24,6 +24,14 @@ template <class Policy> struct Team {
   GPURED_INLINE bool leads() const { return warp == 0 && lane() == 0; }
   GPURED_INLINE u32 place(int pack) const { return warp * SPAN + (pack * LANES + lane()) * PACK; }
   GPURED_INLINE bool has(int pack) const { return Policy::IS_FULL || int(pack * LANES * PACK) < int(length - place(0)); }
+  // The items that it has of a pack: none or fewer if it has none, and PACK or more if it has all.
+  GPURED_INLINE int count(int pack) const { return Policy::HAS_REST ? int(length - place(0)) - int(pack * LANES * PACK) : has(pack) ? int(PACK) : 0; }
+
+  // Calls `use(count)` with a function like that. In a warp that its row fills it is a constant, which saves a branch an item.
+  template <class Use> GPURED_INLINE void with_count(Use use) const {
+    if (Policy::HAS_REST && TEAM_WARPS > 1 && (warp + 1) * SPAN <= length) use([](int) { return int(PACK); });
+    else use([&](int pack) { return count(pack); });
+  }
 
   template <class Nodes> static GPURED_INLINE Nodes from(const Nodes& nodes, u32 lane) {
     if constexpr (LANES == 1) return nodes;
@@ -63,7 +71,7 @@ template <class Policy> struct Team {
 
   // Every thread brings the tree of each of its packs, and gets that of the row.
   template <class Step, class Nodes> GPURED_INLINE Nodes root(const typename Nodes::Env& env, Nodes (&nodes)[PACKS]) const {
-    const u32 filled = length > warp * SPAN ? (length - warp * SPAN) / PACK : 0;
+    const u32 filled = length > warp * SPAN ? ceil_div(length - warp * SPAN, PACK) : 0;
     const Nodes own = from(butterfly<LANES, Policy::IS_FULL, false>(env, nodes, filled), 0);
     if constexpr (TEAM_WARPS == 1) return own;
     else return gathered_tree(env, gather<Step>(own), Policy::IS_FULL ? TEAM_WARPS : ceil_div(length, SPAN));
@@ -74,7 +82,7 @@ template <class Policy> struct Team {
     const auto join_pack = [&](const Nodes& left, int pack) {
 #pragma unroll
       for (int i = 0; i < PACK; i++) {
-        if (has(pack)) join_on_left(env, left, nodes[pack][i]);
+        if (i < count(pack)) join_on_left(env, left, nodes[pack][i]);
       }
     };
 #pragma unroll
@@ -83,7 +91,7 @@ template <class Policy> struct Team {
       for (int bit = 0; bit < log2_of(PACK); bit++) {
 #pragma unroll
         for (int i = 0; i < PACK; i++) {
-          if ((i >> bit & 1) && has(pack)) join_on_left(env, nodes[pack][(i >> bit << bit) - 1], nodes[pack][i]);
+          if ((i >> bit & 1) && i < count(pack)) join_on_left(env, nodes[pack][(i >> bit << bit) - 1], nodes[pack][i]);
         }
       }
 #pragma unroll

@@ -1,29 +1,38 @@
 //! Groups of one length, whose nodes are too large to go from lane to lane.
 
 use super::problem::Problem;
-use super::workload::Costs;
+use super::workload::{Costs, slot_bytes};
 use crate::algorithm::floor_power;
 use crate::algorithm::loads::{Lines, Loading, VECTOR_BYTES};
 use crate::error::Result;
 use crate::schedule::{Launch, Reading, Schedule};
 use gpured_kernels::{Address, LargeArguments, LargePolicy, REGISTER_BYTES, THREADS};
 
+/// The shared memory that a block has for the addresses of its leaves.
+const SOURCE_BYTES: usize = THREADS * size_of::<Address>();
+
 /// The slots that a tile of so many nodes takes.
 fn slots(tile: usize) -> usize {
     tile + tile / 2
 }
 
-pub fn serves(problem: &Problem<'_>, costs: Costs) -> bool {
-    let largest_in_lanes =
-        if costs.items_are_accumulators { problem.tuning.large.copied_above } else { REGISTER_BYTES };
-    costs.node_bytes > largest_in_lanes && costs.node_align <= VECTOR_BYTES && problem.space.length > 0
+pub fn serves(costs: Costs) -> bool {
+    costs.accumulator_bytes > floor_power(REGISTER_BYTES) && costs.accumulator_align <= VECTOR_BYTES
 }
 
+/// For groups that have items.
 pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, costs: Costs) -> Result<()> {
     let (space, outer, tuning) = (problem.space, problem.space.outer_from(0), &problem.tuning.large);
-    let (slot_bytes, shared_bytes) = (costs.slot_bytes(costs.node_bytes), problem.target.dynamic_shared_bytes(1));
-    let tile = floor_power(shared_bytes / slot_bytes * 2 / 3).min(tuning.most_tile);
-    let resident_blocks = (shared_bytes / (slots(tile) * slot_bytes)).min(tuning.resident_blocks);
+    let (slot_bytes, shared_bytes) =
+        (slot_bytes(costs.node_bytes, VECTOR_BYTES), problem.target.dynamic_shared_bytes(2) - SOURCE_BYTES);
+    let shared_bytes = if shared_bytes >= slots(tuning.least_tile) * slot_bytes {
+        shared_bytes
+    } else {
+        problem.target.dynamic_shared_bytes(1) - SOURCE_BYTES
+    };
+    let tile = floor_power(shared_bytes / slot_bytes * 2 / 3).min(tuning.most_tile).min(THREADS);
+    let resident_blocks =
+        (problem.target.dynamic_shared_bytes(1) / (slots(tile) * slot_bytes)).min(tuning.resident_blocks);
     let filling = problem.target.multiprocessors() * resident_blocks * tuning.waves;
     let lines = Lines::new(&problem.operands, &space.inner[0], 1, outer.iter().copied().chain(&space.inner[1..]));
 

@@ -13,7 +13,7 @@ mod windows;
 mod workload;
 
 pub use cut::{Members, add_search, add_windows, windows};
-pub use workload::{Costs, Folding};
+pub use workload::{Costs, Folding, slot_bytes};
 
 use super::tuning::GENERATIONS;
 use crate::algorithm::loads::{Lines, Loading, Storage};
@@ -42,7 +42,10 @@ pub fn add_launches<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Co
                 .filter(|&sliding| !costs.uses_positions && windows::serve(&problem, space.outer[sliding].extent))
             {
                 Some(sliding) => windows::add(schedule, &problem, sliding, nearest),
-                None if large::serves(&problem, costs) => large::add(schedule, &problem, costs),
+                None if large::serves(costs) && space.length == 0 => {
+                    add_finish(schedule, job, Default::default(), costs, target)
+                }
+                None if large::serves(costs) => large::add(schedule, &problem, costs),
                 None => add_regular(schedule, &problem, nearest),
             }
         }),

@@ -7,8 +7,8 @@ use gpured_kernels::REGISTER_BYTES;
 #[derive(Clone, Copy)]
 pub struct Costs {
     pub node_bytes: usize,
-    /// At least a word.
-    pub node_align: usize,
+    pub accumulator_bytes: usize,
+    pub accumulator_align: usize,
     /// Instructions from the operands' items to an accumulator, roughly.
     pub lift: usize,
     pub combine: usize,
@@ -21,12 +21,10 @@ pub struct Costs {
     pub roots_are_results: bool,
 }
 
-impl Costs {
-    /// Between neighbouring threads' nodes of so many `bytes` in shared memory. An odd number of words apart, the same
-    /// field of each falls on another bank.
-    pub fn slot_bytes(&self, bytes: usize) -> usize {
-        (bytes.div_ceil(self.node_align) | 1) * self.node_align
-    }
+/// Between neighbouring threads' nodes of so many `bytes` in shared memory. An odd number of words apart, the same field of
+/// each falls on another bank.
+pub fn slot_bytes(bytes: usize, word: usize) -> usize {
+    (bytes.div_ceil(word) | 1) * word
 }
 
 /// Of an operator that adds items to an accumulator in place.

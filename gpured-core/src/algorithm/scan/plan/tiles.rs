@@ -28,7 +28,7 @@ impl Tiling {
         let (space, prefixes, node_bytes) = (&problem.sequences.space, problem.prefixes, problem.node_bytes().max(1));
         let nearest = space.nearest_outer(&problem.job.bindings.operands);
         let columns = nearest.map_or(1, |_| columns(problem, longest));
-        let (lanes, depth) = (32 / columns, problem.depth(thread_bytes(problem), COPIES, order));
+        let (lanes, depth) = (32 / columns, problem.depth(problem.tuning.tiles.thread_bytes, COPIES, order));
         let depth = depth.min(longest.div_ceil(lanes).next_power_of_two());
         let fitting = floor_power(WARP_NODE_BYTES / (node_bytes * columns));
         let tile_warps = most_warps.min(fitting).min(longest.div_ceil(lanes * depth).next_power_of_two());
@@ -36,14 +36,12 @@ impl Tiling {
         let bits = if continues { 64 } else { 32 };
         let shares_lefts = looks_back && tile_warps > 1 && bits * columns * node_bytes <= LEFT_BYTES;
         let least_radix = if shares_lefts && node_bytes <= 8 { problem.tuning.tiles.least_radix } else { 2 };
-        let can_park = problem.is_light() && depth * node_bytes <= problem.target.shared_bytes_per_thread();
         let policy = ScanTilesPolicy {
             lanes,
             depth,
             tile_warps,
             radix: if looks_back { lanes.max(least_radix) } else { 0 },
             shares_lefts,
-            defers: shares_lefts && can_park && !is_small(problem) && problem.tuning.tiles.defers,
             offset_bytes: 0,
             order_bytes: order.bytes,
             is_adjacent: is_adjacent(space),
@@ -86,25 +84,14 @@ impl Tiling {
     }
 }
 
-/// Whether usual tiles would leave most of the GPU idle.
-fn is_small(problem: &Problem<'_, '_>) -> bool {
-    let bytes = problem.sequences.items().saturating_mul(problem.node_bytes().max(4));
-    bytes < problem.target.multiprocessors() * problem.tuning.tiles.small_below
-}
-
-fn thread_bytes(problem: &Problem<'_, '_>) -> usize {
-    let tuning = &problem.tuning.tiles;
-    if is_small(problem) { tuning.small_thread_bytes } else { tuning.thread_bytes }
-}
-
 /// The groups of at most `longest` items that a warp takes side by side.
 fn columns(problem: &Problem<'_, '_>, longest: usize) -> usize {
     let (space, tuning) = (&problem.sequences.space, &problem.tuning.tiles);
     let item_bytes = problem.storage(space).iter().map(|operand| operand.size).filter(|&size| size > 0).min();
     let [wide, narrow] = [tuning.wide_strip_bytes, tuning.narrow_strip_bytes]
         .map(|bytes| floor_power(bytes / item_bytes.unwrap_or(4)).min(32));
-    let has_one_tile =
-        longest <= 32 / wide * tuning.warps * problem.depth(thread_bytes(problem), COPIES, Integers::default());
+    let has_one_tile = longest
+        <= 32 / wide * tuning.warps * problem.depth(problem.tuning.tiles.thread_bytes, COPIES, Integers::default());
     let columns = if has_one_tile || space.groups >= wide * tuning.least_wide_strips { wide } else { narrow };
     columns
         .min(space.groups.next_power_of_two())
@@ -122,9 +109,6 @@ pub fn add_periods<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a, '_>) -
     let earlier = earlier.map_or(Address::default(), |earlier| schedule.table(earlier_nodes(problem, earlier)));
     let ahead = problem.tuning.tiles.prefetch_distance / sequences;
     let grid = match tiling.policy {
-        ScanTilesPolicy { defers: true, tile_warps, .. } => {
-            ((sequences * tiles).min(tiling.filling(problem)), 32 * tile_warps)
-        }
         ScanTilesPolicy { radix: 1.., tile_warps, .. } => (sequences * tiles, 32 * tile_warps),
         ScanTilesPolicy { tile_warps: 1, .. } => (sequences.div_ceil(WARPS), THREADS),
         ScanTilesPolicy { lanes, depth, .. } => (sequences, 32 * period.div_ceil(lanes * depth)),

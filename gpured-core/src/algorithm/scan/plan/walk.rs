@@ -1,6 +1,7 @@
 //! The launch for groups of middling length, of which each warp takes its own.
 
 use super::{Problem, is_adjacent};
+use crate::algorithm::floor_power;
 use crate::error::Result;
 use crate::schedule::{Integers, Launch, Schedule};
 use gpured_kernels::{ScanWalkArguments, ScanWalkPolicy, THREADS, WARPS};
@@ -47,7 +48,10 @@ pub fn add<'a>(
     longest: usize,
 ) -> Result<()> {
     let (space, tuning, prefixes) = (&problem.sequences.space, &problem.tuning.walk, problem.prefixes);
-    let depth = problem.depth(tuning.thread_bytes, COPIES, order).min(longest.div_ceil(32).next_power_of_two());
+    let mean = space.length / segments.max(1);
+    let depth = problem
+        .depth(tuning.thread_bytes, COPIES, order)
+        .min(floor_power(mean / tuning.items_a_row).max(tuning.least_depth));
     let policy = ScanWalkPolicy {
         depth,
         offset_bytes: offsets.bytes,
@@ -57,9 +61,7 @@ pub fn add<'a>(
         from_end: prefixes.from_end,
     };
     let (groups, filling) = (space.groups * segments, resident_warps(problem));
-    let batch = (tuning.batch_items / (space.length / segments.max(1)).max(1))
-        .min(groups / filling)
-        .clamp(1, tuning.most_batch);
+    let batch = (tuning.batch_items / mean.max(1)).min(groups / filling).clamp(1, tuning.most_batch);
     // However few the segments, any number of items may lie outside them.
     let ungrouped = if offsets.bytes > 0 { problem.sequences.items().div_ceil(THREADS).min(filling) } else { 0 };
     let arguments = ScanWalkArguments {
@@ -68,13 +70,14 @@ pub fn add<'a>(
         segments,
         longest,
         batch,
-        ahead: tuning.prefetch_distance * 32 * depth,
         offsets: offsets.address,
         order: order.address,
     };
     // With offsets it reads only items that the tiles have left out.
     let items = if offsets.bytes > 0 { 0 } else { problem.sequences.items() };
-    let reading = problem.reading(space, 0, items, problem.resident_blocks(tuning.resident_blocks));
+    let class = tuning.blocks_by_bytes.iter().find(|(bytes, _)| depth * problem.node_bytes() <= *bytes);
+    let reading =
+        problem.reading(space, 0, items, problem.resident_blocks(class.map_or(tuning.resident_blocks, |it| it.1)));
     let blocks = groups.div_ceil(batch).max(ungrouped).div_ceil(tuning.warps);
     schedule.push(Launch::new(policy, arguments, blocks, 32 * tuning.warps).reading(reading))
 }
