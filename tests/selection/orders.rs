@@ -90,3 +90,18 @@ fn the_shortest_rows_have_their_quantiles_with_and_without_holes() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn warps_walk_rows_of_middling_length() -> Outcome {
+    // Enough rows to fill the GPU.
+    let rows = if is_emulated() { 130 } else { 2200 };
+    for (order, k) in ORDERS.into_iter().zip([8, 32, 20, 1, 9, 31, 2]) {
+        let host = items(order, rows * 1300);
+        let groups: Vec<_> = (0..rows).map(|row| members(&host, row * 1300..(row + 1) * 1300)).collect();
+        assert_best(Device::auto()?.upload(&host)?.chunks(1300).top_k(k)?, &groups, k, order)?;
+    }
+    let (host, ends): (_, Vec<_>) =
+        (words(50_000), (0..rows).map(|at| 5 * at).chain([12_000, 14_000, 50_000]).collect());
+    let groups: Vec<_> = between(&ends).into_iter().map(|places| members(&host, places)).collect();
+    assert_best(Device::auto()?.upload(&host)?.segments(&ends).top_k(3)?, &groups, 3, "segments")
+}

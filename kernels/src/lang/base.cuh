@@ -49,7 +49,7 @@ template <class T, u64 N> struct Array<T, N, true> {
 
   // The compiler cannot tell that a store leaves later items alone, so a few are loaded first.
   RS_FN void copy(const T* from) {
-    constexpr u32 BATCH = 8, BATCHED = sizeof(T) <= 8 ? N / BATCH * BATCH : 0;
+    constexpr u32 BATCH = N >= 128 && sizeof(T) <= 4 ? 32 : 8, BATCHED = sizeof(T) <= 8 ? N / BATCH * BATCH : 0;
     RS_ROLLED
     for (u32 first = 0; first < BATCHED; first += BATCH) {
       T batch[BATCH];

@@ -13,8 +13,7 @@ pub struct Tuning {
     pub prefetch_distance: usize,
 }
 
-// Half of 1 GiB of f32 on an H100, without `defers`: 839 us. It takes 857 without prefetching, 908 at 132 tiles, and 15%
-// more with 64 bytes.
+// Half of 1 GiB of f32 on an H200: 556 us. It takes 685 without `defers`, and 570 without prefetching.
 const HOPPER: Tuning =
     Tuning { thread_bytes: 128, unroll_budget: 1024, resident_blocks: 4, defers: true, prefetch_distance: 66 };
 

@@ -63,7 +63,7 @@ pub struct Short {
     pub longest_column: usize,
 }
 
-/// The timings are of an H100 without `defers`, for sums of 1 GiB of f32. A copy takes 713 us. The rest are estimates.
+/// The timings are for sums of 1 GiB of f32, on an H100 unless an H200 is named. A copy takes 713 and 530 us on those.
 const HOPPER: Tuning = Tuning {
     unroll_budget: 512,
     outlined_from: 256,
@@ -71,6 +71,7 @@ const HOPPER: Tuning = Tuning {
         // Flat, without prefetching: 1,043 us. With 64 bytes it takes 1,233, and with 4 warps 1,087.
         thread_bytes: 128,
         warps: 8,
+        // 33 columns on an H200: 1,068 us, and 1,121 with 2.
         least_radix: 4,
         // Lengths below 3,000: 1,815 us, and 3,270 with 8 warps. Below 20,000: 1,265 and 1,149.
         segment_warps: 2,
@@ -82,8 +83,8 @@ const HOPPER: Tuning = Tuning {
         wide_strip_bytes: 128,
         // 33 columns: 1,302 us, and 1,881 with 32 bytes.
         narrow_strip_bytes: 64,
-        // Wide and narrow strips take 2,082 and 1,469 us for 513 columns, and 1,345 and 1,620 for 1,001.
-        least_wide_strips: 24,
+        // On an H200, wide and narrow strips take 872 and 791 us for 100 columns, and 907 and 1,046 for 257.
+        least_wide_strips: 8,
     },
     walk: Walk {
         thread_bytes: 64,

@@ -26,18 +26,22 @@ pub struct Rankings {
     pub least_comparisons: usize,
 }
 
-/// No other values have been timed beside these.
-/// Estimates, not timed.
+/// The timings are of an H200, for 1 GiB of f32.
 const HOPPER: Tuning = Tuning {
+    // The top 100: 393 us, and 545 with 32 bytes and 6 blocks.
     thread_bytes: 64,
     unroll_budget: 1024,
     resident_blocks: 4,
     least_chunk: 8192,
+    // The top 256 of rows of 131,072: 429 us, and 480 with room for 4,096.
     few_candidates: 1024,
     candidate_bytes: 32 << 10,
+    // Medians of rows of 31 take 483 us. Loading a row side by side and dealing it through shared memory was slower.
     lane_bytes: 128,
     least_warps: 16,
+    // The top 8 of rows that long: 294 us, and 495 by blocks.
     longest_walked: 32_768,
+    // In 256 MiB, the top 2 of rows of 256 take 153 against 235 us, and the top 4 of rows of 64 about the same either way.
     rankings: Rankings { least_comparisons: 1024 },
 };
 

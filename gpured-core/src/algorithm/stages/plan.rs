@@ -73,7 +73,7 @@ impl Team {
         // Where that leaves few items to a pack, the last of a row may be short instead.
         let staged_items = floor_power(STAGED_BYTES / THREADS / facts.stored_bytes.max(1)).min(thread_items);
         let by_stores = STAGED_BYTES / (32 * MOST_BLOCK_WARPS) / facts.stored_bytes.max(1);
-        let loose = lines.vector_pack(1).unwrap_or(VECTOR_BYTES / 4) * tuning.loose_vectors;
+        let loose = lines.vector_pack(1).unwrap_or(VECTOR_BYTES / 4);
         let loose = floor_power(loose.min(by_stores).min(staged_items));
         let has_rest = alignment(ends, thread_items) < loose.min(tuning.least_pack) && space.inner.len() == 1;
         let (pack, thread_items) = if has_rest { (loose, staged_items) } else { (pack, thread_items) };
@@ -116,14 +116,13 @@ impl Team {
             .filter(|team| team.warps <= MOST_BLOCK_WARPS)
     }
 
-    /// Spreads a row over more warps for as long as it fills its team badly, or the rows leave the GPU idle.
+    /// Spreads a row over more warps for as long as the rows leave the GPU idle.
     fn thinned(mut self, rows: Measured<'_>, target: Target, tuning: &Tuning) -> Self {
         while self.lanes == 32 && self.packs > 1 && self.packs * self.pack * self.item_bytes > tuning.least_thread_bytes
         {
-            let is_loose = 100 * rows.longest < tuning.full_percent * self.capacity();
             let is_idle = rows.count.saturating_mul(self.threads()) < target.multiprocessors() * tuning.least_threads;
             match (Self { packs: self.packs / 2, ..self }).over_warps(rows.longest, target, tuning) {
-                Some(thinner) if is_loose || is_idle => self = thinner,
+                Some(thinner) if is_idle => self = thinner,
                 _ => break,
             }
         }
@@ -169,19 +168,17 @@ pub fn schedule<'a>(held: &Held<'a, '_>, job: &'a Job<'_>) -> Result<Schedule<'a
         leaves_nodes: joined.is_some(),
     };
     let lines = lines(&Storage::of(&job.bindings.operands, space), space);
-    let prefetch_bytes = if team.blocks > 1 { tuning.prefetch_bytes } else { 0 };
-    let ahead = target.multiprocessors() * prefetch_bytes / (rows.longest * lines.item_bytes().max(1));
     let arguments = StagesArguments {
         rows: rows.count,
         period: rows.longest,
         items,
         step: if space.groups > 1 { 0 } else { rows.longest },
-        ahead,
         offsets: offsets.address,
         nodes: schedule.scratch(joined.map_or(0, |it| rows.count * it.costs.node_bytes)),
     };
-    let registers = (team.pack * team.packs * team.item_bytes + 2 * facts.node_bytes) / 4
-        + if team.has_rest { tuning.loose_registers } else { tuning.spare_registers };
+    let loads_later = team.blocks == 1 && !team.has_rest && facts.operands[1..].iter().any(|step| !step.is_empty());
+    let spare_registers = tuning.spare_registers + usize::from(loads_later) * tuning.loading_registers;
+    let registers = (team.pack * team.packs * team.item_bytes + 2 * facts.node_bytes) / 4 + spare_registers;
     let resident_threads = (REGISTERS / registers).min(target.blocks_per_multiprocessor() * THREADS);
     let accesses = lines.accesses(team.pack, Loading::Direct);
     let reading = Reading {

@@ -6,15 +6,13 @@ pub struct Tuning {
     /// Of the items that a thread holds or loads at once, and the same where no stage needs a row whole.
     pub thread_bytes: usize,
     pub piece_thread_bytes: usize,
-    /// A thread holds no fewer for the sake of a team that its row fills better.
+    /// A thread holds no fewer for the sake of a GPU that its rows do not fill.
     pub least_thread_bytes: usize,
-    pub full_percent: usize,
-    /// The registers of a thread beside its items, and the same where a last pack may be short.
+    /// The registers of a thread beside its items, and more if a later step loads whole packs.
     pub spare_registers: usize,
-    pub loose_registers: usize,
-    /// It may be so if the ends of rows allow no pack of this many items. A pack then has `loose_vectors`.
+    pub loading_registers: usize,
+    /// If the ends of rows allow no pack of this many items, the last of a row may be short instead.
     pub least_pack: usize,
-    pub loose_vectors: usize,
     /// The instructions that a thread's unrolled items may take, which bounds the time to compile.
     pub unroll_budget: usize,
     /// Chains with larger items, or larger nodes in all, go stage by stage.
@@ -30,29 +28,29 @@ pub struct Tuning {
     pub least_threads: usize,
     /// Segments go stage by stage if their teams would have room for more than so many times their items.
     pub most_waste: usize,
-    /// For each multiprocessor, where a team is a cluster.
-    pub prefetch_bytes: usize,
 }
 
-/// Estimates, not timed.
+/// The timings are of an H200, for 2^27 items.
 const HOPPER: Tuning = Tuning {
+    // Layer norm of rows of 4,096 f32: 286 us, and 451 with 64 bytes.
     thread_bytes: 128,
     piece_thread_bytes: 64,
     least_thread_bytes: 32,
-    full_percent: 80,
+    // Softmax of rows of 131,072 bf16: 261 us, and 341 with 48.
     spare_registers: 24,
-    loose_registers: 40,
+    // Layer norm of rows of 4,096 bf16: 131 us, and 187 with none.
+    loading_registers: 16,
+    // Softmax of rows of 50,257 bf16: 337 us, and 823 item by item. Rows of 102 take as long either way.
     least_pack: 4,
-    loose_vectors: 1,
     unroll_budget: 4096,
     most_item_bytes: 128,
     most_node_bytes: 128,
     pack_loads: 2,
     line_bytes: 64,
+    // Softmax of rows of 32,768 f32: 363 us, 473 with 16 warps, and 596 with 32.
     block_warps: 8,
     least_threads: 256,
     most_waste: 8,
-    prefetch_bytes: 65_536,
 };
 
 pub const GENERATIONS: Generations<Tuning> = &[(90, HOPPER)];

@@ -133,19 +133,6 @@ template <class Group, int DEPTH, int CAPACITY> struct BestOfChunk {
     }
   }
 
-  // Calls `visit(tile, next)` for so many `tiles` in a scattered order. Rising items then raise the bar as soon as others do.
-  template <class Visit> static GPURED_INLINE void scatter(u32 tiles, Visit visit) {
-    u32 mask = 0;
-    while (mask + 1 < tiles) mask = 2 * mask + 1;
-    const u32 step = __umulhi(mask, 0x9E3779B9) | 1;
-#pragma unroll 1
-    for (u32 left = tiles, tile = tiles - 1, next = tile; left; left--, tile = next) {
-      do next = (next + step) & mask;
-      while (next >= tiles);
-      visit(tile, left > 1 ? next : tiles);
-    }
-  }
-
   // Offers the items of `chunk` that come after the `ceiling`, if there is one.
   GPURED_INLINE void offer_items(const SelectedChunk& chunk, const Entry* ceiling) {
     scatter(ceil_div<u64>(chunk.end - chunk.begin, TILE), [&](u32 tile, u32 next) {

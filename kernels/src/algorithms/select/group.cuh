@@ -24,6 +24,19 @@ template <int FIRST = 0, int SIZE = 0, class T, int N> GPURED_INLINE T pick(cons
   }
 }
 
+// Calls `visit(tile, next)` for so many `tiles` in a scattered order. Rising items then raise the bar as soon as others do.
+template <class Visit> GPURED_INLINE void scatter(u32 tiles, Visit visit) {
+  u32 mask = 0;
+  while (mask + 1 < tiles) mask = 2 * mask + 1;
+  const u32 step = __umulhi(mask, 0x9E3779B9) | 1;
+#pragma unroll 1
+  for (u32 left = tiles, tile = tiles - 1, next = tile; left; left--, tile = next) {
+    do next = (next + step) & mask;
+    while (next >= tiles);
+    visit(tile, left > 1 ? next : tiles);
+  }
+}
+
 // The key by which `TopK` ranks a number. Every NaN has the greatest, and the two zeros have the same.
 template <class T> GPURED_INLINE rs::Unsigned<T> ranking_key(T number) {
   using Key = rs::Unsigned<T>;

@@ -31,7 +31,7 @@ template <class Group, int DEPTH> struct QuantileOfChunk {
   // the keys below the range, of all keys, and of the gathered ones.
   static constexpr u32 OUTSIDE = BINS, TOPS = BINS + 32, BELOW = TOPS + 1, ALL = TOPS + 2, GATHERED = TOPS + 3;
   // The most keys that a block sorts, and that it takes over from the others sooner than all make another pass.
-  static constexpr u32 FEW = 255, MOST_TAKEN_OVER = 1 << 17;
+  static constexpr u32 FEW = THREADS - 1, MOST_TAKEN_OVER = 1 << 17;
   enum Next : u32 { COUNT, GATHER, NOTHING };
 
   // Once it `is_found`, the quantile has `rank` among the keys from `prefix` on, of which the range has `open_bits`.
@@ -132,9 +132,11 @@ template <class Group, int DEPTH> struct QuantileOfChunk {
   // With no open bits the quantile's own key is known, however many items have it.
   GPURED_INLINE void gather(const Progress& now) const {
     const Key mask = open_mask(now.open_bits);
+    const auto hand_over = [&](u64 place, Key key) { gathered[lesser<u64>(place, room() + chunk.parts - 1)] = key; };
+    // Atomics on one word of global memory take turns, so a block asks for room once, unless it has many keys.
     const auto keep = [&](Key key) {
-      if (is_pooled) gathered[lesser<u64>(atomicAdd(tally + GATHERED, u64(1)), room() + chunk.parts - 1)] = key;
-      else shared.gathered[lesser(atomicAdd(&shared.tally[GATHERED], 1u), FEW)] = key;
+      if (const u32 slot = atomicAdd(&shared.tally[GATHERED], 1u); slot <= FEW) shared.gathered[slot] = key;
+      else if (is_pooled) hand_over(atomicAdd(tally + GATHERED, u64(1)), key);
     };
     // Measured from the first key above the range, the others wrap round to the greatest distances.
     const Key above = now.prefix + mask + 1;
@@ -150,9 +152,16 @@ template <class Group, int DEPTH> struct QuantileOfChunk {
     if (least <= now.prefix + mask) least = ~Key(0);
     if (lane_index() == 0) shared.least_of_warp[threadIdx.x / 32] = least;
     __syncthreads();
-    if (threadIdx.x != 0) return;
-    for (const Key other : shared.least_of_warp) least = lesser(least, other);
-    keep(least);
+    __shared__ u64 first;
+    if (threadIdx.x == 0) {
+      for (const Key other : shared.least_of_warp) least = lesser(least, other);
+      keep(least);
+      if (is_pooled) first = atomicAdd(tally + GATHERED, u64(lesser(shared.tally[GATHERED], FEW + 1)));
+    }
+    __syncwarp();
+    __syncthreads();
+    if (is_pooled && threadIdx.x < shared.tally[GATHERED]) hand_over(first + threadIdx.x, shared.gathered[threadIdx.x]);
+    __syncwarp();
   }
 
   // Adds what the block has counted to what the group's others have. False unless it is the last.

@@ -6,8 +6,67 @@
 
 namespace gpured {
 
-// Each lane keeps one of the best items so far, in order. From each span, the best item joins them again and again. If more
-// than 32 are wanted, the group has only one span.
+// Up to 32 of the best items so far, of which each lane keeps one, in order.
+template <class Key> struct BestInLanes {
+  u32 wanted, kept = 0;
+  Key key = 0;
+  u32 rank = 0;  // in the group
+
+  // Moves the best of the `present` keys here again and again, for as long as it is good enough. The others are zero.
+  template <int N, class RankOf> GPURED_INLINE void take(Key (&keys)[N], u32& present, RankOf rank_of) {
+    const u32 lane = lane_index();
+    const bool was_empty = kept == 0;
+#pragma unroll 1
+    for (u32 left = lesser(warp_total(__popc(present)), wanted); left; left--) {
+      const Key best = warp_greatest(greatest_of(keys));
+      u32 equal = 0;
+#pragma unroll
+      for (int i = 0; i < N; i++) equal |= u32(keys[i] == best) << i;
+      equal &= present;
+      const u32 own = equal ? rank_of(__ffs(equal) - 1) : ~0u, winner = warp_least(own), taken = own == winner ? equal & -equal : 0;
+      u32 ahead = kept;
+      if (!was_empty) {
+        ahead = __popc(__ballot_sync(ALL_LANES, lane < kept && (key > best || (key == best && rank < winner))));
+        if (ahead == wanted) break;
+        key = from_lane(key, lane - (lane > ahead)), rank = from_lane(rank, lane - (lane > ahead));
+      }
+      if (lane == ahead) key = best, rank = winner;
+      kept = lesser(kept + 1, wanted), present ^= taken;
+#pragma unroll
+      for (int i = 0; i < N; i++) keys[i] = taken >> i & 1 ? 0 : keys[i];
+    }
+  }
+
+  // The same for keys that lie 32 apart from `first` on, and are of no further use. Mostly a lane has no more than two that
+  // matter, which are quicker to go through.
+  template <int N> GPURED_INLINE void take_few(Key (&keys)[N], u32 present, u32 first) {
+    // As many keys as are wanted reach this bar: those that are kept, or the greatest of several lanes.
+    Key bar = from_lane(key, wanted - 1);
+    if (kept < wanted) {
+      Key own = greatest_of(keys);
+#pragma unroll 1
+      for (u32 i = 0; i < wanted; i++) bar = warp_greatest(own), own = own == bar ? 0 : own;
+    }
+    u32 passing = 0;
+#pragma unroll
+    for (int i = 0; i < N; i++) passing |= u32(keys[i] >= bar) << i;
+    passing &= present;
+    if (__any_sync(ALL_LANES, __popc(passing) > 2)) return take(keys, present, [&](u32 i) { return first + 32 * i; });
+    const u32 second = passing & (passing - 1), rows[] = {u32(__ffs(passing) - 1), u32(__ffs(second) - 1)};
+    Key few[] = {passing ? pick(keys, rows[0]) : 0, second ? pick(keys, rows[1]) : 0};
+    present = (1 << __popc(passing)) - 1;
+    take(few, present, [&](u32 i) { return first + 32 * pick(rows, i); });
+  }
+
+  template <int N> static GPURED_INLINE Key greatest_of(const Key (&keys)[N]) {
+    Key greatest = 0;
+#pragma unroll
+    for (const Key key : keys) greatest = key > greatest ? key : greatest;
+    return greatest;
+  }
+};
+
+// If more than 32 are wanted, the warp holds the whole group at once.
 template <int DEPTH, class Group> GPURED_INLINE void rank_in_warp(const Group& group) {
   using Key = typename Group::Key;
   const u32 lane = lane_index();
@@ -16,40 +75,17 @@ template <int DEPTH, class Group> GPURED_INLINE void rank_in_warp(const Group& g
   u64 count = 0;
 #pragma unroll 1
   for (u64 first = 0; first < group.args.results; first += 32) {
-    const u32 wanted = lesser<u64>(group.args.results - first, 32);
-    Key own_key = 0;
-    u32 own_rank = 0, kept = 0;
-#pragma unroll 1
-    for (u32 begin = 0; begin < group.length; begin += 32 * DEPTH) {
-      if (first == 0) present = group.template load<32>(keys, begin + lane, group.length);
+    BestInLanes<Key> best{u32(lesser<u64>(group.args.results - first, 32))};
+    scatter(ceil_div<u32>(group.length, 32 * DEPTH), [&](u32 span, u32) {
+      const u32 own = span * 32 * DEPTH + lane;
+      if (first == 0) present = group.template load<32>(keys, own, group.length);
       __syncwarp();
-#pragma unroll 1
-      for (u32 left = lesser(warp_total(__popc(present)), wanted); left; left--) {
-        // Those that are not present are zero.
-        Key own_best = 0;
-#pragma unroll
-        for (const Key key : keys) own_best = key > own_best ? key : own_best;
-        const Key best = warp_greatest(own_best);
-        const u32 ahead = __popc(__ballot_sync(ALL_LANES, lane < kept && own_key >= best));
-        if (ahead == wanted) break;
-        u32 equal = 0;
-#pragma unroll
-        for (int i = 0; i < DEPTH; i++) equal |= u32(keys[i] == best) << i;
-        const u32 winner = warp_least(32 * (__ffs(equal & present) - 1) + lane), taken = winner % 32 == lane ? 1u << winner / 32 : 0;
-        present ^= taken;
-#pragma unroll
-        for (int i = 0; i < DEPTH; i++) keys[i] = taken >> i & 1 ? 0 : keys[i];
-        if (begin > 0) {
-          const u32 source = lane - (lane > ahead);
-          own_key = from_lane(own_key, source), own_rank = from_lane(own_rank, source);
-        }
-        if (lane == ahead) own_key = best, own_rank = begin + winner;
-        kept = lesser(kept + 1, wanted);
-      }
-    }
-    if (lane < wanted) group.write_ranked(first + lane, lane < kept ? group.place_of(own_rank) : Group::NO_PLACE);
+      if (DEPTH > 2 && group.args.results <= 32) best.take_few(keys, present, own);
+      else best.take(keys, present, [&](u32 i) { return own + 32 * i; });
+    });
+    if (lane < best.wanted) group.write_ranked(first + lane, lane < best.kept ? group.place_of(best.rank) : Group::NO_PLACE);
     __syncwarp();
-    count += kept;
+    count += best.kept;
   }
   if (lane == 0) group.write_count(count);
 }

@@ -36,8 +36,7 @@ GPURED_SHARED struct StagesArguments {
   usize rows;
   usize period;  // the length of a row, but for the last
   usize items;
-  usize step;   // the period if all rows lie along the inner dimensions, and 0 if each has a place in the outer ones
-  usize ahead;  // how many rows on a team prefetches, or 0
+  usize step;  // the period if all rows lie along the inner dimensions, and 0 if each has a place in the outer ones
   const void* offsets;
   void* nodes;
 };
@@ -201,15 +200,6 @@ template <class Pipeline, class Policy> struct Stages {
     }
   }
 
-  // A team that computes loads nothing, so it has the cache fetch for one that starts later.
-  static GPURED_INLINE void prefetch(const Common<Pipeline>& common, const Arguments& args, u64 row, const Team& team) {
-    const u32 first = team.place(0);
-    if (!args.ahead || team.lane() != 0 || first >= team.length || (row + args.ahead + 1) * args.period > args.items) return;
-    const auto start = common.space.template group<false>(args.step ? 0 : row + args.ahead);
-    const auto place = start.place.stepped(common.space.inner[0].strides, (row + args.ahead) * args.step + first);
-    place.template prefetch<Pipeline::Step0::END_OPERAND>(lesser(team.length - first, Team::SPAN));
-  }
-
   static GPURED_INLINE void run(const Common<Pipeline>& common, const Arguments& args, const Env& env) {
     if constexpr (Policy::CLUSTER > 1) arrive_in_cluster<true>();
     const u64 row = Team::number(), nearest = Policy::IS_FULL ? row : lesser(row, args.rows - 1);
@@ -219,7 +209,6 @@ template <class Pipeline, class Policy> struct Stages {
       length = index_through<Policy::OFFSET_BYTES>(args.offsets, nearest + 1) - first;
     }
     const Team team{row == nearest ? u32(length) : 0, Team::own_warp()};
-    if constexpr (Pipeline::INNER_RANK == 1 && Policy::OFFSET_BYTES == 0 && Policy::LANES == 32) prefetch(common, args, row, team);
     const auto start = common.space.template group<false>(args.step ? 0 : nearest);
     Stages stages{common, args, env, team, row, first, common.space.around(start, (args.step ? first : 0) + team.place(0))};
     stages.template take_step<typename Pipeline::Step0>([](int, int, auto use) { return use(Nothing{}, Nothing{}); });
