@@ -10,7 +10,8 @@
 //!   usize groups, length;
 //! ```
 //!
-//! `NamePolicy` and `NameArguments` together declare the kernel `Name`. Its arguments are single integers and pointers.
+//! `NamePolicy` and `NameArguments` together declare the kernel `Name`. Its arguments are integers, arrays of `usize`, and
+//! pointers.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -106,7 +107,9 @@ impl Header {
         self.records.push(name.into());
         if let Some(kernel) = name.strip_suffix("Arguments") {
             // The executor would not find an address within an array or a record, and so would leave it symbolic.
-            let is_word = |field: &&str| [": usize", ": u64", ": Address"].iter().any(|ty| field.ends_with(ty));
+            let is_word = |field: &&str| {
+                field.contains(": [usize;") || [": usize", ": u64", ": Address"].iter().any(|ty| field.ends_with(ty))
+            };
             fields.split_terminator(',').find(|field| !is_word(field)).inspect(|field| self.refuse(field));
             self.rust += &format!("kernel! {{ {kernel} {kernel}Policy {name} {:?} }}\n", self.path);
         }

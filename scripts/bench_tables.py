@@ -16,7 +16,7 @@ GRIDS = {
     "candle": r"(?P<column>\w+) (?P<row>.+)",
 }
 # Suites with too many cases to show, and how many of the worst are shown.
-SWEEPS = {"widths": 8}
+SWEEPS = {"widths": 8, "layouts": 8}
 
 OVERLAP_MARK = "†"
 LEGEND = f"""\

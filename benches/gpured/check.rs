@@ -74,7 +74,7 @@ pub fn sampled_indices(len: usize) -> impl Iterator<Item = usize> {
     [len - 1, 0].into_iter().chain(others).take(SAMPLES.min(len))
 }
 
-fn item_at<T: Value>(buffer: &Buffer<T>, index: usize) -> Result<T> {
+pub fn item_at<T: Value>(buffer: &Buffer<T>, index: usize) -> Result<T> {
     Ok(buffer.slice(index..index + 1).collect()?.to_vec()?[0])
 }
 

@@ -90,12 +90,14 @@ items! {
 pub struct Data {
     pub device: Device,
     pub quick: bool,
+    /// Of the cases that are drawn.
+    pub seeds: Range<u64>,
     arenas: Arenas,
 }
 
 impl Data {
-    pub fn new(quick: bool) -> Result<Self> {
-        Ok(Self { device: Device::auto()?.with_new_stream()?, quick, arenas: Arenas::default() })
+    pub fn new(quick: bool, seeds: Range<u64>) -> Result<Self> {
+        Ok(Self { device: Device::auto()?.with_new_stream()?, quick, seeds, arenas: Arenas::default() })
     }
 
     pub fn arena<T: Item>(&self) -> Result<&Buffer<T>> {

@@ -58,6 +58,9 @@ fn exit_code(outcome: Result) -> ExitCode {
 fn run() -> Result {
     let suite_names: Vec<_> = SUITES.iter().map(|suite| suite.name).collect();
     let Some(options) = Options::parse(&suite_names)? else { return Ok(()) };
+    if options.list {
+        return list(&options);
+    }
     // Held to the end, so that the context outlives each suite's stream.
     let device = Device::auto()?;
     println!("gpured on {device}");
@@ -65,7 +68,7 @@ fn run() -> Result {
     let mut report = Report::new(options.csv.as_deref())?;
     for suite in SUITES {
         let start = Instant::now();
-        let data = Data::new(options.quick)?;
+        let data = Data::new(options.quick, options.seeds())?;
         let mut cases = (suite.cases)(&data);
         cases.retain(|case| options.selects(suite.name, &case.name));
         if cases.is_empty() {
@@ -80,4 +83,13 @@ fn run() -> Result {
         report.end(start.elapsed());
     }
     report.finish()
+}
+
+fn list(options: &Options) -> Result {
+    let data = Data::new(options.quick, options.seeds())?;
+    for suite in SUITES {
+        let names = (suite.cases)(&data).into_iter().map(|case| case.name);
+        names.filter(|name| options.selects(suite.name, name)).for_each(|name| println!("{}/{name}", suite.name));
+    }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
@@ -14,6 +15,8 @@ Runs all suites, or those named; with TEXT, only the cases whose names hold it.
   --csv FILE       where to write every comparison
   --cases FILE     also runs the cases that the file lists, one SUITE/NAME a line, as scripts/compare_bench.py writes it
   --skip FILTER    leaves out a SUITE[/TEXT]; may be given several times
+  --seeds A..B     the seeds of the drawn layouts; by default 0..96, and 0..8 in a quick run
+  --list           prints the names of the cases, and runs none
   --no-peers       times gpured beside nothing but the floor
   --jobs N         cases that are compiled and checked at once; timing is always done alone
   --quick          tiny sizes and no default peer: checks the results, but its times mean nothing";
@@ -44,7 +47,9 @@ impl Filter {
 pub struct Options {
     pub quick: bool,
     pub no_peers: bool,
+    pub list: bool,
     pub jobs: usize,
+    seeds: Option<Range<u64>>,
     pub peer: Option<PathBuf>,
     pub recorded: Option<PathBuf>,
     pub csv: Option<PathBuf>,
@@ -70,6 +75,13 @@ impl Options {
                 "--bench" => {}
                 "--quick" => options.quick = true,
                 "--no-peers" => options.no_peers = true,
+                "--list" => options.list = true,
+                "--seeds" => {
+                    let range = value()?;
+                    let (first, end) =
+                        range.split_once("..").ok_or_else(|| format!("`{range}` is no range, as 0..500 is"))?;
+                    options.seeds = Some(first.parse()?..end.parse()?);
+                }
                 "--jobs" => options.jobs = value()?.parse::<std::num::NonZero<usize>>()?.get(),
                 "--peer" => options.peer = Some(value()?.into()),
                 "--recorded" => options.recorded = Some(value()?.into()),
@@ -86,6 +98,10 @@ impl Options {
             options.peer = Some(DEFAULT_PEER.into());
         }
         Ok(Some(options))
+    }
+
+    pub fn seeds(&self) -> Range<u64> {
+        self.seeds.clone().unwrap_or(0..if self.quick { 8 } else { 96 })
     }
 
     pub fn selects(&self, suite: &str, case: &str) -> bool {

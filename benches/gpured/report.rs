@@ -37,6 +37,14 @@ fn print_summary(suites: &[Vec<Row>]) {
     }
 }
 
+fn print_spread(rows: &[Row]) {
+    let mut ratios: Vec<f64> = rows.iter().filter_map(|row| row.over(Kind::Floor)).collect();
+    ratios.sort_by(f64::total_cmp);
+    if let [Some(median), Some(most)] = [50, 95].map(|percent| ratios.get(ratios.len() * percent / 100)) {
+        println!("  = over the floor: median x{median:.2}, 95% within x{most:.2}");
+    }
+}
+
 pub struct Report {
     csv: Option<Csv>,
     finished_suites: Vec<Vec<Row>>,
@@ -71,6 +79,9 @@ impl Report {
             worst(&rows).into_iter().filter(|row| row.over(Kind::Floor).is_some()).for_each(|row| println!("{row}"));
         }
         print_summary(std::slice::from_ref(&rows));
+        if self.worst_only {
+            print_spread(&rows);
+        }
         println!("  = {:.1} s", took.as_secs_f64());
         self.finished_suites.push(rows);
     }

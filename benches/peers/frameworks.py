@@ -11,6 +11,7 @@ from functools import partial
 import cliffs
 import jobs
 import keys
+import layouts
 import reductions
 import scans
 import selection
@@ -23,6 +24,7 @@ QUICK_EXTENT = 50
 
 SUITES = {
     "axis": reductions.axis_cases,
+    "layouts": layouts.run,
     "lists": reductions.list_cases,
     "types": reductions.type_cases,
     "fused": reductions.fused_cases,

@@ -30,6 +30,8 @@ pub struct Field {
     pub name: &'static str,
     /// In bytes.
     pub offset: usize,
+    /// Its size.
+    pub bytes: usize,
     /// Whether it is one [`Address`].
     pub is_address: bool,
 }
@@ -116,6 +118,7 @@ macro_rules! record {
                 fields: &[$(Field {
                     name: stringify!($field),
                     offset: std::mem::offset_of!(Self, $field),
+                    bytes: size_of::<$type>(),
                     is_address: is_type!($type, Address),
                 },)*],
             };

@@ -86,6 +86,8 @@ fn schedules_of_rows() -> Outcome {
         ArgMin.explain(x.slice(..3 << 24).shape([1 << 24, 3]).axis(0)),
         Variance::sample().explain(x.slice(..3 << 24).shape([1 << 24, 3]).axis(0)),
         Sum.explain(x.strided(0, [8192, 8192], [1, 8192])),
+        Sum.explain(x.strided(0, [256, 64, 3136], [64 * 3136, 1, 64]).axes([1, 2])),
+        Sum.explain(x.shape([1 << 20, 32, 2]).axes([0, 2])),
         Sum.explain(x.slice(..1 << 20).broadcast([1 << 13, 1 << 20])),
     )
 }

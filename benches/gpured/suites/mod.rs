@@ -15,6 +15,7 @@ mod fused;
 pub mod interop;
 mod jobs;
 mod keys;
+mod layouts;
 mod lists;
 mod ragged;
 #[cfg(feature = "mpi")]
@@ -46,6 +47,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "fused", cases: fused::cases, worst_only: false },
     Suite { name: "axis", cases: axis::cases, worst_only: false },
     Suite { name: "widths", cases: widths::cases, worst_only: true },
+    Suite { name: "layouts", cases: layouts::cases, worst_only: true },
     Suite { name: "ragged", cases: ragged::cases, worst_only: false },
     Suite { name: "lists", cases: lists::cases, worst_only: false },
     Suite { name: "types", cases: types::cases, worst_only: false },
@@ -62,6 +64,7 @@ pub const SUITES: &[Suite] = &[
     #[cfg(feature = "candle-0_11")]
     Suite { name: "candle", cases: candle::cases, worst_only: false },
     Suite { name: "cpu", cases: cpu::cases, worst_only: false },
+    Suite { name: "cpu-layouts", cases: layouts::cpu::cases, worst_only: false },
     // Last, since the driver keeps the gigabytes of stack that their largest accumulators make it reserve.
     Suite { name: "jobs", cases: jobs::cases, worst_only: false },
     Suite { name: "cliffs", cases: cliffs::cases, worst_only: false },

@@ -69,4 +69,11 @@ impl Queue<'_> {
         // SAFETY: the range is valid.
         unsafe { cu!(cuMemsetD8Async(to.address(), value, to.bytes(), self.stream.raw)) }
     }
+
+    /// Queues setting every word to `value`. The range must start and end at one.
+    pub fn fill_words(&self, to: DeviceSlice<'_>, value: u32) -> Result<()> {
+        assert!(to.address().is_multiple_of(4) && to.bytes().is_multiple_of(4));
+        // SAFETY: the range is valid.
+        unsafe { cu!(cuMemsetD32Async(to.address(), value, to.bytes() / 4, self.stream.raw)) }
+    }
 }

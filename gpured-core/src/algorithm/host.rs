@@ -21,6 +21,14 @@ pub struct Line {
     pub item_bytes: PerOperand<usize>,
 }
 
+impl Line {
+    /// The greatest distance in any array.
+    pub fn pitch(&self) -> usize {
+        let of_arrays = self.strides.iter().zip(&self.item_bytes).filter(|&(_, &bytes)| bytes > 0);
+        of_arrays.map(|(stride, _)| stride.unsigned_abs()).max().unwrap_or(0)
+    }
+}
+
 /// Finds the items of a space whose operands are all on the host.
 pub struct Addressing {
     pub origin: Place,

@@ -5,6 +5,8 @@
 #[allow(unsafe_code, reason = "the CPU's inner loops move through operands with it")]
 mod host;
 mod loads;
+mod nearness;
+mod patches;
 mod route;
 mod target;
 

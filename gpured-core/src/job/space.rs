@@ -134,12 +134,6 @@ impl IterationSpace {
     pub fn outer_from(&self, first: usize) -> DimensionOrder<'_> {
         swapped(&self.outer, first)
     }
-
-    /// The inner dimensions, for work that may take a group's items in any order: the cheapest to read along comes first.
-    /// A chunk of the items, such as a streamed piece, is a range of their row-major order, and so must keep that.
-    pub fn inner_from_nearest(&self, operands: &[Operand<'_>]) -> DimensionOrder<'_> {
-        swapped(&self.inner, if self.step == 0 { nearest(&self.inner, operands) } else { 0 })
-    }
 }
 
 impl Dimension {

@@ -111,9 +111,15 @@ impl Allocation {
         Ok(self.status(queue).map_or(Ok(()), |status| queue.fill(status, 0))?)
     }
 
-    /// Sets every item of a new allocation to `pattern`. It uploads the first few, and then doubles what is done.
+    /// Sets every item of a new allocation to `pattern`. Unless the driver can do that, it uploads the first few, and then
+    /// doubles what is done.
     pub fn fill(&self, queue: &Queue<'_>, pattern: &[u8]) -> Result<()> {
         const SEED_BYTES: usize = 32 << 10;
+        let (bytes, word) = (pattern.repeat(4), std::array::from_fn(|place| pattern[place % pattern.len()]));
+        if bytes.chunks(4).all(|other| other == word) {
+            let words = self.memory.slice().part(0..self.item_bytes.next_multiple_of(4));
+            return Ok(queue.fill_words(words, u32::from_le_bytes(word))?);
+        }
         let seed = pattern.repeat((self.item_bytes / pattern.len()).min(SEED_BYTES / pattern.len() + 1));
         let (items, mut done) = (self.items(), seed.len());
         queue.upload_shared(items.part(0..done), Arc::new(seed))?;

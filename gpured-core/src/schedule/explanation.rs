@@ -7,7 +7,7 @@ use super::region::Symbolic;
 use super::source;
 use crate::error::Result;
 use crate::memory::Device;
-use gpured_kernels::Address;
+use gpured_kernels::{Address, Field};
 use std::fmt;
 
 /// What a call would do on a GPU: its launches, its passes over the input, and its scratch memory.
@@ -120,11 +120,12 @@ fn describe(pipeline: Option<&Pipeline<'_>>, launch: &Launch<'_>) -> String {
     }
     let settings = kernel.settings.iter().zip(&launch.variant.policy);
     line("policy", settings.map(|(setting, &value)| setting.with(value).to_string()).collect());
-    let arguments =
-        kernel.arguments.fields.iter().map(|field| match launch.arguments[field.offset / size_of::<u64>()] {
-            word if field.is_address => format!("{} = {}", field.name, Symbolic(Address(word))),
-            word => format!("{} = {word}", field.name),
-        });
+    let words = |field: &Field| &launch.arguments[field.offset / size_of::<u64>()..][..field.bytes / size_of::<u64>()];
+    let arguments = kernel.arguments.fields.iter().map(|field| match words(field) {
+        &[word] if field.is_address => format!("{} = {}", field.name, Symbolic(Address(word))),
+        [word] => format!("{} = {word}", field.name),
+        words => format!("{} = {words:?}", field.name),
+    });
     line("arguments", arguments.collect());
     text
 }

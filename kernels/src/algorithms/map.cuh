@@ -1,8 +1,7 @@
 // Writes each item of a pipeline to its output: `collect`.
 //
-// The items are those of the inner dimensions, and the output strides of those say where each goes. The `Pipeline` also
-// has the function `make`, which makes a result from one item of each operand. If it FILTERS, a hole is an item whose
-// group has no answer.
+// The items are those of the inner dimensions, in order. The `Pipeline` also has the function `make`, which makes a result
+// from one item of each operand. If it FILTERS, a hole is an item whose group has no answer.
 #pragma once
 
 #include "../layers/output.cuh"
@@ -20,6 +19,17 @@ GPURED_SHARED struct MapArguments {
   usize count;
 };
 
+// Makes `out`, which is for `output`, from item `i` of a settled pack. False if that fails.
+template <class Pipeline, class Pack>
+GPURED_INLINE bool make_result(const Common<Pipeline>& common, const typename Pipeline::Env& env, const Pack& pack, int i, u64 output, typename Pipeline::Out& out) {
+  u32 panic = 0;
+  const bool is_made = pack.with_item(i, [&](const auto&... items) { return Pipeline::make(panic, env, out, items...); });
+  Pipeline::clear_out_padding(out);
+  if (Pipeline::FILTERS && !is_made && !panic) common.fail(FAILURE_EMPTY_GROUP, common.first_output + output);
+  common.fail_if_panicked(panic);
+  return Pipeline::FILTERS ? is_made : !panic;
+}
+
 template <class Pipeline, class Policy> struct Map {
   using Arguments = MapArguments;
   using Env = typename Pipeline::Env;
@@ -28,29 +38,15 @@ template <class Pipeline, class Policy> struct Map {
 
   static constexpr int PACK = Policy::PACK, PACKS = Policy::PACKS;
 
-  // Starts loading the pack from item `index` on, and gives its first output.
-  template <class Loaded> static GPURED_INLINE u64 load(const Space<Pipeline>& space, const Arguments& args, u64 index, Loaded& pack) {
-    if constexpr (Pipeline::INNER_RANK == 1) {
-      pack.load(space.origin.stepped(space.inner[0].strides, index), space.inner[0].strides);
-      return index;
-    } else {
-      const auto located = Space<Pipeline>::template locate<true>(space.origin, space.inner, args.first + index);
-      pack.load(located.place, space.inner[0].strides);
-      return located.output - args.first;
-    }
+  // Starts loading the pack from item `index` on.
+  template <class Loaded> static GPURED_INLINE void load(const Space<Pipeline>& space, const Arguments& args, u64 index, Loaded& pack) {
+    const u64 first = Pipeline::INNER_RANK == 1 ? 0 : args.first;
+    pack.load(Space<Pipeline>::template locate<true>(space.origin, space.inner, first + index).place, space.inner[0].strides);
   }
 
-  template <int N, class Loaded> static GPURED_INLINE void store(const Common<Pipeline>& common, const Env& env, u64 output, Loaded& pack) {
+  template <int N, class Loaded> static GPURED_INLINE void store(const Common<Pipeline>& common, const Env& env, u64 index, Loaded& pack) {
     pack.settle();
-    const u64 stride = Pipeline::INNER_RANK == 1 ? 1 : common.space.inner[0].output_stride;
-    store_results<N>(common, output, stride, [&](int i, Out& out) {
-      u32 panic = 0;
-      const bool is_made = pack.with_item(i, [&](const auto&... items) { return Pipeline::make(panic, env, out, items...); });
-      Pipeline::clear_out_padding(out);
-      if (Pipeline::FILTERS && !is_made && !panic) common.fail(FAILURE_EMPTY_GROUP, common.first_output + output + i * stride);
-      common.fail_if_panicked(panic);
-      return Pipeline::FILTERS ? is_made : !panic;
-    });
+    store_results<N>(common, index, 1, [&](int i, Out& out) { return make_result(common, env, pack, i, index + i, out); });
   }
 
   static GPURED_INLINE void run(const Common<Pipeline>& common, const Arguments& args, const Env& env) {
@@ -58,21 +54,21 @@ template <class Pipeline, class Policy> struct Map {
     const u64 whole = args.count / PACK * PACK;
     const auto index = [&](int i) { return ((u64(blockIdx.x) * PACKS + i) * THREADS + threadIdx.x) * PACK; };
     Pack<PACK, Span::Whole> packs[PACKS];
-    u64 outputs[PACKS];
 #pragma unroll
     for (int i = 0; i < PACKS; i++) {
-      if (index(i) < whole) outputs[i] = load(common.space, args, index(i), packs[i]);
+      if (index(i) < whole) load(common.space, args, index(i), packs[i]);
     }
 #pragma unroll
     for (int i = 0; i < PACKS; i++) {
-      if (index(i) < whole) store<PACK>(common, env, outputs[i], packs[i]);
+      if (index(i) < whole) store<PACK>(common, env, index(i), packs[i]);
     }
 
     // The few items after the last whole pack go one to a thread.
     if constexpr (PACK > 1 && Pipeline::INNER_RANK == 1) {
       if (blockIdx.x != 0 || whole + threadIdx.x >= args.count) return;
       Pack<1, Span::Cut> single;
-      store<1>(common, env, load(common.space, args, whole + threadIdx.x, single), single);
+      load(common.space, args, whole + threadIdx.x, single);
+      store<1>(common, env, whole + threadIdx.x, single);
     }
   }
 };

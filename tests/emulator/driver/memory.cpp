@@ -228,4 +228,14 @@ CUresult cuMemsetD8Async(char* to, unsigned char byte, size_t bytes, Stream* str
     });
 }
 
+CUresult cuMemsetD32Async(char* to, unsigned word, size_t words, Stream* stream) {
+    ENTER_CONTEXT();
+    if (reinterpret_cast<uintptr_t>(to) % sizeof word) return CUDA_ERROR_INVALID_VALUE;
+    return submit(stream, [=] {
+        TRY(check_range(to, words * sizeof word));
+        for (size_t i = 0; i < words; i++) std::memcpy(to + i * sizeof word, &word, sizeof word);
+        return CUDA_SUCCESS;
+    });
+}
+
 }  // extern "C"

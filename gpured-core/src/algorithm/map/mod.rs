@@ -3,6 +3,7 @@
 #[allow(unsafe_code, reason = "it is one of the CPU's inner loops")]
 mod cpu;
 mod plan;
+mod transpose;
 mod tuning;
 
 pub use plan::Costs;

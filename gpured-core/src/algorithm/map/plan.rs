@@ -1,8 +1,9 @@
+use super::transpose;
 use super::tuning::GENERATIONS;
 use crate::algorithm::loads::{Lines, Loading, Storage, VECTOR_BYTES};
 use crate::algorithm::{Target, alignment, floor_power};
 use crate::error::Result;
-use crate::job::Job;
+use crate::job::{DimensionOrder, Job};
 use crate::schedule::{Launch, List, Reading, Schedule};
 use gpured_kernels::{MapArguments, MapPolicy, THREADS};
 
@@ -19,10 +20,12 @@ pub fn add_launch<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: &Cos
     if space.length == 0 {
         return Ok(());
     }
-    let inner = space.inner_from_nearest(operands);
-    let lines = Lines::new(&Storage::of(operands, space), inner[0], 0, inner[1..].iter().copied());
-    let is_scattered = inner[0].output_stride != 1;
     let most_items = floor_power(tuning.unroll_budget / costs.instructions.max(1));
+    if let Some(launch) = transpose::launch(space, operands, costs.out_bytes, most_items, &tuning.transpose) {
+        return schedule.push(launch);
+    }
+    let inner: DimensionOrder<'_> = space.inner.iter().collect();
+    let lines = Lines::new(&Storage::of(operands, space), inner[0], 0, inner[1..].iter().copied());
 
     // A pack is one vector on the side that has the larger items, so that neither side's lanes lie far apart.
     let by_stores = if costs.out_bytes > tuning.packed_out_bytes { 1 } else { VECTOR_BYTES / costs.out_bytes };
@@ -34,11 +37,9 @@ pub fn add_launch<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: &Cos
     } else {
         alignment(inner[0].extent | space.first | space.length, VECTOR_BYTES)
     };
-    let by_scatter = if is_scattered { tuning.scattered_pack } else { usize::MAX };
-    let pack =
-        floor_power([by_stores, by_loads, by_strides, by_lines, by_scatter].into_iter().fold(most_items, usize::min));
+    let pack = floor_power([by_stores, by_loads, by_strides, by_lines].into_iter().fold(most_items, usize::min));
     let filling = tuning.thread_bytes / (pack * lines.item_bytes().max(costs.out_bytes));
-    let packs = if is_scattered { 1 } else { floor_power(filling.min(tuning.most_packs).min(most_items / pack)) };
+    let packs = floor_power(filling.min(tuning.most_packs).min(most_items / pack));
 
     let is_small = costs.out_bytes.max(lines.item_bytes()) <= tuning.small_bytes;
     let (arguments, blocks) =

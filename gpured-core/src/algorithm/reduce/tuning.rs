@@ -202,6 +202,10 @@ pub struct Transposed {
     pub least_line: usize,
     /// Fewer are not worth two launches.
     pub least_items: usize,
+    /// Of a group, to which the second launch gives a warp.
+    pub least_length: usize,
+    /// Memory is slow unless each piece of this size is read at one time.
+    pub piece_bytes: usize,
     /// The nodes of chunks may take this share of the input's bytes.
     pub scratch_one_in: usize,
     /// The nodes a thread in shared memory. Fewer leave the block too little to read.
@@ -342,6 +346,8 @@ const HOPPER: Tuning = Tuning {
     transposed: Transposed {
         least_line: 64,
         least_items: 1 << 19,
+        least_length: 1024,
+        piece_bytes: 64,
         scratch_one_in: 16,
         passes: 4..=16,
         depth: 16,

@@ -61,7 +61,7 @@ template <class Pipeline, class Policy> struct Rows {
     const auto start = common.space.template group<false>(group);
     Nodes nodes;
     if constexpr (Policy::READS_NODES) {
-      nodes = team_tree(Partials{env, args.nodes + begin * sizeof(Nodes)}, count, span_log2, team_log2);
+      nodes = team_tree(Partials{env, args.nodes + (group * args.length + begin) * sizeof(Nodes)}, count, span_log2, team_log2);
     } else {
       const Items items(common.space, env, start.place, args.first + group * args.step + begin, begin);
       nodes = team_tree(items, count, span_log2, team_log2);

@@ -1,6 +1,7 @@
 //! The lowest levels of the tree, which the caller supplies: they alone know the operator and the input.
 
 use super::route::Route;
+use super::tile::Tile;
 use crate::algorithm::host::Line;
 use std::ops::Range;
 
@@ -16,6 +17,9 @@ pub trait Folds<N>: Sync {
 
     /// Sets `roots` to the trees of `width` neighbouring groups over their `rows`, which lie on a line from `first`.
     fn across(&self, first: &[u64], route: &Route<'_>, rows: Range<usize>, width: usize, roots: &mut Vec<N>);
+
+    /// Sets `roots` to the trees over the items of `tile`.
+    fn gathered(&self, tile: &Tile<'_, '_>, roots: &mut Vec<N>);
 
     /// Makes each of `left` the parent of itself and its counterpart in `right`.
     fn join(&self, left: &mut [N], right: &[N]);

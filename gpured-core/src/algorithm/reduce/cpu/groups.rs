@@ -125,8 +125,10 @@ fn regular<N: Copy + Send>(tree: &Tree<'_, '_, N>, deliver: Deliver<'_, N>) -> R
     share_out(0..groups / columns * row_strips, &|strips| strips.len() * width.min(columns) * length, &|strips| {
         let mut spare = Vec::new();
         strips.into_iter().try_for_each(|strip| {
-            let column = strip % row_strips * width;
-            let (start, output) = route.group(strip / row_strips * columns + column);
+            // Strips that share their memory follow each other.
+            let (strip, among) = (strip / route.interleaved, strip % route.interleaved);
+            let (row, column) = (strip / row_strips * route.interleaved + among, strip % row_strips * width);
+            let (start, output) = route.group(row * columns + column);
             let roots = tree.across(&start, width.min(columns - column), 0..length, &mut spare);
             let outcome = deliver(output, output_stride, Some(&roots));
             spare.push(roots);

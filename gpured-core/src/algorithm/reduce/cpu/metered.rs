@@ -2,6 +2,7 @@
 
 use super::folds::Folds;
 use super::route::Route;
+use super::tile::Tile;
 use crate::algorithm::host::Line;
 use crate::job::{Bindings, ProgressMeter};
 use std::ops::Range;
@@ -36,6 +37,11 @@ impl<N> Folds<N> for Metered<'_, N> {
     fn across(&self, first: &[u64], route: &Route<'_>, rows: Range<usize>, width: usize, roots: &mut Vec<N>) {
         self.folds.across(first, route, rows.clone(), width, roots);
         self.meter.advance(rows.len() * width);
+    }
+
+    fn gathered(&self, tile: &Tile<'_, '_>, roots: &mut Vec<N>) {
+        self.folds.gathered(tile, roots);
+        self.meter.advance(tile.items.len() * tile.width);
     }
 
     fn join(&self, left: &mut [N], right: &[N]) {

@@ -7,6 +7,7 @@ mod folds;
 mod groups;
 mod metered;
 mod route;
+mod tile;
 mod tree;
 mod typed;
 mod windows;

@@ -5,7 +5,9 @@
 use super::folds::{Folds, RADIX};
 use super::groups::Deliver;
 use super::route::Route;
+use super::tile::Tile;
 use crate::algorithm::host::{Dense, Line, Moved, fill, prefetch};
+use crate::algorithm::patches::Patch;
 use crate::algorithm::reduce::Reducer;
 use crate::error::Result;
 use crate::job::{Cursor, Job, Presence, Producer, TypedJob};
@@ -113,7 +115,6 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
     ///
     /// # Safety
     /// Those are written, and there is at least one.
-    #[inline(always)]
     pub unsafe fn root<'n>(
         &self,
         mut nodes: &'n mut [MaybeUninit<Node<Op, I>>],
@@ -143,6 +144,41 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
             match rows - top {
                 RADIX.. => fill(slots, |i| self.four(|k| node(top.wrapping_add(k), i))),
                 rest => fill(slots, |i| self.few(rest, |k| node(top.wrapping_add(k), i))),
+            }
+        }
+    }
+
+    /// As `root`, for `width` groups side by side. Their roots take the place of the first row.
+    ///
+    /// # Safety
+    /// The first `filled` rows are written, and there is at least one.
+    unsafe fn climb(
+        &self,
+        nodes: &mut [MaybeUninit<Node<Op, I>>],
+        mut filled: usize,
+        width: usize,
+        above: &mut [MaybeUninit<Node<Op, I>>],
+    ) {
+        while filled > 1 {
+            // SAFETY: the level before wrote the first `filled` rows, and `level_across` asks for no others.
+            let node = |row: usize, i: usize| unsafe {
+                nodes.get_unchecked(row.wrapping_mul(width).wrapping_add(i)).assume_init()
+            };
+            self.level_across(filled, width, node, above);
+            filled = filled.div_ceil(RADIX);
+            nodes[..filled * width].copy_from_slice(&above[..filled * width]);
+        }
+    }
+
+    fn lift_patch(&self, &Patch { corner, along, across }: &Patch<'_>, leaves: &mut [MaybeUninit<Node<Op, I>>]) {
+        let (first, strides, row_strides) = (&corner.place[..], &along.line.strides[..], &across.line.strides[..]);
+        for row in 0..across.extent {
+            let (start, leaves) =
+                (Moved(Dense(first, 0), row_strides, row), &mut leaves[corner.slot + row * across.slot_step..]);
+            for i in 0..along.extent {
+                let position =
+                    corner.position.wrapping_add((row * across.position_step + i * along.position_step) as u64);
+                leaves[i * along.slot_step].write(self.lift(Moved(start, strides, i), position));
             }
         }
     }
@@ -197,7 +233,7 @@ impl<I: Producer, Op: Reducer<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> 
 
     fn across(&self, first: &[u64], route: &Route<'_>, rows: Range<usize>, width: usize, roots: &mut Vec<Node<Op, I>>) {
         let (down, across) = (&route.along.strides[..], &route.across.strides[..]);
-        let mut filled = rows.len().div_ceil(RADIX);
+        let filled = rows.len().div_ceil(RADIX);
         roots.clear();
         if Op::FOLDS_ITEMS {
             let cursor = |row, i| Moved(Moved(Dense(first, 0), across, i), down, row);
@@ -212,17 +248,29 @@ impl<I: Producer, Op: Reducer<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> 
             let cursor = |row, i| Moved(Moved(Dense(first, 0), across, i), down, row);
             self.level_across(rows.len(), width, |row, i| self.lift(cursor(row, i), at(row)), nodes);
         }
-        while filled > 1 {
-            // SAFETY: the level before wrote the first `filled` rows, and `level_across` asks for no others.
-            let node = |row: usize, i: usize| unsafe {
-                nodes.get_unchecked(row.wrapping_mul(width).wrapping_add(i)).assume_init()
-            };
-            self.level_across(filled, width, node, above);
-            filled = filled.div_ceil(RADIX);
-            nodes[..filled * width].copy_from_slice(&above[..filled * width]);
+        // SAFETY: there is at least one row, and the level above the items has been written. `climb` leaves the roots first.
+        unsafe {
+            self.climb(nodes, filled, width, above);
+            roots.set_len(width);
         }
-        // SAFETY: there is at least one row, so the last level wrote that many.
-        unsafe { roots.set_len(width) };
+    }
+
+    fn gathered(&self, tile: &Tile<'_, '_>, roots: &mut Vec<Node<Op, I>>) {
+        let (rows, width) = (tile.items.len(), tile.width);
+        roots.clear();
+        roots.reserve((rows + rows.div_ceil(RADIX)) * width);
+        let (nodes, above) = roots.spare_capacity_mut().split_at_mut(rows * width);
+        tile.for_each_patch(&mut |patch| self.lift_patch(patch, nodes));
+        // SAFETY: a tile has at least one row, and its patches have filled every slot. The roots end up first.
+        unsafe {
+            if width == 1 {
+                let root = self.root(nodes, rows, above);
+                nodes[0].write(root);
+            } else {
+                self.climb(nodes, rows, width, above);
+            }
+            roots.set_len(width);
+        }
     }
 
     fn join(&self, left: &mut [Node<Op, I>], right: &[Node<Op, I>]) {

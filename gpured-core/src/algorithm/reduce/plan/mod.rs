@@ -46,7 +46,10 @@ pub fn add_launches<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Co
                     add_finish(schedule, job, Default::default(), costs, target)
                 }
                 None if large::serves(costs) => large::add(schedule, &problem, costs),
-                None => add_regular(schedule, &problem, nearest),
+                None => match transposed::Cut::of(&problem, &bindings.operands, nearest) {
+                    Some(cut) => transposed::add(schedule, &problem, cut),
+                    None => add_regular(schedule, &problem, nearest),
+                },
             }
         }),
         &GroupLayout::Ragged { ref space, boundaries, count } => {
@@ -174,9 +177,6 @@ fn add_regular<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, nearest: 
     match nearest {
         Some(nearest) if rows::can_interleave(problem, nearest) => rows::add_interleaved(schedule, problem, nearest),
         Some(nearest) if columns::fits(problem) => columns::add(schedule, problem, nearest),
-        _ => match transposed::Cut::of(problem) {
-            Some(cut) => transposed::add(schedule, problem, cut),
-            None => rows::add(schedule, problem),
-        },
+        _ => rows::add(schedule, problem),
     }
 }

@@ -92,7 +92,7 @@ fn add_short<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, rows: Rows<
     schedule.push(Launch::new(policy, arguments, groups.div_ceil(THREADS / lanes * depth), THREADS).reading(reading))
 }
 
-/// Joins the `count` nodes of one group that an earlier launch, with these `accesses`, has left at `nodes`.
+/// Joins the `count` nodes of each group that an earlier launch, with these `accesses`, has left at `nodes`.
 pub fn add_join<'a>(
     schedule: &mut Schedule<'a>,
     problem: &Problem<'a>,
@@ -102,7 +102,7 @@ pub fn add_join<'a>(
 ) -> Result<()> {
     let policy = RowsPolicy { packs: problem.workload.partial_packs(1), reads_nodes: true, ..Default::default() };
     let reading = problem.reading(problem.space.outer_from(0), accesses, problem.workload.long_row_blocks(1));
-    let arguments = RowsArguments { groups: 1, length: count, nodes, ..Default::default() };
+    let arguments = RowsArguments { groups: problem.space.groups, length: count, nodes, ..Default::default() };
     add_long(schedule, problem, policy, arguments, Reading { items: 0, ..reading })
 }
 
