@@ -1,7 +1,8 @@
 //! Real NVRTCs compile every kernel template, for the oldest and the newest GPUs. `scripts/test` provides them.
 
 use gpured::__private::testing::{
-    collect_sources, compile_with, group_by_sources, ptx_with, selection_sources, sources_into, support_sources,
+    collect_sources, compile_with, general_sources, group_by_sources, ptx_with, selection_sources, sources_into,
+    support_sources,
 };
 use gpured::ops::{ArgMin, Count, LogSumExp, Max, Min, Sum, TopK, Variance};
 use gpured::{Error, each, prelude::*, stack};
@@ -134,6 +135,11 @@ fn destination_sources() -> Result<Vec<String>, Error> {
         collect_sources(view(&bytes).slice(1..).map(lambda!(|v| 255 / v)), Some(&mut narrow[1..]))?,
         collect_sources(x.strided(0, [64, 64], [1, 64]).zip(&bytes), Some((&mut all, &mut narrow)))?,
         collect_sources(x.cast::<[f32; 1024]>(), Some(&mut large))?,
+        collect_sources(view(&bytes).strided(0, [64, 64], [1, 64]).map(lambda!(|v| 255 / v)), Some(&mut narrow))?,
+        general_sources(
+            &Sum,
+            x.slice(..4096).zip(&bytes).enumerate().map(lambda!(|(at, (v, b))| v / f32::from(at as u8 / b))),
+        )?,
     ]
     .concat())
 }
@@ -161,7 +167,7 @@ fn stage_sources() -> Result<Vec<String>, Error> {
     Ok([
         ArgMin.cuda_sources(x.chunks(7).filter(lambda!(|v| v > 0.0)).with(Max).map(shift))?,
         collect_sources(x.with(Max).map(shift).scan(Sum).with(Min), None::<&mut [(f32, f32)]>)?,
-        collect_sources(x.chunks(4099).with(Max).map(shift), None::<&mut [f32]>)?,
+        collect_sources(x.slice(..4099).with(Max).map(shift), None::<&mut [f32]>)?,
         Sum.cuda_sources(x.storing(&mut stored))?,
         Sum.cuda_sources(x.by_key(&keys, 3).with(Max).map(shift))?,
     ]

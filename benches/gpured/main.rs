@@ -37,6 +37,8 @@ fn main() -> ExitCode {
         // A first call must really compile.
         std::env::set_var("GPURED_CACHE", "off");
         std::env::set_var("CUDA_CACHE_DISABLE", "1");
+        // Times are of the tuned kernels.
+        std::env::set_var("GPURED_BACKGROUND", "0");
     }
     #[cfg(feature = "mpi")]
     if suites::ranks::run_as_rank() {

@@ -2,21 +2,18 @@
 
 use crate::disk_cache::DiskCache;
 use crate::error::Result;
-use crate::ffi::{self, CUcontext, CUdevice, CUmemoryPool};
+use crate::ffi::{self, CUcontext, CUdevice};
 use crate::fork::refuse_in_child;
 use crate::library::{Driver, driver_of};
 use crate::lock;
 use crate::nvrtc::{Compiler, finish_compiling_before_exit};
+use crate::pool::Pool;
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::panic::RefUnwindSafe;
 use std::sync::{Arc, Mutex};
-
-/// The share of a GPU's memory that stays with the pool when freed. The driver's default gives all back at each
-/// synchronisation, which makes the next allocation slow.
-const POOL_KEEPS_ONE_IN: usize = 16;
 
 /// Keeps another library's stream and context alive.
 pub type Lender = Arc<dyn Any + Send + Sync + RefUnwindSafe>;
@@ -29,8 +26,8 @@ pub struct Context {
     pub(crate) model: Model,
     pub(crate) total_bytes: usize,
     /// `None` where the GPU cannot allocate in stream order.
-    pub(crate) pool: Option<CUmemoryPool>,
-    pub(crate) compiler: Compiler,
+    pub(crate) pool: Option<Pool>,
+    pub(crate) compiler: Arc<Compiler>,
     pub(crate) cache: Option<DiskCache>,
     _lender: Option<Lender>,
 }
@@ -125,7 +122,7 @@ impl Context {
         open: impl FnOnce(CUdevice) -> Result<CUcontext>,
     ) -> Result<Arc<Self>> {
         let (driver, model, cache) = (driver_of(ordinal)?, describe(ordinal)?, DiskCache::locate());
-        let compiler = Compiler::find(driver.version, model.properties.architecture, cache.as_ref())?;
+        let compiler = Arc::new(Compiler::find(driver.version, model.properties.architecture, cache.as_ref())?);
         event!(INFO, gpu = ordinal, name = model.name, nvrtc = %compiler, cache = ?cache.as_ref().map(|cache| &cache.folder), "opened a GPU");
         // SAFETY: the driver is initialised, and the ordinal is in range.
         let (device, total_bytes, has_pools) = unsafe {
@@ -140,23 +137,10 @@ impl Context {
         Ok(Arc::new(context))
     }
 
-    /// A pool of gpured's own, so that its settings leave other libraries alone.
-    fn new_pool(&self) -> Result<CUmemoryPool> {
+    fn new_pool(&self) -> Result<Pool> {
         let _current = self.enter()?;
-        let settings = ffi::PoolProperties {
-            allocation_type: ffi::MEM_ALLOCATION_TYPE_PINNED,
-            handle_types: 0,
-            location_type: ffi::MEM_LOCATION_TYPE_DEVICE,
-            location_id: self.ordinal as i32,
-            rest: [0; 9],
-        };
-        let mut kept = (self.total_bytes / POOL_KEEPS_ONE_IN) as u64;
-        // SAFETY: the context is current, and the threshold is a 64-bit attribute.
-        unsafe {
-            let pool = cu_get!(cuMemPoolCreate(&settings))?;
-            cu!(cuMemPoolSetAttribute(pool, ffi::MEMPOOL_ATTR_RELEASE_THRESHOLD, (&raw mut kept).cast()))?;
-            Ok(pool)
-        }
+        // SAFETY: the context is current.
+        unsafe { Pool::new(self.ordinal, self.total_bytes) }
     }
 
     /// Those of its GPU.
@@ -184,8 +168,9 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        let pool = self.pool.take().filter(|_| refuse_in_child().is_ok());
         // SAFETY: the pool is this value's own. The driver keeps it until the frees that are queued have run.
-        let _ = self.pool.filter(|_| refuse_in_child().is_ok()).map(|pool| unsafe { cu!(cuMemPoolDestroy(pool)) });
+        let _ = pool.map(|pool| unsafe { cu!(cuMemPoolDestroy(pool.raw)) });
     }
 }
 

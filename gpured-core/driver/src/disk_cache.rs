@@ -43,6 +43,7 @@ fn hash<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Hash {
 }
 
 /// A folder of files, each a checksum and then the contents.
+#[derive(Clone)]
 pub struct DiskCache {
     pub folder: PathBuf,
     pub limit: u64,

@@ -38,6 +38,8 @@ pub struct Kernel(pub(crate) CUfunction);
 
 // SAFETY: the driver lets any thread launch a function.
 unsafe impl Send for Kernel {}
+// SAFETY: as above.
+unsafe impl Sync for Kernel {}
 
 impl Kernel {
     /// # Safety

@@ -1,39 +1,40 @@
 //! Kernels that are loaded into each context on first use.
 
+use crate::background::Background;
+use crate::compilation::{Compilation, KernelSource};
 use crate::context::Context;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::kernel::Kernel;
 use crate::lock;
-use crate::nvrtc::hold_off_exit;
 use crate::stream::Queue;
-use std::ffi::CString;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, Weak};
-use std::time::Instant;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-/// A whole translation unit with one kernel.
-pub struct KernelSource {
-    /// The kernel's name, which profilers show.
-    pub name: String,
-    /// CUDA C++ that includes no file.
-    pub text: String,
-    /// Whether its launches give it dynamic shared memory.
-    pub has_dynamic_shared: bool,
+/// A few kernels by context and key. Compiling one holds up only the calls that need it.
+pub struct KernelCache<K, C = Context>(Mutex<Vec<(Weak<C>, K, Arc<Entry>)>>);
+
+#[derive(Default)]
+struct Entry {
+    kernel: OnceLock<Kernel>,
+    pending: Mutex<Option<Arc<Compilation>>>,
 }
 
-/// A few kernels by context and key. Each has a lock of its own, so that compiling one holds up only the calls that
-/// need it.
-pub struct KernelCache<K, C = Context>(Mutex<Vec<(Weak<C>, K, Entry)>>);
-
-type Entry = Arc<Mutex<Option<Kernel>>>;
-
 impl<K: Clone + PartialEq> KernelCache<K> {
-    /// The kernel for `key` in the queue's context, from `source` if it is not loaded there yet.
-    pub fn kernel(&self, queue: &Queue<'_>, key: &K, source: impl FnOnce() -> KernelSource) -> Result<Kernel> {
-        self.get(&queue.stream.context, key, || {
-            let source = source();
-            let kernel = load(queue, &source)?;
-            if source.has_dynamic_shared { kernel.allow_all_shared_memory(queue) } else { Ok(kernel) }
+    /// The kernel for `key` in the queue's context: from memory, else from the cache on disk, else from `source`.
+    ///
+    /// A caller that `can_do_without` gets `None` while it compiles in the background. That is never so under capture,
+    /// nor for the first kernel of this cache, since whatever could stand in for that would take as long to compile.
+    #[inline]
+    pub fn kernel(
+        &self,
+        queue: &Queue<'_>,
+        key: &K,
+        can_do_without: bool,
+        source: impl FnOnce() -> KernelSource,
+    ) -> Result<Option<Kernel>> {
+        let context = &queue.stream.context;
+        self.find(context, key).map(|kernel| Ok(Some(kernel))).unwrap_or_else(|entry| {
+            let may_defer = can_do_without && !queue.is_capturing() && self.has_kernels(context);
+            entry.load(queue, may_defer.then(Background::get).flatten(), source)
         })
     }
 }
@@ -45,72 +46,89 @@ impl<K: Clone + PartialEq, C> KernelCache<K, C> {
         Self(Mutex::new(Vec::new()))
     }
 
-    fn get(&self, context: &Arc<C>, key: &K, load: impl FnOnce() -> Result<Kernel>) -> Result<Kernel> {
+    /// The kernel if it is loaded, and otherwise its entry.
+    fn find(&self, context: &Arc<C>, key: &K) -> Result<Kernel, Arc<Entry>> {
         let mut entries = lock(&self.0);
         // A `Weak` keeps its address from being used again, so a new context never finds the kernels of a dead one.
         let found = entries.iter().find(|(owner, known, _)| owner.as_ptr() == Arc::as_ptr(context) && known == key);
-        let entry = found.map(|(.., entry)| entry.clone()).unwrap_or_else(|| {
-            let entry = Entry::default();
-            entries.retain(|(owner, ..)| owner.strong_count() > 0);
-            entries.push((Arc::downgrade(context), key.clone(), entry.clone()));
-            entry
-        });
-        drop(entries);
-        let mut kernel = lock(&entry);
-        match *kernel {
-            Some(kernel) => Ok(kernel),
-            None => Ok(*kernel.insert(load()?)),
+        if let Some((.., entry)) = found {
+            return entry.kernel.get().copied().ok_or_else(|| entry.clone());
         }
+        let entry = Arc::<Entry>::default();
+        entries.retain(|(owner, ..)| owner.strong_count() > 0);
+        entries.push((Arc::downgrade(context), key.clone(), entry.clone()));
+        Err(entry)
+    }
+
+    fn has_kernels(&self, context: &Arc<C>) -> bool {
+        let entries = lock(&self.0);
+        entries.iter().any(|(owner, _, entry)| owner.as_ptr() == Arc::as_ptr(context) && entry.kernel.get().is_some())
     }
 }
 
-/// From the cache on disk, or else from the compiler.
-fn load(queue: &Queue<'_>, source: &KernelSource) -> Result<Kernel> {
-    let (context, _alive) = (&queue.stream.context, hold_off_exit()?);
-    let name = CString::new(&*source.name).map_err(|nul| Error::Unsupported { reason: nul.to_string() })?;
-    // SAFETY: both images below are the compiler's whole output; the cache checks the one that it gives.
-    let load_image = |image: &[u8]| unsafe { Kernel::load(queue, image, &name) };
-    let key = context.compiler.key(&source.text);
-    if let Some(Ok(kernel)) = context.cache.as_ref().and_then(|cache| cache.get(&key)).as_deref().map(load_image) {
-        event!(DEBUG, kernel = source.name, "loaded a kernel from the cache");
-        queue.stream.statistics.cache_hits.fetch_add(1, Relaxed);
-        return Ok(kernel);
+impl Entry {
+    /// Without a `background` it waits for the compiler.
+    #[cold]
+    fn load(
+        &self,
+        queue: &Queue<'_>,
+        background: Option<Background>,
+        source: impl FnOnce() -> KernelSource,
+    ) -> Result<Option<Kernel>> {
+        let mut pending = lock(&self.pending);
+        let compilation = match (self.kernel.get(), &*pending) {
+            (Some(&kernel), _) => return Ok(Some(kernel)),
+            (None, Some(compilation)) => compilation.clone(),
+            (None, None) => {
+                let compilation = Arc::new(Compilation::new(queue, source()));
+                if let Some(kernel) = compilation.load_from_disk(queue) {
+                    return Ok(Some(*self.kernel.get_or_init(|| kernel)));
+                }
+                *pending = Some(compilation.clone());
+                if let Some(background) = background {
+                    background.start(&compilation);
+                    return Ok(None);
+                }
+                compilation
+            }
+        };
+        drop(pending);
+        if background.is_some() && !compilation.is_done() {
+            return Ok(None);
+        }
+        // The wait is outside the lock, so that other calls can do without meanwhile.
+        let _ = compilation.image();
+        let mut pending = lock(&self.pending);
+        // After a failure, the next call starts afresh.
+        *pending = None;
+        let kernel = self.kernel.get().map_or_else(|| compilation.load(queue), |&kernel| Ok(kernel))?;
+        Ok(Some(*self.kernel.get_or_init(|| kernel)))
     }
-    let _began = Instant::now();
-    let image = context.compiler.compile(&source.text)?;
-    event!(INFO, kernel = source.name, took = ?_began.elapsed(), "compiled a kernel");
-    load_image(&image).inspect(|_| context.cache.iter().for_each(|cache| cache.put(&key, &image)))
 }
 
 #[cfg(test)]
 mod tests {
     use super::{Kernel, KernelCache, lock};
     use std::sync::Arc;
-    use std::sync::mpsc::channel;
-    use std::time::Duration;
-
-    #[test]
-    fn a_compilation_holds_up_no_other_kernel() {
-        let (cache, context, kernel) = (&KernelCache::new(), &Arc::new(()), || Ok(Kernel(std::ptr::null_mut())));
-        let (done, other_is_done) = channel();
-        std::thread::scope(|scope| {
-            let slow = cache.get(context, &"slow", || {
-                scope.spawn(move || done.send(cache.get(context, &"other", kernel).is_ok()));
-                assert_eq!(other_is_done.recv_timeout(Duration::from_secs(60)), Ok(true));
-                kernel()
-            });
-            assert!(slow.is_ok());
-        });
-    }
 
     #[test]
     fn each_context_has_its_own_kernels_while_it_lives() {
         let (cache, lasting) = (KernelCache::new(), Arc::new(()));
         let get = |context: &Arc<()>, handle: usize| {
-            cache.get(context, &"key", || Ok(Kernel(std::ptr::without_provenance_mut(handle)))).unwrap().0.addr()
+            let new = Kernel(std::ptr::without_provenance_mut(handle));
+            cache.find(context, &"key").unwrap_or_else(|entry| *entry.kernel.get_or_init(|| new)).0.addr()
         };
         assert_eq!(get(&lasting, 1), 1);
         (2..10).for_each(|handle| assert_eq!(get(&Arc::new(()), handle), handle));
         assert_eq!((get(&lasting, 10), lock(&cache.0).len()), (1, 2));
+        assert!(cache.has_kernels(&lasting) && !cache.has_kernels(&Arc::new(())));
+    }
+
+    #[test]
+    fn a_kernel_that_is_being_loaded_holds_up_no_other() {
+        let (cache, context) = (KernelCache::new(), Arc::new(()));
+        let [slow, other] = ["slow", "other"].map(|key| cache.find(&context, &key).err().unwrap());
+        let _loading = lock(&slow.pending);
+        assert!(other.pending.try_lock().is_ok() && cache.0.try_lock().is_ok());
     }
 }

@@ -15,7 +15,9 @@ macro_rules! event {
 #[macro_use]
 mod library;
 
+mod background;
 mod capture;
+mod compilation;
 mod context;
 mod copies;
 mod diagnosis;
@@ -30,19 +32,22 @@ mod kernel_cache;
 mod memory;
 mod nvrtc;
 mod pinned;
+mod pool;
 mod ring;
 mod scratch;
 mod slice;
 mod stream;
 mod uploads;
 
+pub use background::compile_in_background;
+pub use compilation::KernelSource;
 pub use context::{Context, Lender, Properties};
 pub use diagnosis::diagnose;
 pub use disk_cache::means_off;
 pub use error::{Error, Result};
 pub use host_slot::{HostSlot, HostSlots};
 pub use kernel::{Grid, Kernel};
-pub use kernel_cache::{KernelCache, KernelSource};
+pub use kernel_cache::KernelCache;
 pub use library::{describe_result, gpu_count};
 pub use memory::Memory;
 pub use nvrtc::{compile_to_ptx_with, compile_with};

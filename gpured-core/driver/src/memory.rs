@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 use crate::ffi::{self, CUresult};
 use crate::library::check;
+use crate::pool::Pool;
 use crate::slice::DeviceSlice;
 use crate::stream::{Queue, Stream};
 use std::sync::Arc;
@@ -26,8 +27,8 @@ impl Memory {
         let size = size.ok_or_else(|| out_of_memory(queue, bytes))?.max(1);
         // SAFETY: the context is current, and the pool and the stream are its own.
         let result = unsafe {
-            match stream.context.pool {
-                Some(pool) => cu_raw!(cuMemAllocFromPoolAsync(&mut address, size, pool, stream.raw)),
+            match &stream.context.pool {
+                Some(pool) => cu_raw!(cuMemAllocFromPoolAsync(&mut address, size, pool.raw, stream.raw)),
                 None => cu_raw!(cuMemAlloc_v2(&mut address, size)),
             }
         };
@@ -35,6 +36,7 @@ impl Memory {
             return Err(out_of_memory(queue, bytes));
         }
         check("cuMemAlloc", result)?;
+        stream.context.pool.iter().for_each(|pool| pool.count(size as isize));
         stream.statistics.allocations.fetch_add(1, Relaxed);
         Ok(Self::held_by(stream, address, size))
     }
@@ -67,8 +69,10 @@ impl Memory {
 
     fn free(&self) -> Result<()> {
         let Self { ref stream, address, bytes } = *self;
+        let count = || stream.context.pool.iter().for_each(|pool| pool.count(-(bytes as isize)));
         if stream.is_out_of_reach() {
             let _current = stream.context.enter()?;
+            count();
             // SAFETY: the memory is this value's own, and the wait outlasts the work of every stream.
             return unsafe { cu!(cuCtxSynchronize()).and_then(|()| cu!(cuMemFree_v2(address))) };
         }
@@ -76,9 +80,10 @@ impl Memory {
         if queue.is_capturing() {
             return queue.keep_with_graph(Arc::new(Self::held_by(stream, address, bytes)));
         }
+        count();
         // SAFETY: the memory is this value's own, and all work on it is on this stream or in graphs that have run.
         unsafe {
-            match stream.context.pool {
+            match &stream.context.pool {
                 Some(_) => cu!(cuMemFreeAsync(address, stream.raw)),
                 None => queue.synchronize().and_then(|()| cu!(cuMemFree_v2(address))),
             }
@@ -112,10 +117,8 @@ pub(crate) fn with_room(
     if result == ffi::ERROR_OUT_OF_MEMORY { Err(out_of_memory(queue, bytes() as u128)) } else { check(name, result) }
 }
 
-/// Gives the pool's idle memory back to the driver.
 fn trim_pool(queue: &Queue<'_>) {
-    // SAFETY: the pool is that of the current context.
-    let _ = queue.stream.context.pool.map(|pool| unsafe { cu!(cuMemPoolTrimTo(pool, 0)) });
+    queue.stream.context.pool.iter().for_each(Pool::trim);
 }
 
 fn out_of_memory(queue: &Queue<'_>, requested: u128) -> Error {

@@ -49,6 +49,16 @@ impl Storage {
         PerOperand::from_elem(Self { size, item_align, address: 0, padded }, 1)
     }
 
+    /// For single items, wherever they lie.
+    pub fn general_access(&self) -> Access {
+        let (spacing, align) = (Spacing::Strided, self.item_align.min(VECTOR_BYTES));
+        if self.size == 0 {
+            Access::Counter { spacing }
+        } else {
+            Access::Array { spacing, align, padded: false, staged: false }
+        }
+    }
+
     fn new(operand: &Operand<'_>, start: usize) -> Self {
         let (size, item_align) = operand.origin.element().map_or((0, 1), |element| (element.size, element.align));
         let (mut list_bits, mut padded) = (0, true);

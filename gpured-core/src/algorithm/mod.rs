@@ -2,6 +2,7 @@
 //!
 //! A planner is pure, and whatever it picks, the bits of the results are the same.
 
+mod general;
 #[allow(unsafe_code, reason = "the CPU's inner loops move through operands with it")]
 mod host;
 mod loads;

@@ -47,7 +47,7 @@ type Visit<'v, E> = &'v mut dyn FnMut(&Patch<'_>) -> Result<(), E>;
 /// Visits patches that have each item of the block at `corner` once. It has at least one side, and none is empty.
 pub fn for_each_patch<E>(mut corner: Corner, mut sides: Sides<'_>, visit: Visit<'_, E>) -> Result<(), E> {
     /// Shorter loops, and smaller patches, take longer to start than to run.
-    const LEAST_LOOP: usize = 8;
+    const LEAST_LOOP: usize = 16;
     const LEAST_PATCH: usize = 32;
     let mut take_best = |least: usize| {
         let rank = |side: &Side<'_>| (least.saturating_sub(side.extent), side.cost);

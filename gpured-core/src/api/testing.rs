@@ -6,11 +6,12 @@ use super::input::Input;
 use super::inspect::{self, Inspection, Purpose};
 use super::operator::Reduction;
 use crate::algorithm::by_key::distinct::KeyCode;
-use crate::algorithm::map::Collect;
+use crate::algorithm::map::{self, Collect};
+use crate::algorithm::reduce::{self, Phase, Reduce};
 use crate::algorithm::select::{Neighbours, RankKey, Select};
 use crate::algorithm::{Target, offsets, runs};
 use crate::error::Result;
-use crate::job::{self, InputCode, Mode, Outputs};
+use crate::job::{self, Grouping, InputCode, Mode, Outputs, Unsplit};
 use crate::memory::{Array, OffsetArray, OffsetType};
 use crate::schedule::{self, Launch, Schedule};
 use gpured_kernels::{
@@ -19,6 +20,8 @@ use gpured_kernels::{
 };
 use gpured_lang::{DeviceType, Func};
 use std::path::Path;
+
+pub use gpured_driver::compile_in_background;
 
 /// Compiles `source` to machine code with the NVRTC in `folder`.
 pub fn compile_with(folder: &Path, architecture: u32, source: &str) -> Result<Vec<u8>> {
@@ -49,6 +52,17 @@ pub fn collect_sources<I: Input, D: Destination<I::Item>>(input: I, destination:
     destination.map_or(Ok(()), |destination| destination.bind(&mut outputs))?;
     let call = Collect::new(&input, &outputs)?;
     inspect::collect::<I, D::Parts>(&call, Purpose::Sources).map(Inspection::into_sources)
+}
+
+/// The general kernels for reducing `input`, and for collecting it.
+pub fn general_sources<I: Input, Op: Reduction<I::Item>>(op: &Op, input: I) -> Result<Vec<String>> {
+    let (whole, items) = (Reduce::new(op, &input, &Grouping::Whole, &[])?, Collect::new(&input, &[])?);
+    let phase = Phase::Whole(Mode::Overwrite);
+    let schedules = [
+        reduce::general_schedule(whole.job(), &whole.recipe::<Unsplit>(), phase, Target::H100)?,
+        map::general_schedule(items.job(), &items.recipe::<Unsplit>())?,
+    ];
+    Ok(schedules.iter().flat_map(schedule::sources).collect())
 }
 
 /// The kernels that only `group_by` runs over `keys`.

@@ -19,6 +19,19 @@ use smallvec::{SmallVec, smallvec};
 /// # Panics
 /// Unless `arrays` are on the host or on `gpu`, and have the types and lengths that the schedule was planned for.
 pub fn execute(gpu: &Gpu, schedule: &mut Schedule<'_>, arrays: &mut [ArrayMut<'_>]) -> Result<()> {
+    execute_or(gpu, schedule, arrays, None)
+}
+
+/// Does the work of a call by other kernels.
+pub type StandIn<'s> = &'s dyn Fn(&mut [ArrayMut<'_>]) -> Result<()>;
+
+/// The same, but it leaves the call to any `stand_in` while the schedule's kernels compile in the background.
+pub fn execute_or(
+    gpu: &Gpu,
+    schedule: &mut Schedule<'_>,
+    arrays: &mut [ArrayMut<'_>],
+    stand_in: Option<StandIn<'_>>,
+) -> Result<()> {
     let fits = |(array, &(element, len)): (&ArrayMut<'_>, &(&Element, usize))| {
         let is_in_reach = array.device().and_then(Device::gpu).is_none_or(|own| std::ptr::eq(own, gpu));
         is_in_reach && array.element().is_same_as(element) && array.len() == len
@@ -26,6 +39,14 @@ pub fn execute(gpu: &Gpu, schedule: &mut Schedule<'_>, arrays: &mut [ArrayMut<'_
     assert!(arrays.len() == schedule.outputs.len() && arrays.iter().zip(&schedule.outputs).all(fits));
     let queue = gpu.stream.enter()?;
     let upstream = Upstream::new(&queue, schedule)?;
+    let mut kernels = SmallVec::<[Kernel; 2]>::new();
+    for launch in &schedule.launches {
+        kernels.extend(schedule.kernel(&queue, launch, stand_in.is_some())?);
+    }
+    if let Some(stand_in) = stand_in.filter(|_| kernels.len() < schedule.launches.len()) {
+        drop(queue);
+        return stand_in(arrays);
+    }
     // Early, since a subscriber that ran while the outputs are half ready could panic, or wait for the device's lock.
     #[cfg(feature = "tracing")]
     for launch in &schedule.launches {
@@ -39,10 +60,6 @@ pub fn execute(gpu: &Gpu, schedule: &mut Schedule<'_>, arrays: &mut [ArrayMut<'_
             threads = launch.threads,
             "launching"
         );
-    }
-    let mut kernels = SmallVec::<[Kernel; 2]>::new();
-    for launch in &schedule.launches {
-        kernels.push(schedule.kernel(&queue, launch)?);
     }
     let mut inputs = Inputs::new(&queue, schedule)?;
     let mut foreign = std::mem::take(&mut inputs.foreign);

@@ -118,6 +118,8 @@ pub(super) struct Traversal<'a> {
     pub inner: DimensionOrder<'a>,
     pub intermediate: Option<Intermediate>,
     pub items: usize,
+    /// Both lists of dimensions are filled up to so many, with ones that have a single place.
+    pub least_rank: usize,
 }
 
 impl<'a> Launch<'a> {
@@ -157,7 +159,15 @@ impl<'a> Launch<'a> {
             resident_blocks,
             is_clustered: false,
         });
-        self.traversal = Some(Traversal { space, outer, inner, intermediate, items });
+        self.traversal = Some(Traversal { space, outer, inner, intermediate, items, least_rank: 1 });
+        self
+    }
+
+    /// The same launch of a pipeline, by a kernel that takes any number of dimensions up to `rank`.
+    pub fn for_any_rank(mut self, rank: usize) -> Self {
+        let (form, traversal) = self.variant.form.as_mut().zip(self.traversal.as_mut()).expect("it runs a pipeline");
+        assert!(form.outer_rank.max(form.inner_rank) <= rank);
+        (form.outer_rank, form.inner_rank, traversal.least_rank) = (rank, rank, rank);
         self
     }
 

@@ -8,13 +8,19 @@ use crate::memory::Gpu;
 use gpured_driver::{Kernel, KernelCache, Queue};
 
 impl Schedule<'_> {
-    /// From memory, else from the cache on disk, else from the compiler.
+    /// `None` while it compiles in the background, which is only if the caller `can_do_without`.
     #[inline]
-    pub(super) fn kernel(&self, queue: &Queue<'_>, launch: &Launch<'_>) -> Result<Kernel> {
+    pub(super) fn kernel(
+        &self,
+        queue: &Queue<'_>,
+        launch: &Launch<'_>,
+        can_do_without: bool,
+    ) -> Result<Option<Kernel>> {
         static WITHOUT_PIPELINE: KernelCache<Variant> = KernelCache::new();
         let pipeline = self.pipeline_of(launch);
         let cache = pipeline.map_or(&WITHOUT_PIPELINE, |pipeline| &pipeline.program.kernels);
-        Ok(cache.kernel(queue, &launch.variant, || source::of(pipeline, launch))?)
+        Ok(cache
+            .kernel(queue, &launch.variant, can_do_without && pipeline.is_some(), || source::of(pipeline, launch))?)
     }
 }
 
@@ -24,7 +30,7 @@ pub fn prepare(gpu: &Gpu, mut schedule: Schedule<'_>) -> Result<()> {
         schedule.gather_failures(&[]);
     }
     let queue = gpu.stream.enter()?;
-    schedule.launches.iter().try_for_each(|launch| schedule.kernel(&queue, launch).map(drop))
+    schedule.launches.iter().try_for_each(|launch| schedule.kernel(&queue, launch, false).map(drop))
 }
 
 /// The source of each launch of `schedule` that runs the user's code, or of each if none does.

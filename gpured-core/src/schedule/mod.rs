@@ -22,7 +22,7 @@ mod region;
 mod source;
 
 pub use builder::Schedule;
-pub use execute::execute;
+pub use execute::{StandIn, execute, execute_or};
 pub use explanation::Explanation;
 #[cfg(feature = "cudarc-0_19")]
 pub use foreign::TRACKED_UNDER_CAPTURE;

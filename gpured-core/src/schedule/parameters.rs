@@ -4,7 +4,7 @@
 
 use super::launch::Traversal;
 use super::pipeline::Pipeline;
-use crate::job::{Dimension, PerOperand};
+use crate::job::{Dimension, DimensionOrder, PerOperand};
 use gpured_kernels::{Field, Reporting};
 use smallvec::SmallVec;
 
@@ -94,7 +94,7 @@ impl Placement<'_> {
         arguments: &[u64],
         to: &mut impl FieldWriter,
     ) {
-        let Traversal { space, outer, inner, .. } = traversal;
+        let Traversal { space, outer, inner, least_rank, .. } = traversal;
         let operands = pipeline.bindings.operands.iter();
         let units: PerOperand<u64> =
             match traversal.intermediate.map(|it| it.item_bytes).or(pipeline.bindings.scalar_bytes) {
@@ -104,8 +104,8 @@ impl Placement<'_> {
         let starts = self.bases.iter().zip(&space.starts).zip(&units);
         let origin = starts.map(|((base, &start), &unit)| base.wrapping_add(unit.wrapping_mul(start as u64)));
         to.put("common.space.origin", 0, origin);
-        write_dimensions(dimension_paths!("outer"), outer, &units, to);
-        write_dimensions(dimension_paths!("inner"), inner, &units, to);
+        write_dimensions(dimension_paths!("outer"), outer, *least_rank, &units, to);
+        write_dimensions(dimension_paths!("inner"), inner, *least_rank, &units, to);
         to.put("common.space.list", 0, [self.list]);
         to.put("common.outputs", 0, self.outputs.iter().copied());
         to.put("common.sinks", 0, self.sinks.iter().copied());
@@ -119,12 +119,19 @@ impl Placement<'_> {
     }
 }
 
-/// No dimensions at all are written as one with a single place.
 #[inline]
-fn write_dimensions(paths: [&'static str; 4], dimensions: &[&Dimension], units: &[u64], to: &mut impl FieldWriter) {
-    if dimensions.is_empty() {
+fn write_dimensions(
+    paths: [&'static str; 4],
+    dimensions: &[&Dimension],
+    least_rank: usize,
+    units: &[u64],
+    to: &mut impl FieldWriter,
+) {
+    if dimensions.len() < least_rank {
         let single = Dimension { extent: 1, strides: PerOperand::from_elem(0, units.len()), output_stride: 0 };
-        return write_dimensions(paths, &[&single], units, to);
+        let mut filled = DimensionOrder::from_slice(dimensions);
+        filled.resize(least_rank, &single);
+        return write_dimensions(paths, &filled, least_rank, units, to);
     }
     for (index, Dimension { extent, strides, output_stride }) in dimensions.iter().enumerate() {
         to.put(paths[0], index, [*extent as u64]);

@@ -44,7 +44,7 @@ pub struct Drawn {
 impl Drawn {
     /// It has at least `items` different items and under twice as many, and spans at most four times as many.
     pub fn new(draws: &mut Draws, items: usize) -> Self {
-        let (rank, mut stored) = (1 + draws.below(MOST_AXES), Vec::new());
+        let (rank, mut stored) = (1 + draws.below(MOST_AXES).max(draws.below(MOST_AXES)), Vec::new());
         let is_broadcast = rank > 1 && draws.one_in(8);
         for axis in 1..rank - usize::from(is_broadcast) {
             let extent = draws.extent(items / stored.iter().product::<usize>());

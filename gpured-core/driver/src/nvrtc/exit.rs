@@ -4,6 +4,7 @@
 //! thread's locals run before them all.
 
 use crate::error::{Error, Result};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 use std::thread::{self, ThreadId};
 
@@ -19,22 +20,50 @@ pub fn hold_off_exit() -> Result<RwLockReadGuard<'static, Option<ThreadId>>> {
     Ok(ender)
 }
 
-/// It takes effect on the main thread of a Linux process.
-pub fn finish_compiling_before_exit() {
-    thread_local!(static WATCH: Watch = Watch { process: std::process::id() });
-    let _ = WATCH.try_with(|_| ());
+/// The process whose main thread will wait, or 0. A forked child has no thread that would release the lock.
+static WATCHED: AtomicU32 = AtomicU32::new(0);
+
+pub fn is_watched() -> bool {
+    WATCHED.load(Relaxed) == std::process::id()
 }
 
-struct Watch {
-    process: u32,
+/// A program's main thread may never call gpured. Only glibc runs that thread's destructors.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[used]
+// SAFETY: the loader calls each function in this section once, and this one needs nothing that `main` sets up.
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = finish_compiling_before_exit;
+
+/// It takes effect on the main thread of a Linux process.
+pub extern "C" fn finish_compiling_before_exit() {
+    thread_local!(static WATCH: Watch = const { Watch });
+    // The main thread has its process's number.
+    let process = std::process::id();
+    if cfg!(target_env = "gnu") && thread_number() == Some(process) && WATCH.try_with(|_| ()).is_ok() {
+        WATCHED.store(process, Relaxed);
+    }
 }
+
+/// For when another thread ends the process. It then waits before the handlers that NVRTC has added so far.
+pub fn watch_other_threads() {
+    // SAFETY: the handler lasts as long as the code that adds it.
+    #[cfg(unix)]
+    unsafe {
+        libc::atexit(wait_for_compilations)
+    };
+}
+
+extern "C" fn wait_for_compilations() {
+    if is_watched() {
+        *ENDER.write().unwrap_or_else(PoisonError::into_inner) = Some(thread::current().id());
+    }
+}
+
+struct Watch;
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        // The main thread has its process's number. In a forked child none has, and none would release the lock.
-        if thread_number() == Some(self.process) {
-            *ENDER.write().unwrap_or_else(PoisonError::into_inner) = Some(thread::current().id());
-        }
+        wait_for_compilations();
     }
 }
 

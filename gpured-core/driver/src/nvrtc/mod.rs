@@ -1,6 +1,6 @@
 //! Chooses the NVRTC that suits a driver and a GPU.
 
-mod exit;
+pub mod exit;
 mod find;
 mod identity;
 mod library;

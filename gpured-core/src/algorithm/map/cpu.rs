@@ -14,11 +14,36 @@ type Work<'w> = &'w (dyn Fn(&Patch<'_>) -> Result<()> + Sync);
 pub fn run<I: Producer, P: Parts<I::Item>>(job: &TypedJob<'_, I>, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
     assert!(!job.job().device().is_gpu() && P::fit_on_host(outputs, job.job().bindings.items()));
     let (input, arrays) = (job.input(), &*outputs);
-    in_patches(job.job(), size_of::<I::Item>(), &|&Patch { corner, along, across }| {
-        let (first, strides, row_strides) = (&corner.place[..], &along.line.strides[..], &across.line.strides[..]);
+    in_patches(job.job(), size_of::<I::Item>(), &|patch| {
+        let (first, strides, row_strides) =
+            (&patch.corner.place, &patch.along.line.strides, &patch.across.line.strides);
         // SAFETY: the job was bound from this input, and its checked layouts have the patch's items in host memory. The
         // outputs fit, and each belongs to one item of one patch.
-        (0..across.extent).try_for_each(|row| unsafe {
+        unsafe { write_patch::<I, P>(input, arrays, patch, first, strides, row_strides) }
+    })?;
+    // SAFETY: the patches cover all the items.
+    outputs.iter_mut().for_each(|output| unsafe { output.assume_written() });
+    Ok(())
+}
+
+/// The slices are those of the patch. As parameters they are known not to change, which lets the compiler use vectors.
+///
+/// # Safety
+/// The patch has items of `input` in host memory. Its slots are items of `arrays`, which fit, and which no other thread uses.
+#[inline(never)]
+unsafe fn write_patch<I: Producer, P: Parts<I::Item>>(
+    input: &I,
+    arrays: &[ArrayMut<'_>],
+    &Patch { corner: &Corner { slot, .. }, along, across }: &Patch<'_>,
+    first: &[u64],
+    strides: &[isize],
+    row_strides: &[isize],
+) -> Result<()> {
+    let is_dense = along.line.dense && along.slot_step == 1;
+    for row in 0..across.extent {
+        let (output, in_row) = (slot + row * across.slot_step, |at| Moved(at, row_strides, row));
+        // SAFETY: the caller's promise.
+        unsafe {
             let write = |index, item: Option<_>| match item {
                 None if I::Presence::FILTERS => Err(Error::Empty { group: index }),
                 item => {
@@ -26,17 +51,14 @@ pub fn run<I: Producer, P: Parts<I::Item>>(job: &TypedJob<'_, I>, outputs: &mut 
                     Ok(())
                 }
             };
-            let (output, in_row) = (corner.slot + row * across.slot_step, |at| Moved(at, row_strides, row));
-            if along.line.dense && along.slot_step == 1 {
-                (0..along.extent).try_for_each(|i| write(output + i, input.produce(in_row(Dense(first, i)))))
+            if is_dense {
+                (0..along.extent).try_for_each(|i| write(output + i, input.produce(in_row(Dense(first, i)))))?;
             } else {
                 let cursor = |i| Moved(in_row(Dense(first, 0)), strides, i);
-                (0..along.extent).try_for_each(|i| write(output + i * along.slot_step, input.produce(cursor(i))))
+                (0..along.extent).try_for_each(|i| write(output + i * along.slot_step, input.produce(cursor(i))))?;
             }
-        })
-    })?;
-    // SAFETY: the patches cover all the items.
-    outputs.iter_mut().for_each(|output| unsafe { output.assume_written() });
+        }
+    }
     Ok(())
 }
 

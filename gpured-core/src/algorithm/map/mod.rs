@@ -10,13 +10,13 @@ pub use plan::Costs;
 
 use super::scan::Fused;
 use super::stages::{self, Ending, WithHeld};
-use super::{Target, check};
+use super::{Target, check, general};
 use crate::error::{Error, Result, expect_at_most};
 use crate::job::{
     Body, CppType, Grouping, InputCode, Job, Mode, Part, Parts, Presence, Producer, ResultPer, Split, TypedJob,
 };
 use crate::memory::{ArrayMut, Device, Gpu};
-use crate::schedule::{Pipeline, Program, ProgramCache, ProgramText, Schedule, execute};
+use crate::schedule::{Pipeline, Program, ProgramCache, ProgramText, Schedule, StandIn, execute, execute_or};
 use gpured_lang::{Cx, Value};
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -149,18 +149,28 @@ impl<I: Producer, P: Parts<I::Item>> Recipe for Typed<'_, '_, I, P> {
 
 /// The launch for `job`, whose items are one group.
 pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, target: Target) -> Result<Schedule<'a>> {
+    let (mut schedule, costs) = empty_schedule(job, recipe)?;
+    plan::add_launch(&mut schedule, job, costs, target).map(|()| schedule)
+}
+
+/// The same by the general kernel, for a job that it serves.
+pub fn general_schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe) -> Result<Schedule<'a>> {
+    let (mut schedule, _) = empty_schedule(job, recipe)?;
+    plan::add_general(&mut schedule, job).map(|()| schedule)
+}
+
+#[inline]
+fn empty_schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe) -> Result<(Schedule<'a>, &'static Costs)> {
     let (program, costs) = program_of(job, recipe)?;
-    let mut schedule = Schedule::of(
-        Pipeline { program, bindings: job.bindings.view(), mode: Mode::Overwrite, can_refuse: costs.filters },
-        job.groups.only().length,
-    );
-    plan::add_launch(&mut schedule, job, costs, target)?;
-    Ok(schedule)
+    let pipeline =
+        Pipeline { program, bindings: job.bindings.view(), mode: Mode::Overwrite, can_refuse: costs.filters };
+    Ok((Schedule::of(pipeline, job.groups.only().length), costs))
 }
 
 /// Queues `job`, which has items, on its GPU.
 pub fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
-    execute(gpu, &mut schedule(job, recipe, Target::of(gpu))?, outputs)
+    let by_general: StandIn<'_> = &|outputs| execute(gpu, &mut general_schedule(job, recipe)?, outputs);
+    execute_or(gpu, &mut schedule(job, recipe, Target::of(gpu))?, outputs, general::spaces(job).map(|_| by_general))
 }
 
 #[inline]

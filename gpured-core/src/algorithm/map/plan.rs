@@ -1,7 +1,7 @@
 use super::transpose;
 use super::tuning::GENERATIONS;
 use crate::algorithm::loads::{Lines, Loading, Storage, VECTOR_BYTES};
-use crate::algorithm::{Target, alignment, floor_power};
+use crate::algorithm::{Target, alignment, floor_power, general};
 use crate::error::Result;
 use crate::job::{DimensionOrder, Job};
 use crate::schedule::{Launch, List, Reading, Schedule};
@@ -55,4 +55,23 @@ pub fn add_launch<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: &Cos
         outlined: false,
         resident_blocks: if is_small && most_items > 1 { tuning.resident_blocks } else { 1 },
     }))
+}
+
+/// The same by the general kernel, for a job that has items.
+pub fn add_general<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>) -> Result<()> {
+    let space = job.groups.only();
+    let (arguments, blocks) =
+        (MapArguments { first: space.first, count: space.length }, space.length.div_ceil(THREADS));
+    let launch = Launch::new(MapPolicy { pack: 1, packs: 1 }, arguments, blocks, THREADS).reading(Reading {
+        space,
+        outer: Default::default(),
+        inner: space.inner.iter().collect(),
+        accesses: Storage::of(&job.bindings.operands, space).iter().map(Storage::general_access).collect(),
+        list: List::None,
+        intermediate: None,
+        items: space.length,
+        outlined: false,
+        resident_blocks: 1,
+    });
+    schedule.push(launch.for_any_rank(general::RANK))
 }

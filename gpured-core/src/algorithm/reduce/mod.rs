@@ -13,13 +13,13 @@ pub use reducer::Reducer;
 pub use scalars::Scalar;
 
 use super::stages::{self, Ending, WithHeld};
-use super::{Target, check};
+use super::{Target, check, general};
 use crate::error::{Error, Result, expect_at_most};
 use crate::job::{
     self, Bindings, GroupLayout, Grouping, Job, Mode, Parts, Producer, ResultPer, Rows, TypedJob, Unsplit,
 };
 use crate::memory::{ArrayMut, Gpu};
-use crate::schedule::{Pipeline, Program, Schedule, execute};
+use crate::schedule::{Pipeline, Program, Schedule, StandIn, execute, execute_or};
 use gpured_lang::{Cx, Value};
 
 /// Two nodes a warp must fit the 48 KiB of shared memory that every GPU has, with room to spare.
@@ -171,7 +171,20 @@ pub fn with_schedule(
     target: Target,
     then: impl FnOnce(Schedule<'_>) -> Result<()>,
 ) -> Result<()> {
-    let (program, facts) = program::of(recipe, phase, &job.bindings)?;
+    with_program(job, (recipe, program::of(recipe, phase, &job.bindings)?), phase, target, then)
+}
+
+/// The program of a recipe for one phase.
+type Found = &'static (Program, program::Facts);
+
+#[inline]
+fn with_program(
+    job: &Job<'_>,
+    (recipe, (program, facts)): (&dyn Recipe, Found),
+    phase: Phase,
+    target: Target,
+    then: impl FnOnce(Schedule<'_>) -> Result<()>,
+) -> Result<()> {
     let pipeline = pipeline(job, phase, (program, facts));
     if let Some(scalar) = facts.scalar.filter(|_| plan::prefers_scalars(facts.costs, target))
         && let Some(spaces) = scalars::spaces(job, scalar)
@@ -212,5 +225,21 @@ pub fn expect_an_answer(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Res
 /// Queues one phase of `job`, which has at least one group, on its GPU.
 pub fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, phase: Phase, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
     expect_an_answer(job, recipe, phase)?;
-    with_schedule(job, recipe, phase, Target::of(gpu), |mut schedule| execute(gpu, &mut schedule, outputs))
+    let (target, found) = (Target::of(gpu), program::of(recipe, phase, &job.bindings)?);
+    let by_general: StandIn<'_> = &|outputs| execute(gpu, &mut general_schedule(job, recipe, phase, target)?, outputs);
+    let stand_in = general::spaces(job).filter(|_| plan::has_general_kernel(found.1.costs)).map(|_| by_general);
+    with_program(job, (recipe, found), phase, target, |mut schedule| execute_or(gpu, &mut schedule, outputs, stand_in))
+}
+
+/// For a job that a general kernel serves.
+pub fn general_schedule<'a>(
+    job: &'a Job<'_>,
+    recipe: &dyn Recipe,
+    phase: Phase,
+    target: Target,
+) -> Result<Schedule<'a>> {
+    let (program, facts) = program::of(recipe, phase, &job.bindings)?;
+    let mut schedule = Schedule::of(pipeline(job, phase, (program, facts)), job.groups.count());
+    let spaces = general::spaces(job).expect("a general kernel serves it");
+    plan::add_general(&mut schedule, job, spaces, facts.costs, target).map(|()| schedule)
 }

@@ -98,6 +98,8 @@ pub struct Rows {
     pub most_parts: usize,
     /// The most bytes that those may take.
     pub most_part_bytes: usize,
+    /// The items of a lane in the general kernel, which should be quick to compile.
+    pub general_packs: usize,
 }
 
 pub struct ShortRows {
@@ -286,6 +288,7 @@ const HOPPER: Tuning = Tuning {
         tiles_a_warp: 8,
         most_parts: 4096,
         most_part_bytes: 512 << 10,
+        general_packs: 4,
     },
     short_rows: ShortRows {
         least_groups: 2048,

@@ -53,7 +53,8 @@ impl<'a, 'r, N: Copy + Send> Tree<'a, 'r, N> {
     /// The most groups to reduce side by side. Where they are not adjacent, all their items should stay in the cache.
     pub fn strip_width(&self) -> usize {
         let nodes = Self::cached_nodes();
-        if self.route.across.dense { nodes } else { nodes / self.route.space.length.min(64) + 1 }.min(nodes)
+        let line = self.route.space.length.min(self.route.space.inner[0].extent.max(8)).min(64);
+        if self.route.across.dense { nodes } else { nodes / line + 1 }.min(nodes)
     }
 
     fn is_light(&self) -> bool {

@@ -67,6 +67,23 @@ pub fn add_launches<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Co
     }
 }
 
+/// Whether the general kernel serves an operator without a great stack or a long compilation.
+#[inline]
+pub fn has_general_kernel(costs: Costs) -> bool {
+    !large::serves(costs)
+}
+
+/// For the `spaces` of `job`.
+pub fn add_general<'a>(
+    schedule: &mut Schedule<'a>,
+    job: &Job<'_>,
+    spaces: &'a [IterationSpace],
+    costs: Costs,
+    target: Target,
+) -> Result<()> {
+    spaces.iter().try_for_each(|space| rows::add_general(schedule, &problem_of(job, space, List::Stack, costs, target)))
+}
+
 /// Whether nodes are better taken apart, where the operator allows that.
 #[inline]
 pub fn prefers_scalars(costs: Costs, target: Target) -> bool {

@@ -2,9 +2,10 @@
 
 use super::problem::Problem;
 use super::tile::Tile;
-use crate::algorithm::floor_power;
+use crate::algorithm::loads::Storage;
+use crate::algorithm::{floor_power, general};
 use crate::error::Result;
-use crate::job::{DimensionOrder, PerOperand};
+use crate::job::{DimensionOrder, IterationSpace, PerOperand};
 use crate::schedule::{Access, Launch, List, Reading, Schedule};
 use gpured_kernels::{Address, RowsArguments, RowsPolicy, ShortRowsArguments, ShortRowsPolicy, THREADS, WARPS};
 
@@ -21,6 +22,18 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>) -> Result<()>
     let (space, outer) = (problem.space, problem.space.outer_from(0));
     let tile = Tile::new(problem, &space.inner[0], 1, space.first | space.step, &outer);
     add_rows(schedule, problem, Rows { outer, tile, width: 1, column_stride: 0 })
+}
+
+/// The same by the general kernel.
+pub fn add_general<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>) -> Result<()> {
+    let &IterationSpace { groups, length, first, step, .. } = problem.space;
+    let packs = problem.workload.unroll_limit(1).min(problem.tuning.rows.general_packs);
+    let policy = RowsPolicy { packs, compute_bound: true, ..Default::default() };
+    let arguments = RowsArguments { groups, length, first, step, ..Default::default() };
+    let reading =
+        problem.reading(problem.space.outer_from(0), problem.operands.iter().map(Storage::general_access).collect(), 1);
+    let launch = long(schedule, problem, policy, arguments, reading);
+    schedule.push(launch.for_any_rank(general::RANK))
 }
 
 /// Whether outer dimension `nearest` is a few columns that fill their rows, as x, y and z do in a list of points.
@@ -55,7 +68,8 @@ fn add_rows<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, rows: Rows<'
     let arguments = RowsArguments { groups, length, first, step, column_stride, ..Default::default() };
     let reading =
         problem.reading(rows.outer, rows.tile.lines.accesses(pack * width, loading), workload.long_row_blocks(width));
-    add_long(schedule, problem, RowsPolicy { width, pack, packs, ..Default::default() }, arguments, reading)
+    let launch = long(schedule, problem, RowsPolicy { width, pack, packs, ..Default::default() }, arguments, reading);
+    schedule.push(launch)
 }
 
 fn add_short<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, rows: Rows<'a>) -> Result<()> {
@@ -103,18 +117,19 @@ pub fn add_join<'a>(
     let policy = RowsPolicy { packs: problem.workload.partial_packs(1), reads_nodes: true, ..Default::default() };
     let reading = problem.reading(problem.space.outer_from(0), accesses, problem.workload.long_row_blocks(1));
     let arguments = RowsArguments { groups: problem.space.groups, length: count, nodes, ..Default::default() };
-    add_long(schedule, problem, policy, arguments, Reading { items: 0, ..reading })
+    let launch = long(schedule, problem, policy, arguments, Reading { items: 0, ..reading });
+    schedule.push(launch)
 }
 
 /// Shares each group among warps and blocks, and fills in the rest of `policy` and `arguments`.
 #[inline]
-fn add_long<'a>(
+fn long<'a>(
     schedule: &mut Schedule<'a>,
     problem: &Problem<'_>,
     mut policy: RowsPolicy,
     mut arguments: RowsArguments,
     reading: Reading<'a>,
-) -> Result<()> {
+) -> Launch<'a> {
     let (workload, tuning, RowsArguments { groups, length, .. }) = (problem.workload, &problem.tuning.rows, arguments);
     let (tile_items, nodes_bytes) = (32 * policy.pack * policy.packs, workload.node_bytes * policy.width);
     let tiles = groups.saturating_mul(length.div_ceil(tile_items));
@@ -127,7 +142,8 @@ fn add_long<'a>(
     let (team, parts) = (warps.next_power_of_two().min(WARPS), warps.div_ceil(WARPS));
     let blocks = groups.div_ceil(WARPS / team).saturating_mul(parts);
 
-    (policy.partial_packs, policy.compute_bound) = (workload.partial_packs(policy.width), workload.is_compute_bound());
+    policy.partial_packs = workload.partial_packs(policy.width);
+    policy.compute_bound |= workload.is_compute_bound();
     let gather = parts.div_ceil(WARPS).next_power_of_two().max(32 * policy.partial_packs);
     [arguments.span_log2, arguments.team_log2, arguments.gather_log2] =
         [span, team, gather].map(|n| n.ilog2() as usize);
@@ -136,5 +152,5 @@ fn add_long<'a>(
         (arguments.partials, arguments.tickets) =
             (schedule.scratch(blocks.saturating_mul(nodes_bytes)), schedule.tickets(groups));
     }
-    schedule.push(Launch::new(policy, arguments, blocks, THREADS).reading(reading))
+    Launch::new(policy, arguments, blocks, THREADS).reading(reading)
 }
