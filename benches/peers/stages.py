@@ -16,9 +16,10 @@ TYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
 
 
 def activations(dtype: torch.dtype, first: int, *shape: int) -> Tensor:
-    low_bits = (1 << 32) - 1
-    mixed = (torch.arange(torch.Size(shape).numel(), device=DEVICE) + first) * 0x2C1B3C6D & low_bits
-    return ((((mixed ^ (mixed >> 15)) * 0x297A2D39 & low_bits) >> 16).float() / 4096 - 8).to(dtype).view(shape)
+    """In 32 bits, which wrap as the benchmark's do, since many processes hold such inputs at once."""
+    mixed = torch.arange(first, first + torch.Size(shape).numel(), dtype=torch.int32, device=DEVICE).mul_(0x2C1B3C6D)
+    mixed.bitwise_xor_((mixed >> 15).bitwise_and_(0x1FFFF)).mul_(0x297A2D39)
+    return (mixed >> 16).bitwise_and_(0xFFFF).float().div_(4096).sub_(8).to(dtype).view(shape)
 
 
 def layer_inputs(dtype: torch.dtype, rows: int, width: int) -> tuple[Tensor, ...]:

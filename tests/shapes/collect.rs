@@ -57,3 +57,21 @@ fn an_item_may_have_4_kib_and_no_more() -> Outcome {
     assert!(matches!(refusal, Err(Error::TooLarge { size: 4097, limit: 4096, .. })));
     Ok(())
 }
+
+#[test]
+fn a_filled_buffer_has_its_item_whatever_its_period() -> Outcome {
+    fn check<T: Value + PartialEq + std::fmt::Debug>(item: T) -> Outcome {
+        for len in [0, 1, 3, 70_001] {
+            assert_same(&Device::auto()?.filled(len, item)?.to_vec()?, &vec![item; len], len);
+        }
+        Ok(())
+    }
+    check(7u8)?;
+    check(0x0102u16)?;
+    check(1.1f32)?;
+    check([9u8; 3])?;
+    check([1u8, 2, 3])?;
+    check([1u8, 2, 3, 4, 1])?;
+    check([0x0102_0304u32; 3])?;
+    check(1u64 << 32)
+}

@@ -3,6 +3,7 @@
 use crate::common::*;
 use crate::operands::Span;
 use crate::probe::*;
+use gpured::ops::{Mean, Variance};
 use gpured::{Error, SizedSource, prelude::*};
 
 /// The view's items in its own order.
@@ -101,6 +102,17 @@ fn several_groups_are_read_across_together() -> Outcome {
         let want: Vec<_> = groups.iter().map(|group| probed(group)).collect();
         assert_same(&Probe.reduce(items.axes(reduced))?.to_vec()?, &want, stored);
     }
+    Ok(())
+}
+
+#[test]
+fn wide_nodes_are_read_across_too() -> Outcome {
+    let host: Vec<f32> = words(600_000).into_iter().map(|word| word as f32).collect();
+    let (x, (shape, strides)) = (Device::auto()?.upload(&host)?, permuted(&[3, 3100, 8, 8], &[0, 2, 3, 1]));
+    let (op, groups) = ((Mean, Variance::population()), x.strided(0, &shape, &strides).axes([2, 3]));
+    assert!(op.cuda_sources(&groups)?[0].contains("_transposed("));
+    let dense = view(&host).strided(0, &shape, &strides).collect()?;
+    assert_eq!(op.reduce(&groups)?.to_vec()?, op.reduce(dense.chunks(8 * 3100))?.to_vec()?);
     Ok(())
 }
 

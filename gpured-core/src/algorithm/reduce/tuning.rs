@@ -351,8 +351,9 @@ const HOPPER: Tuning = Tuning {
         least_items: 1 << 19,
         least_length: 1024,
         piece_bytes: 64,
-        scratch_one_in: 16,
-        passes: 4..=16,
+        // These two admit `(Mean, Variance)` of f32.
+        scratch_one_in: 6,
+        passes: 2..=16,
         depth: 16,
         // A load then spans as many rows as a run has: 453 against 507 us.
         staggered_depth: 8,
