@@ -16,7 +16,9 @@ CASES = {
     "ragged/below(200) raw offsets": "Sums of segments below 200",
     "ragged/all(4096) raw offsets": "Sums of segments of 4,096",
     "jobs/TPC-H query 6": "TPC-H query 6",
-    "jobs/rms norm bf16": "RMS norm in bf16",
+    "scans/sum f32 1024 MiB": "Running sum of 1 GiB of f32",
+    "stages/softmax bf16 32768x4096": "Softmax of rows of 4,096 bf16",
+    "selection/top 50 of 2048x131072 random": "Top 50 of rows of 131,072",
 }
 WIDTH, LEFT, FULL_BAR = 760, 240, 400
 TOP, ROW, BAR = 40, 36, 13

@@ -101,3 +101,8 @@ pub fn assert_same<T: PartialEq + std::fmt::Debug>(got: &[T], want: &[T], case: 
         panic!("result {at} of {} in {case:?} is {:?}, not {:?}", want.len(), got[at], want[at]);
     }
 }
+
+/// Whether the CPU repeats each call of the GPU.
+pub fn is_checked() -> bool {
+    std::env::var_os("GPURED_CHECK").is_some()
+}

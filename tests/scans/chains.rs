@@ -15,7 +15,7 @@ fn maps_zips_and_filters_around_a_scan_take_one_launch() -> Outcome {
         x.enumerate().zip(scan).zip(&x).map(lambda!(|(((at, p), prefix), q)| (knot(prefix, p ^ after), at + q as u64)));
     let (mut knots, mut sums) = (device.filled(host.len(), 0u32)?, device.filled(host.len(), 0u64)?);
     // `GPURED_CHECK` runs the scan once more by itself.
-    let launches = 1 + u64::from(std::env::var_os("GPURED_CHECK").is_some());
+    let launches = 1 + u64::from(is_checked());
     in_launches(&device, launches, || chain.collect_into((&mut knots, &mut sums)))?;
     assert_eq!((chain.explain_collect()?.launches(), chain.explain_collect()?.passes()), (1, 1));
 

@@ -99,10 +99,7 @@ fn scans_on_many_streams_finish_beside_a_kernel_that_fills_the_gpu() -> Outcome 
             (0..3).try_for_each(|round| x.scan(Probe).collect()?.to_vec().map(|got| assert_same(&got, &want, round)))
         };
         let scans: Vec<_> = (0..threads).map(|_| scope.spawn(scan)).collect();
-        while std::env::var_os("GPURED_CHECK").is_none()
-            && device.is_gpu()
-            && !scans.iter().all(|scan| scan.is_finished())
-        {
+        while !is_checked() && device.is_gpu() && !scans.iter().all(|scan| scan.is_finished()) {
             Probe.reduce_into(filling.map(lambda!(|i| i as u32)), &mut total).and(device.synchronize())?;
         }
         scans.into_iter().try_for_each(|scan| scan.join().expect("it passes"))

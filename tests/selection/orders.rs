@@ -48,7 +48,7 @@ fn a_large_k_takes_several_rounds_and_may_pass_the_length() -> Outcome {
 #[test]
 fn places_and_counts_pass_32_bits() -> Outcome {
     let device = Device::auto()?;
-    let len = if device.is_gpu() && !is_emulated() { (1 << 32) + 1001 } else { 20_001 };
+    let len = if device.is_gpu() && !is_emulated() && !is_checked() { (1 << 32) + 1001 } else { 20_001 };
     let best = device.range(len).map(lambda!(|i| (i + 2 >= len) as u8)).top_k(3)?;
     assert_eq!(best.places.to_vec()?, [len - 2, len - 1, 0]);
     assert_eq!(device.range(len).median()?, (len / 2) as f64);

@@ -1,6 +1,7 @@
 //! The public forms of `with`.
 
 use crate::common::*;
+use crate::probe::{is_checked, is_emulated};
 use gpured::math::exp;
 use gpured::ops::{Count, Max, Mean, Sum};
 use gpured::prelude::*;
@@ -22,7 +23,8 @@ fn softmax_is_one_launch_with_the_bits_of_its_steps() -> Outcome {
         let launches = device.counters().launches;
         let powers = x.shape([h, w]).axis(1).with(Max).map(lambda!(|(v, top)| exp(v - top)));
         let shares = powers.with(Sum).map(lambda!(|(power, total)| power / total)).collect()?;
-        assert!(device.counters().launches - launches <= 1);
+        // `GPURED_CHECK` also takes the stages one by one.
+        assert!(device.counters().launches - launches <= 1 || is_checked());
         assert_eq!(bits(&shares.to_vec()?), bits(&host.chunks(w).flat_map(softmax_of).collect::<Vec<_>>()));
     }
     Ok(())
@@ -82,7 +84,7 @@ fn masked_logits_and_large_offsets_keep_their_answers() -> Outcome {
 #[test]
 fn rows_lie_past_32_bits() -> Outcome {
     let device = Device::auto()?;
-    let is_real = device.is_gpu() && !crate::probe::is_emulated() && std::env::var_os("GPURED_CHECK").is_none();
+    let is_real = device.is_gpu() && !is_emulated() && !is_checked();
     let rows = if is_real { (1 << 20) + 3 } else { 3 };
     let tops = device.range(rows * 4096).chunks(4096).with(Max).map(lambda!(|(i, top)| 2 * top - i));
     assert_eq!(Max.reduce(tops)?.to_vec()?.last(), Some(&(rows * 4096 + 4094)));

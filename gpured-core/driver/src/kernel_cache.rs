@@ -10,7 +10,9 @@ use crate::stream::Queue;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 /// A few kernels by context and key. Compiling one holds up only the calls that need it.
-pub struct KernelCache<K, C = Context>(Mutex<Vec<(Weak<C>, K, Arc<Entry>)>>);
+pub struct KernelCache<K, C = Context>(Mutex<Entries<K, C>>);
+
+type Entries<K, C> = Vec<(Weak<C>, K, Arc<Entry>)>;
 
 #[derive(Default)]
 struct Entry {

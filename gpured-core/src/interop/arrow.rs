@@ -144,6 +144,8 @@ impl<T: Value> Input for &ArrowColumn<'_, T> {
         let (bit, item) = unsafe { (cursor.place(operand + 1, 1) as usize, view::<T>(&[]).item(cursor, operand)) };
         let byte = match &self.memory {
             Memory::Arrow(_, validity) => validity.get(bit / 8).copied(),
+            // A column without nulls has no map for `GPURED_CHECK` to copy.
+            Memory::Gpu(_, validity) if validity.is_empty() => None,
             Memory::Gpu(_, validity) => validity.table().get(bit / 8),
         };
         item.filter(|_| byte.is_none_or(|byte| byte >> (bit % 8) & 1 == 1))
