@@ -6,7 +6,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Type, parse_quote};
 
 use crate::errors::Errors;
-use crate::tokens::last_name;
+use crate::tokens::{last_name, private};
 
 pub const HEAP_TYPES: [&str; 10] =
     ["Vec", "Box", "String", "Rc", "Arc", "VecDeque", "HashMap", "HashSet", "BTreeMap", "BTreeSet"];
@@ -24,7 +24,8 @@ pub fn is_unique_reference(ty: &Type) -> bool {
     matches!(bare_type(ty), Type::Reference(reference) if reference.mutability.is_some())
 }
 
-/// Reports what is plainly no device type; rustc reports the rest. With `may_borrow` the whole may be a `&mut`.
+/// Reports what is plainly no device type; rustc reports the rest. With `may_borrow` the whole may be a `&mut`
+/// or a slice.
 pub fn check_type(ty: &Type, may_borrow: bool, errors: &mut Errors) {
     struct Check<'a>(&'a mut Errors);
 
@@ -35,12 +36,11 @@ pub fn check_type(ty: &Type, may_borrow: bool, errors: &mut Errors) {
             let name = if let Type::Path(path) = ty { last_name(&path.path) } else { String::new() };
             let (what, instead) = match ty {
                 _ if name == "String" || name == "str" => ("a string", "use numbers or an array of bytes"),
-                _ if name == "char" => ("a `char`", "use `u8` or `u32`"),
                 _ if HEAP_TYPES.contains(&name.as_str()) => ("a type that allocates", "use an array, or a `Table`"),
                 Type::Reference(reference) if reference.mutability.is_some() => {
                     ("a `&mut` that is returned or stored", "work on a copy and assign it back")
                 }
-                Type::Slice(_) => ("a slice", "use an array with a const generic length, or a `Table`"),
+                Type::Slice(_) => ("a slice that is returned or stored", "use an array, or its start and its end"),
                 Type::Ptr(_) => ("a raw pointer", "use a reference"),
                 Type::FnPtr(_) => ("a function pointer", "call a `#[device]` function by its name"),
                 Type::TraitObject(_) | Type::ImplTrait(_) => ("`dyn` or `impl` in a type", "use a type parameter"),
@@ -52,7 +52,10 @@ pub fn check_type(ty: &Type, may_borrow: bool, errors: &mut Errors) {
     }
 
     match bare_type(ty) {
-        Type::Reference(reference) if may_borrow => Check(errors).visit_type(&reference.elem),
+        Type::Reference(reference) if may_borrow => match bare_type(&reference.elem) {
+            Type::Slice(slice) => Check(errors).visit_type(&slice.elem),
+            target => Check(errors).visit_type(target),
+        },
         _ => Check(errors).visit_type(ty),
     }
 }
@@ -79,8 +82,13 @@ pub fn plain_type(ty: &Type, this: Option<&Type>) -> Type {
     impl VisitMut for Peel {
         fn visit_type_mut(&mut self, ty: &mut Type) {
             visit_mut::visit_type_mut(self, ty);
-            if let Type::Reference(reference) = ty {
-                *ty = (*reference.elem).clone();
+            match ty {
+                Type::Reference(reference) => *ty = (*reference.elem).clone(),
+                Type::Slice(syn::TypeSlice { elem, .. }) => {
+                    let private = private();
+                    *ty = parse_quote!(#private::Slice<#elem>);
+                }
+                _ => {}
             }
         }
 

@@ -38,6 +38,7 @@ pub fn expand(item: TokenStream, derived: &[Path]) -> TokenStream {
     let derived = [derived, &listed(&input, "derive")].concat();
     let (comparisons, derives_clone) = (comparisons(&input, &types, &derived), is_std_derive("Clone", &derived));
     let (module, derives_clone) = (compilation::module(), derives_clone.unwrap_or(quote!(false)));
+    let any_sample = quote!(fn sample() -> ::core::option::Option<Self> { #private::zeroed_variant(0) });
     let samples = is_enum.then(|| {
         quote! {
             fn sample_of_variant(__index: ::core::primitive::usize) -> ::core::option::Option<Self> {
@@ -56,7 +57,7 @@ pub fn expand(item: TokenStream, derived: &[Path]) -> TokenStream {
                 type Passed = ();
                 const TYPE: &'static #private::Type = &#description.declared(#module, &[#(#visibilities),*], #derives_clone);
 
-                #samples
+                #any_sample #samples
             }
 
             #[automatically_derived]

@@ -6,9 +6,12 @@ mod flow;
 mod integers;
 #[forbid(unsafe_code)]
 mod items;
+mod iterators;
 mod names;
 mod resolution;
 mod samples;
 mod sites;
+mod slices;
 mod snapshots;
+mod std_types;
 mod values;

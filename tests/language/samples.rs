@@ -98,3 +98,18 @@ macro_rules! functions {
 }
 
 pub(crate) use {functions, operations};
+
+/// Each operation with seeded arrays of few different items, and two numbers up to 9.
+pub fn array_cases(operations: usize) -> Vec<(usize, [u32; 8], usize, usize)> {
+    let case = |(at, bits): (usize, u128)| {
+        let items = std::array::from_fn(|place| (bits >> (8 * place)) as u32 % 7);
+        (at % operations, items, (bits >> 64) as usize % 10, (bits >> 96) as usize % 10)
+    };
+    random(400 * operations).skip(1).step_by(2).enumerate().map(case).collect()
+}
+
+/// Tells apart the items that it is given, and their order.
+#[device]
+pub fn mix(digest: u64, item: u64) -> u64 {
+    (digest ^ item).wrapping_mul(0x100_0000_01b3).wrapping_add(7)
+}

@@ -31,7 +31,7 @@ fn new_shapes() -> Outcome {
     assert_eq!(loaded(&device), 2 * gpu, "a first call waits for its own kernel");
 
     // Each of these has a kernel of its own.
-    let views: [(usize, &[usize], &[isize], &[usize]); 6] = [
+    let views: [(_, &[_], &[_], &[_]); 6] = [
         (0, &[300, 100], &[100, 1], &[0]),
         (1, &[9000, 3], &[3, 1], &[1]),
         (29_999, &[7, 11, 13], &[-1, -700, -9], &[0, 2]),

@@ -12,16 +12,6 @@ fn heap_parameter(a: Vec<u32>) -> u32 {
 }
 
 #[device]
-fn slice(a: &[u32]) -> u32 {
-    a[0]
-}
-
-#[device]
-fn slicing(a: [u32; 4]) -> usize {
-    a[1..].len()
-}
-
-#[device]
 fn string() -> usize {
     "text".len()
 }
@@ -88,11 +78,6 @@ fn guarded_alternatives(a: (u32, u32)) -> u32 {
 #[device]
 fn open_range(a: u32) {
     for _ in a.. {}
-}
-
-#[device]
-fn fallible_conversion(a: u32) -> usize {
-    a.try_into().unwrap()
 }
 
 #[derive(Clone, Copy, Value)]

@@ -83,6 +83,7 @@ fn show_scalar(scalar: Scalar, bytes: &[u8]) -> String {
     match scalar.class {
         Class::Bool => (bytes[0] != 0).to_string(),
         Class::Signed => scalar.sign_extend(scalar.read(bytes)).to_string(),
+        _ if scalar.is_char() => format!("{:?}", char::from_u32(scalar.read(bytes) as u32).unwrap_or_default()),
         Class::Unsigned => scalar.read(bytes).to_string(),
         Class::Float if scalar.bits == 64 => format!("{:?}", float(scalar, bytes)),
         Class::Float => format!("{:?}", float(scalar, bytes) as f32),

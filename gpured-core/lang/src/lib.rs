@@ -38,7 +38,7 @@ mod writer;
 
 pub use agreement::{Leeway, have_same_bits};
 pub use binder::Binder;
-pub use builtins::{Extremum, Gpu, Implements, Inherent, Method, standard, structural, traits};
+pub use builtins::{Extremum, Gpu, Implements, Inherent, Method, attempt, standard, structural, traits};
 pub use cx::{Callable, Cx, PanicSite};
 pub use derives::{Derive, StdDerive, Uncopied, Upheld, Verdict};
 pub use forms::{Borrowing, Form};
@@ -52,5 +52,5 @@ pub use spelling::open_option;
 pub use step::{Closure, FunctionBody, Part, Passing, Pattern, Step};
 pub use table::{Table, TableMemory, gpu_table, host_table, with_host_copies};
 pub use types::{Field, Integer, Type, Variant};
-pub use value::{Argument, DeviceType, Value, zeroed_variant};
+pub use value::{Argument, DeviceType, Slice, Value, zeroed_variant};
 pub use writer::{Emit, Flow, Function, Local, Use, Writer};

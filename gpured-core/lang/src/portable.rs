@@ -1,6 +1,6 @@
 //! The form in which values are stored: the same for every compiler and release.
 
-use super::types::{Class, Kind, Type, Variant};
+use super::types::{Kind, Type, Variant};
 
 pub(super) fn pack(ty: &Type, device_bytes: &[u8], out: &mut Vec<u8>) {
     let variant = ty.variant_in(device_bytes);
@@ -18,7 +18,7 @@ pub(super) fn pack(ty: &Type, device_bytes: &[u8], out: &mut Vec<u8>) {
 pub(super) fn unpack(ty: &Type, packed: &mut &[u8], device_bytes: &mut [u8]) -> Option<()> {
     match ty.kind {
         Kind::Scalar(scalar) => {
-            let bytes = packed.split_off(..ty.size).filter(|bytes| scalar.class != Class::Bool || bytes[0] <= 1)?;
+            let bytes = packed.split_off(..ty.size).filter(|bytes| scalar.admits(scalar.read(bytes)))?;
             device_bytes[..ty.size].copy_from_slice(bytes);
         }
         Kind::Enum(_, variants) => {
@@ -40,6 +40,7 @@ pub(super) fn signature(ty: &Type) -> String {
             format!("{name}{{{}}}", variants.iter().map(variant_signature).collect::<Vec<_>>().join(","))
         }
         Kind::Table(item) => format!("Table<{}>", signature(item)),
+        Kind::Slice(item) => format!("[{}]", signature(item)),
         Kind::Iterator(item) => format!("Iterator<{}>", signature(item)),
     }
 }

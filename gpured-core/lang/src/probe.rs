@@ -143,8 +143,8 @@ for_each_tuple!(slots);
 )]
 pub trait Reference {}
 
-impl<T> Reference for &T {}
-impl<T> Reference for &mut T {}
+impl<T: ?Sized> Reference for &T {}
+impl<T: ?Sized> Reference for &mut T {}
 
 /// What only rustc knows about a step.
 pub struct Inferred {

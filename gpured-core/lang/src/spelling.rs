@@ -111,6 +111,7 @@ impl Types {
             Kind::Scalar(scalar) => return scalar_name(*scalar).into(),
             Kind::Array(item, len) => format!("rs::Array<{}, {len}>", self.name(item)),
             Kind::Table(item) => format!("rs::Table<{}>", self.name(item)),
+            Kind::Slice(item) => format!("rs::Slice<{}>", self.name(item)),
             // Never compiled: the writer refuses to store an iterator.
             Kind::Iterator(_) => "void".into(),
             Kind::Record(record) => self.define(ty, if record.name.is_empty() { "tuple" } else { record.name }),
@@ -176,6 +177,7 @@ pub(super) fn scalar_name(scalar: Scalar) -> &'static str {
     match scalar.name {
         "usize" => "u64",
         "isize" => "i64",
+        "char" => "u32",
         name => name,
     }
 }

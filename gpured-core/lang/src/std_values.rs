@@ -1,6 +1,8 @@
 //! [`Value`] for the types of `std` and `half`.
 
-use std::{cmp::Ordering, marker::PhantomData, mem::offset_of};
+use std::cmp::{Ordering, Reverse};
+use std::num::{Saturating, Wrapping};
+use std::{marker::PhantomData, mem::offset_of};
 
 use half::{bf16, f16};
 
@@ -12,7 +14,8 @@ const _: () = assert!(usize::BITS == 64 && cfg!(target_endian = "little"), "gpur
 /// Implements `DeviceType`, `Argument` and `Value` for a type whose type parameters are its contents.
 macro_rules! value {
     (
-        [$($part:ident)* $(; $len:ident)?] $ty:ty, $plain:ty = $description:expr $(, variants = $sample:expr)?;
+        [$($part:ident)* $(; $len:ident)?] $ty:ty, $plain:ty = $description:expr, any = $any:expr
+        $(, variants = $sample:expr)?;
         $($methods:tt)*
     ) => {
         // SAFETY: each use below describes its own type, and the generated C++ asserts the layout.
@@ -21,6 +24,10 @@ macro_rules! value {
             type Passed = ();
             const INNER_REFERENCES: u64 = crate::forms::hash(&[$(crate::forms::all_references::<$part>()),*]);
             const TYPE: &'static Type = &$description;
+
+            fn sample() -> Option<Self> {
+                $any
+            }
 
             $(fn sample_of_variant(index: usize) -> Option<Self> {
                 $sample(index)
@@ -45,7 +52,7 @@ macro_rules! value {
 macro_rules! numbers {
     ($($class:ident: $($ty:ident)*;)*) => {$($(
         value! {
-            [] $ty, Self = Type::scalar(stringify!($ty), Class::$class, size_of::<$ty>());
+            [] $ty, Self = Type::scalar(stringify!($ty), Class::$class, size_of::<$ty>()), any = zeroed_variant(0);
 
             #[inline]
             fn encode_for_device(&self, device_bytes: &mut [u8]) {
@@ -68,7 +75,7 @@ numbers! {
 }
 
 value! {
-    [] bool, Self = Type::scalar("bool", Class::Bool, 1);
+    [] bool, Self = Type::scalar("bool", Class::Bool, 1), any = Some(false);
 
     #[inline]
     fn encode_for_device(&self, device_bytes: &mut [u8]) {
@@ -83,7 +90,23 @@ value! {
 }
 
 value! {
-    [T; N] [T; N], [T::Plain; N] = Type::array(T::TYPE, N);
+    [] char, Self = Type::scalar("char", Class::Unsigned, 4), any = Some('a');
+
+    #[inline]
+    fn encode_for_device(&self, device_bytes: &mut [u8]) {
+        u32::from(*self).encode_for_device(device_bytes);
+    }
+
+    #[inline]
+    unsafe fn decode_from_device(device_bytes: *const u8) -> Self {
+        // SAFETY: the caller gives four bytes.
+        Self::from_u32(unsafe { u32::decode_from_device(device_bytes) }).unwrap_or_default()
+    }
+}
+
+value! {
+    [T; N] [T; N], [T::Plain; N] = Type::array(T::TYPE, N),
+        any = (0..N).map_while(|_| T::sample()).collect::<Vec<_>>().try_into().ok();
 
     #[inline]
     fn encode_for_device(&self, device_bytes: &mut [u8]) {
@@ -105,7 +128,7 @@ value! {
             Variant { name: "None", discriminant: 0, fields: &[] },
             Variant { name: "Some", discriminant: 1, fields: &[Field { name: "0", ty: T::TYPE, host_offset: 0 }] },
         ]
-    }), variants = |index| (index == 0).then_some(None);
+    }), any = Some(None), variants = |index| (index == 0).then_some(None);
 
     #[inline]
     fn encode_for_device(&self, device_bytes: &mut [u8]) {
@@ -123,11 +146,85 @@ value! {
 }
 
 value! {
+    [T E] Result<T, E>, Result<T::Plain, E::Plain> = Type::enumeration("Result", const {
+        &[
+            Variant { name: "Ok", discriminant: 0, fields: &[Field { name: "0", ty: T::TYPE, host_offset: 0 }] },
+            Variant { name: "Err", discriminant: 1, fields: &[Field { name: "0", ty: E::TYPE, host_offset: 0 }] },
+        ]
+    }), any = T::sample().map(Ok), variants = |index| if index == 0 { T::sample().map(Ok) } else { E::sample().map(Err) };
+
+    #[inline]
+    fn encode_for_device(&self, device_bytes: &mut [u8]) {
+        device_bytes[0] = self.is_err().into();
+        match self {
+            Ok(value) => value.encode_for_device(&mut device_bytes[const { Self::TYPE.offset(0, 0) }..]),
+            Err(error) => error.encode_for_device(&mut device_bytes[const { Self::TYPE.offset(1, 0) }..]),
+        }
+    }
+
+    #[inline]
+    unsafe fn decode_from_device(device_bytes: *const u8) -> Self {
+        // SAFETY: the caller gives a variant index, and that variant's field at its offset.
+        unsafe {
+            match *device_bytes {
+                0 => Ok(T::decode_from_device(device_bytes.add(const { Self::TYPE.offset(0, 0) }))),
+                _ => Err(E::decode_from_device(device_bytes.add(const { Self::TYPE.offset(1, 0) }))),
+            }
+        }
+    }
+}
+
+macro_rules! wrappers {
+    ($($wrapper:ident)*) => {$(
+        value! {
+            [T] $wrapper<T>, $wrapper<T::Plain> = Type::record::<Self::Plain>(stringify!($wrapper), const {
+                &[Field { name: "0", ty: T::TYPE, host_offset: 0 }]
+            }), any = T::sample().map($wrapper);
+
+            #[inline]
+            fn encode_for_device(&self, device_bytes: &mut [u8]) {
+                self.0.encode_for_device(device_bytes);
+            }
+
+            #[inline]
+            unsafe fn decode_from_device(device_bytes: *const u8) -> Self {
+                // SAFETY: the caller gives the one field.
+                Self(unsafe { T::decode_from_device(device_bytes) })
+            }
+        }
+    )*};
+}
+
+wrappers!(Wrapping Saturating Reverse);
+
+/// The errors of conversions, which the device knows only to have happened. So none is a [`Value`].
+macro_rules! errors {
+    ($($name:literal $error:ty = $sample:expr;)*) => {$(
+        // SAFETY: it is never read from the host's memory, nor written to it.
+        unsafe impl DeviceType for $error {
+            type Plain = Self;
+            type Passed = ();
+            const TYPE: &'static Type = &Type::record::<()>($name, &[]);
+
+            fn sample() -> Option<Self> {
+                $sample
+            }
+        }
+    )*};
+}
+
+errors! {
+    "TryFromIntError" std::num::TryFromIntError = u8::try_from(-1).err();
+    "TryFromSliceError" std::array::TryFromSliceError = <[u8; 1]>::try_from(&[][..]).err();
+    "Infallible" std::convert::Infallible = None;
+}
+
+value! {
     [] Ordering, Self = Type::enumeration("Ordering", &[
         Variant { name: "Less", discriminant: -1, fields: &[] },
         Variant { name: "Equal", discriminant: 0, fields: &[] },
         Variant { name: "Greater", discriminant: 1, fields: &[] },
-    ]), variants = zeroed_variant;
+    ]), any = Some(Ordering::Less), variants = zeroed_variant;
 
     #[inline]
     fn encode_for_device(&self, device_bytes: &mut [u8]) {
@@ -142,7 +239,7 @@ value! {
 }
 
 value! {
-    [T] PhantomData<T>, PhantomData<T::Plain> = Type::record::<Self>("PhantomData", &[]);
+    [T] PhantomData<T>, PhantomData<T::Plain> = Type::record::<Self>("PhantomData", &[]), any = Some(PhantomData);
 
     fn encode_for_device(&self, _: &mut [u8]) {}
 
@@ -152,7 +249,7 @@ value! {
 }
 
 value! {
-    [] (), Self = Type::record::<Self>("", &[]);
+    [] (), Self = Type::record::<Self>("", &[]), any = Some(());
 
     fn encode_for_device(&self, _: &mut [u8]) {}
 
@@ -164,7 +261,7 @@ macro_rules! tuple {
         value! {
             [$($part)*] ($($part,)*), ($($part::Plain,)*) = Type::record::<Self::Plain>("", const {
                 &[$(Field { name: stringify!($at), ty: $part::TYPE, host_offset: offset_of!(Self::Plain, $at) }),*]
-            });
+            }), any = (|| Some(($($part::sample()?,)*)))();
 
             #[inline]
             fn encode_for_device(&self, device_bytes: &mut [u8]) {

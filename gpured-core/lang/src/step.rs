@@ -52,6 +52,8 @@ pub enum Step {
     Part { to: Reg, of: Reg, variant: &'static str, part: Part },
     /// `of[index]`.
     Index { to: Reg, of: Reg, index: Reg, line: u32 },
+    /// `of[start..end]`, or `of[start..=end]`.
+    Slice { to: Reg, ty: InferredIndex, of: Reg, start: Option<Reg>, end: Option<Reg>, inclusive: bool, line: u32 },
     /// A tuple, an array, a struct or a variant; fields that are not listed come from `base`.
     Build { to: Reg, ty: InferredIndex, variant: &'static str, fields: &'static [(Part, Reg)], base: Option<Reg> },
     /// `[item; N]`.
@@ -118,6 +120,8 @@ pub enum Pattern {
     /// A number in decimal, or a `bool`.
     Literal(&'static str),
     Constant(InferredIndex),
+    /// A number of items.
+    Length(usize),
 }
 
 /// A closure's steps, the registers of its parameters and that of its result.

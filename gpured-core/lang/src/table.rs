@@ -58,12 +58,13 @@ impl<'a, T: Value> Table<'a, T> {
     #[inline]
     #[track_caller]
     pub fn get(&self, index: usize) -> Option<T> {
-        self.items().get(index).copied()
+        self.as_slice().get(index).copied()
     }
 
+    /// The items, for ranges, iterators, searches and functions that take a slice.
     #[inline]
     #[track_caller]
-    fn items(&self) -> &'a [T] {
+    pub fn as_slice(&self) -> &'a [T] {
         if let Some(items) = self.host_items {
             return items;
         }
@@ -102,7 +103,7 @@ impl<T: Value> Index<usize> for Table<'_, T> {
     #[inline]
     #[track_caller]
     fn index(&self, index: usize) -> &T {
-        &self.items()[index]
+        &self.as_slice()[index]
     }
 }
 

@@ -31,6 +31,8 @@ pub(super) enum Kind {
     /// A one-byte variant index, then the fields of all variants side by side: a union would not stay in registers.
     Enum(&'static str, &'static [Variant]),
     Table(&'static Type),
+    /// Some items of an array or a table. Only a parameter stores one.
+    Slice(&'static Type),
     /// An iterator over these items. It exists only while C++ is written.
     Iterator(&'static Type),
 }
@@ -118,7 +120,7 @@ impl Type {
     pub(super) fn with_own_clone(&self) -> Option<&Self> {
         match self.kind {
             _ if self.declared.as_ref().is_some_and(|declared| !declared.derives_clone) => Some(self),
-            Kind::Array(item, _) | Kind::Iterator(item) => item.with_own_clone(),
+            Kind::Array(item, _) | Kind::Slice(item) | Kind::Iterator(item) => item.with_own_clone(),
             _ => self.variants().iter().flat_map(|it| it.fields).find_map(|field| field.ty.with_own_clone()),
         }
     }
@@ -134,6 +136,10 @@ impl Type {
 
     pub(super) const fn table(item: &'static Type) -> Self {
         Self::new(16, 8, false, Kind::Table(item))
+    }
+
+    pub(super) const fn slice(item: &'static Type) -> Self {
+        Self::new(16, 8, false, Kind::Slice(item))
     }
 
     pub(super) const fn iterator(item: &'static Type) -> Self {
@@ -180,7 +186,7 @@ impl Type {
     /// The size of an integer or `bool`, or of each in an array of those.
     pub(super) const fn integer_bytes(&self) -> Option<usize> {
         match self.kind {
-            Kind::Scalar(Scalar { class: Class::Float, .. }) => None,
+            Kind::Scalar(scalar) if matches!(scalar.class, Class::Float) || scalar.is_char() => None,
             Kind::Scalar(_) => Some(self.size),
             Kind::Array(item, 1..) => item.integer_bytes(),
             _ => None,
@@ -253,6 +259,16 @@ impl Field {
 }
 
 impl Scalar {
+    /// On the device it is an unsigned integer.
+    pub const fn is_char(self) -> bool {
+        matches!(self.name.as_bytes(), b"char")
+    }
+
+    /// Whether Rust has a value with these `bits`.
+    pub fn admits(self, bits: u128) -> bool {
+        if self.is_char() { char::from_u32(bits as u32).is_some() } else { self.class != Class::Bool || bits <= 1 }
+    }
+
     pub fn is_half(self) -> bool {
         self.class == Class::Float && self.bits == 16
     }

@@ -1,12 +1,14 @@
 //! The traits of types that exist on the device.
 
-use super::forms::Passed;
+use std::marker::PhantomData;
+
+use super::forms::{Passed, all_references, hash};
 use super::{Binder, Type, portable};
 
 /// A plain value that can live on a device: an item, an accumulator, a result or a captured variable.
 ///
-/// Integers, `bool`, `f32`, `f64`, `half`'s `f16` and `bf16`, and `Ordering` are values, as are tuples (of up to 12),
-/// arrays and `Option`s of values. For your own structs and enums write `#[derive(Clone, Copy, Value)]`; they need no
+/// Integers, `bool`, `char`, `f32`, `f64`, `half`'s `f16` and `bf16`, and `Ordering` are values. So are tuples (of up to 12),
+/// arrays, `Option`s, `Result`s, `Wrapping`s, `Saturating`s and `Reverse`s of values. For your own structs and enums write `#[derive(Clone, Copy, Value)]`; they need no
 /// `#[repr(C)]`.
 ///
 /// # Safety
@@ -43,12 +45,12 @@ pub unsafe trait Value: Copy + Send + Sync + 'static + Argument + DeviceType<Pla
         portable::pack(Self::TYPE, &encoded(self), out);
     }
 
-    /// Takes one value off the front of `bytes`; `None` if they are cut short or hold a bad `bool` or variant.
+    /// Takes one value off the front of `bytes`; `None` if they are cut short or hold a bad `bool`, `char` or variant.
     #[doc(hidden)]
     fn unpack_portable(bytes: &mut &[u8]) -> Option<Self> {
         let mut device_bytes = vec![0; Self::DEVICE_SIZE];
         portable::unpack(Self::TYPE, bytes, &mut device_bytes)?;
-        // SAFETY: `unpack` wrote every field, and checked each `bool` and variant index.
+        // SAFETY: `unpack` wrote every field, and checked each `bool`, `char` and variant index.
         Some(unsafe { Self::decode_from_device(device_bytes.as_ptr()) })
     }
 
@@ -94,6 +96,14 @@ pub unsafe trait DeviceType {
     /// Its device representation.
     const TYPE: &'static Type;
 
+    /// Some value, if one can be made.
+    fn sample() -> Option<Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
     /// For an enum, some value of the variant with this index, if one can be made.
     fn sample_of_variant(_index: usize) -> Option<Self>
     where
@@ -120,6 +130,10 @@ unsafe impl<T: DeviceType> DeviceType for &T {
     type Passed = &'static T::Passed;
     const INNER_REFERENCES: u64 = T::INNER_REFERENCES;
     const TYPE: &'static Type = T::TYPE;
+
+    fn sample() -> Option<Self> {
+        Some(Box::leak(Box::new(T::sample()?)))
+    }
 }
 
 // SAFETY: `Plain` and `TYPE` are the target's.
@@ -128,6 +142,31 @@ unsafe impl<T: DeviceType> DeviceType for &mut T {
     type Passed = &'static mut T::Passed;
     const INNER_REFERENCES: u64 = T::INNER_REFERENCES;
     const TYPE: &'static Type = T::TYPE;
+
+    fn sample() -> Option<Self> {
+        Some(Box::leak(Box::new(T::sample()?)))
+    }
+}
+
+/// The [`DeviceType::Plain`] of a reference to `[T]`.
+pub struct Slice<T>(PhantomData<T>);
+
+macro_rules! slices {
+    ($($slice:ty, $passed:ty;)*) => {$(
+        // SAFETY: a slice is never read from the host's memory, nor written to it.
+        unsafe impl<T: DeviceType> DeviceType for $slice {
+            type Plain = Slice<T::Plain>;
+            type Passed = $passed;
+            const INNER_REFERENCES: u64 = hash(&[all_references::<T>()]);
+            const TYPE: &'static Type = &Type::slice(T::TYPE);
+        }
+    )*};
+}
+
+slices! {
+    &[T], &'static ();
+    &mut [T], &'static mut ();
+    Slice<T>, ();
 }
 
 #[diagnostic::do_not_recommend]

@@ -2,17 +2,18 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Expr, Lit, spanned::Spanned};
+use syn::{Expr, spanned::Spanned};
 
+use super::arguments::Arguments;
 use super::resolution::{MethodCall, Qualifier, Resolved};
-use super::{Body, Done, Id, OwnName, Seen, UNIT, seen_by, slot_name};
+use super::{Body, Done, OwnName, Seen, UNIT, seen_by, slot_name};
 use crate::bounds;
-use crate::tokens::{bare, generated, hidden, is_capitalized, name_id, plain, private_at, without_arguments};
+use crate::tokens::{bare, generated, is_capitalized, name_id, plain, private_at, without_arguments};
 use crate::types::HEAP_TYPES;
 
-const PRIMITIVES: [&str; 17] = [
-    "bool", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f16", "bf16",
-    "f32", "f64",
+const PRIMITIVES: [&str; 18] = [
+    "bool", "char", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f16",
+    "bf16", "f32", "f64",
 ];
 
 pub(super) fn is_primitive(name: &str) -> bool {
@@ -24,33 +25,16 @@ fn standard(name: &Ident) -> Option<TokenStream> {
     let (function, arguments) = match plain(name).as_str() {
         "min" | "max" => (quote!(::core::cmp::#name), quote!(())),
         "swap" | "replace" => (quote!(::core::mem::#name), quote!(())),
+        "take" => (quote!(::core::mem::#name), quote!(())),
+        "min_by" | "max_by" => (quote!(::core::cmp::#name), quote!((), fn(&(), &()) -> ::core::cmp::Ordering)),
+        "min_by_key" | "max_by_key" => (quote!(::core::cmp::#name), quote!((), fn(&()), ())),
+        "once" => (quote!(::core::iter::#name), quote!(())),
+        "successors" => (quote!(::core::iter::#name), quote!((), fn(&()) -> ::core::option::Option<()>)),
         "from_fn" => (quote!(::core::array::#name), quote!((), 0, fn(::core::primitive::usize))),
         _ => return None,
     };
     Some(quote!((#function, #function::<#arguments>)))
 }
-
-/// Built-in methods whose last argument is a function, and how many parameters that has.
-const HIGHER_ORDER: [(&[&str], usize); 3] = [
-    (&["unwrap_or_else", "or_else"], 0),
-    (
-        &[
-            "map",
-            "map_or",
-            "map_or_else",
-            "and_then",
-            "filter",
-            "is_some_and",
-            "is_none_or",
-            "all",
-            "any",
-            "for_each",
-            "from_fn",
-        ],
-        1,
-    ),
-    (&["fold"], 2),
-];
 
 /// Whether an associated function without parameters names a constant, which the host then computes.
 pub fn is_constant_function(name: &str) -> bool {
@@ -77,54 +61,12 @@ fn lookup(name: &Ident, via: &TokenStream, owner: &TokenStream, operands: &[Toke
     quote_spanned!(at=> method::<#id, _, _, _, _>(#via, #owner, (#(#operands,)*), #out))
 }
 
-/// Translated arguments.
-#[derive(Default)]
-struct Arguments {
-    registers: Vec<Id>,
-    slots: Vec<TokenStream>,
-    probes: Vec<TokenStream>,
-}
-
 impl Body<'_> {
-    fn arguments<'e>(&mut self, name: &Ident, exprs: impl ExactSizeIterator<Item = &'e Expr>) -> Arguments {
-        let (mut arguments, count) = (Arguments::default(), exprs.len());
-        for (position, expr) in exprs.enumerate() {
-            let arity =
-                HIGHER_ORDER.iter().find(|(names, _)| position + 1 == count && names.iter().any(|it| name == it));
-            let mut done = match (bare(expr), arity) {
-                (Expr::Path(path), Some(&(_, arity))) if self.names_function(path) => self.path_as_closure(path, arity),
-                (Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }), _) if name == "expect" => Done {
-                    register: self.compute("Message", quote!(text: #text)),
-                    probe: quote!(#text),
-                    seen: Seen::Opaque,
-                },
-                _ => self.value(expr),
-            };
-            arguments.slots.push(self.see(&mut done, name.span()));
-            arguments.registers.push(done.register);
-            arguments.probes.push(done.probe);
-        }
-        arguments
-    }
-
-    /// Whether a path in the place of a function is no variable and no constant.
-    fn names_function(&self, path: &syn::ExprPath) -> bool {
-        self.variable(path).is_none() && crate::tokens::last_name(&path.path).contains(char::is_lowercase)
-    }
-
-    fn path_as_closure(&mut self, path: &syn::ExprPath, arity: usize) -> Done {
-        let parameters: Vec<_> = (0..arity).map(|position| hidden(&format!("__argument{position}"))).collect();
-        self.desugared(quote!(|#(#parameters),*| #path(#(#parameters),*)))
-    }
-
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Done {
         let (name, turbofish) = (&call.method, &call.turbofish);
         let on_self = matches!(bare(&call.receiver), Expr::Path(path) if path.path.is_ident("self"));
         if on_self && matches!(&self.own_name, OwnName::Method(own) if own == name) {
             return self.refuse(name, "recursion", "use a loop");
-        }
-        if name == "try_into" {
-            return self.refuse(name, "a conversion that gives a `Result`", "convert with `as`");
         }
         let mut receiver = self.place(&call.receiver);
         let owner = self.see(&mut receiver, name.span());
@@ -141,7 +83,11 @@ impl Body<'_> {
         let callee = self.infer(at, quote!(#method #by_path));
         let register = self.call_step(callee, &plain(name), &arguments.registers, receiver.register, at);
         let (object, probes) = (&receiver.probe, &arguments.probes);
-        seen_by(result, register, &quote!((#object, #proof).0.#name #turbofish(#(#probes),*)), at)
+        let object = match receiver.seen {
+            Seen::Unsized(_) => quote!((*(&#object, #proof).0)),
+            _ => quote!((#object, #proof).0),
+        };
+        seen_by(result, register, &quote!(#object.#name #turbofish(#(#probes),*)), at)
     }
 
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Done {

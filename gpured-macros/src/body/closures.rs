@@ -1,6 +1,6 @@
 //! Closures inside a body. The writer repeats their steps wherever they are called.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::Expr;
 
@@ -9,7 +9,8 @@ use super::{Body, Done, Seen, Variable};
 use crate::tokens::{mentions, private, same_hygiene};
 
 impl Body<'_> {
-    pub(super) fn closure(&mut self, closure: &syn::ExprClosure) -> Done {
+    /// The type of its result goes to the slot `returns`, if there is one.
+    pub(super) fn closure(&mut self, closure: &syn::ExprClosure, returns: Option<&Ident>) -> Done {
         if let Some(keyword) = closure.asyncness {
             return self.refuse(keyword, "`async` code", "use a plain closure");
         }
@@ -24,6 +25,7 @@ impl Body<'_> {
             let outer_exit = body.exit.replace(Target::block(None, label, result));
             let probe = body.labelled(label, |body| body.assign_value(result, &closure.body));
             body.exit = outer_exit;
+            let probe = returns.map_or(probe.clone(), |slot| quote!(#slot.see(#probe)));
             (patterns, result, quote!(#unpackings #probe))
         });
         self.targets = outer_targets;

@@ -274,11 +274,12 @@ impl Body<'_> {
     }
 
     pub(super) fn question_mark(&mut self, attempt: &syn::ExprTry) -> Done {
-        let (expr, value, at) = (&attempt.expr, hidden("__present"), generated(attempt.question_token.span));
+        let (expr, value, at) = (&attempt.expr, hidden("__held"), generated(attempt.question_token.span));
+        let private = private_at(at);
         self.desugared(quote_spanned! {at=>
-            match (#expr) {
-                ::core::option::Option::Some(#value) => #value,
-                ::core::option::Option::None => return ::core::option::Option::None,
+            match #private::attempt::outcome(#expr) {
+                ::core::result::Result::Ok(#value) => #value,
+                ::core::result::Result::Err(#value) => return #private::attempt::failure(#value),
             }
         })
     }

@@ -10,7 +10,10 @@ use crate::tokens::{bare, last_name, plain, private};
 /// Whether the expression is made of literals alone. It is then hoisted whole, as its parts get their types from it.
 fn is_literal(expr: &Expr) -> bool {
     match bare(expr) {
-        Expr::Lit(literal) => matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_)),
+        Expr::Lit(literal) => matches!(
+            literal.lit,
+            Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_) | Lit::ByteStr(_) | Lit::Char(_)
+        ),
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_literal(&unary.expr),
         Expr::Array(array) => array.elems.iter().all(is_literal),
         _ => false,
@@ -67,7 +70,7 @@ impl Body<'_> {
             Expr::Cast(cast) => self.cast(cast),
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
-            Expr::Closure(closure) => self.closure(closure),
+            Expr::Closure(closure) => self.closure(closure, None),
             Expr::Macro(invocation) => self.invocation(&invocation.mac),
             Expr::Tuple(tuple) if tuple.elems.is_empty() => Done::new(UNIT, quote!(())),
             Expr::Tuple(tuple) => {
@@ -93,9 +96,6 @@ impl Body<'_> {
             Expr::Continue(jump) => self.next_round(jump),
             Expr::Return(jump) => self.early_return(jump),
             Expr::Try(attempt) => self.question_mark(attempt),
-            Expr::Lit(literal) if matches!(literal.lit, Lit::Char(_)) => {
-                self.refuse(expr, "a `char`", "use a byte, such as `b'a'`")
-            }
             Expr::Lit(_) => self.refuse(expr, "a string", "use numbers or an array of bytes"),
             Expr::Unsafe(block) => self.refuse(block.unsafe_token, "`unsafe` code", "use safe operations"),
             Expr::RawAddr(_) => self.refuse(expr, "a raw pointer", "use a reference"),

@@ -4,6 +4,7 @@
 //! constants and callees. The *type probe* is a copy of the body that is type-checked but never run: its expressions
 //! pass through slots and its constants are variables, so that rustc's inference supplies the inferred values.
 
+mod arguments;
 mod calls;
 mod closures;
 mod control;
@@ -52,6 +53,8 @@ struct Done {
 enum Seen {
     Not,
     By(Id),
+    /// A place of a slice's type, which that slot has seen through a reference.
+    Unsized(Id),
     /// A closure or a message, whose type is of no concern to the device.
     Opaque,
 }
@@ -310,7 +313,7 @@ impl<'a> Body<'a> {
                 let private = private();
                 return quote!(#private::Slot::<()>::NEW);
             }
-            Seen::By(slot) => slot,
+            Seen::By(slot) | Seen::Unsized(slot) => slot,
             Seen::Not => {
                 let slot = self.slot();
                 *done = seen_by(slot, done.register, &done.probe, at);

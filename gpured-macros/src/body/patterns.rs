@@ -46,6 +46,7 @@ fn digits(expr: &Expr) -> Option<String> {
             Lit::Float(number) => Some(number.base10_digits().into()),
             Lit::Bool(flag) => Some(flag.value.to_string()),
             Lit::Byte(byte) => Some(byte.value().to_string()),
+            Lit::Char(letter) => Some(u32::from(letter.value()).to_string()),
             _ => None,
         },
         _ => None,
@@ -158,8 +159,12 @@ impl Body<'_> {
                     matched.tests.extend(end.as_ref().map(|end| self.compare(of, relation, end)));
                 }
             }
-            Pat::Tuple(syn::PatTuple { elems, .. }) | Pat::Slice(syn::PatSlice { elems, .. }) => {
-                self.list(elems, "", of, refutable, matched)
+            Pat::Tuple(tuple) => self.list(&mut tuple.elems, "", of, refutable, matched),
+            Pat::Slice(syn::PatSlice { elems, .. }) => {
+                let items = Id(elems.iter().filter(|part| !matches!(part, Pat::Rest(_))).count());
+                let relation = if items.0 == elems.len() { "==" } else { ">=" };
+                matched.tests.push(self.test(of, relation, quote!(Length(#items))));
+                self.list(elems, "", of, refutable, matched);
             }
             Pat::TupleStruct(tuple) => {
                 let variant = last_name(&tuple.path);

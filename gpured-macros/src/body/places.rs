@@ -1,12 +1,12 @@
 //! Variables, fields and items: reading, borrowing and assigning them.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Expr, UnOp, spanned::Spanned};
+use syn::{Expr, RangeLimits, UnOp, spanned::Spanned};
 
 use super::expr::part;
 use super::patterns::positions;
-use super::{Body, Done, Id, Seen, UNIT, line, probe_name, start};
+use super::{Body, Done, Id, Seen, UNIT, line, probe_name, slot_name, start};
 use crate::tokens::{bare, generated, hidden, is_capitalized, last_name, private, private_at, same_hygiene};
 
 pub(super) fn capture_name(register: Id) -> Ident {
@@ -86,15 +86,29 @@ impl Body<'_> {
     }
 
     fn index(&mut self, index: &syn::ExprIndex) -> Done {
-        if matches!(bare(&index.index), Expr::Range(_)) {
-            return self.refuse(&index.index, "slicing", "loop over the indices, or use `iter().skip(..).take(..)`");
-        }
         let (mut base, at) = (self.place(&index.expr), index.bracket_token.span.join());
         let (slot, private) = (self.see(&mut base, at), private_at(generated(at)));
         self.infer(at, quote_spanned!(generated(at)=> supports::<#private::traits::Sequence, _>(#slot)));
         let (Done { register: of, probe: base, .. }, line) = (base, line(start(&index.expr)));
+        if let Expr::Range(range) = bare(&index.index) {
+            return self.slice((of, &base), range, line, at);
+        }
         let Done { register, probe, .. } = self.value(&index.index);
         Done::new(self.compute("Index", quote!(of: #of, index: #register, line: #line)), quote!(#base[#probe]))
+    }
+
+    /// `base` has the register and the probe of what is sliced.
+    fn slice(&mut self, (of, base): (Id, &TokenStream), range: &syn::ExprRange, line: TokenStream, at: Span) -> Done {
+        let [(start, from), (end, to)] =
+            [&range.start, &range.end].map(|end| match end.as_deref().map(|end| self.value(end)) {
+                Some(Done { register, probe, .. }) => (quote!(::core::option::Option::Some(#register)), probe),
+                None => (quote!(::core::option::Option::None), quote!()),
+            });
+        let (slot, limits, inclusive) = (self.slot(), &range.limits, matches!(range.limits, RangeLimits::Closed(_)));
+        let (ty, name) = (self.type_hole(slot, at), slot_name(slot, at));
+        let fields = quote!(ty: #ty, of: #of, start: #start, end: #end, inclusive: #inclusive, line: #line);
+        let probe = quote_spanned!(generated(at)=> (*#name.see(&#base[#from #limits #to])));
+        Done { register: self.compute("Slice", fields), probe, seen: Seen::Unsized(slot) }
     }
 
     pub(super) fn read(&mut self, place: Done) -> Done {

@@ -12,6 +12,10 @@ use crate::tokens::{
 };
 use crate::types::bare_type;
 
+/// The built-in methods of slices that take `&mut self`.
+const CHANGING_SLICES: &str = "iter_mut swap fill split_at_mut chunks_mut chunks_exact_mut copy_from_slice reverse rotate_left \
+    rotate_right sort sort_by sort_by_key sort_unstable sort_unstable_by sort_unstable_by_key";
+
 /// What a path says about the function that it names.
 pub(super) enum Qualifier<'a> {
     /// `Type::name`
@@ -144,6 +148,8 @@ impl Repeat<'_> {
         let (private, name, parameters) = (private_at(self.at()), self.name, self.parameters());
         let rivals = quote_spanned!(self.at()=> #private::resolution::rivals);
         let earlier = (0..3).map(syn::Index::from).map(|position| self.on(&quote!(#route.earlier.#position)));
+        let of_slice = CHANGING_SLICES.split(' ').any(|known| self.name == known);
+        let earlier = earlier.chain(of_slice.then(|| self.on(&quote!(#route.receiver.shared_slice()))));
         let inherent = checks_inherent.then(|| self.on(&quote!(#route.inherent)));
         (
             quote!(fn #name(self, #(#parameters),*) -> #rivals::Excused { #rivals::Excused }),
@@ -160,7 +166,10 @@ impl Body<'_> {
     pub(super) fn resolve_method(&mut self, call: &MethodCall) -> Resolved {
         let MethodCall { name, receiver: written, arguments, result } = *call;
         let (text, at) = (plain(name), generated(name.span()));
-        let (private, id, tag, route) = (private_at(at), name_id(&text), tag_name(name), Ident::new("__route", at));
+        // No table could hold these of both `Ord` and `Iterator`, since a type may have both.
+        let of_items = arguments.is_empty() && (text == "min" || text == "max");
+        let id = name_id(&if of_items { format!("{text}_item") } else { text.clone() });
+        let (private, tag, route) = (private_at(at), tag_name(name), Ident::new("__route", at));
         let rivals = quote_spanned!(at=> #private::resolution::rivals);
         // rustc revisits each open slot at every call, so the probe has one for the whole route.
         let (whole, parts) = (self.new_slot(at), [(); 5].map(|()| slot_name(self.id(), at).into_token_stream()));
@@ -182,6 +191,12 @@ impl Body<'_> {
             let suspect = quote!(#route.standard.suspect());
             let call = before.on(&suspect);
             apart = quote_spanned!(at=> #rivals::converted(#call, #suspect););
+            (quote!(), quote_spanned!(at=> #rivals::vacant(#route.earlier.0.make())))
+        } else if text == "try_into" && arguments.is_empty() {
+            // So has this, but its trait is not in the prelude of every edition.
+            let rival = rival(quote!(fn #name(&self) -> ! where Self: #rivals::InScope { #private::never() }));
+            let call = after.on(&standard);
+            self.repeats.push(with_remedy(name, quote!(#rival #result.see(#call);)));
             (quote!(), quote_spanned!(at=> #rivals::vacant(#route.earlier.0.make())))
         } else {
             let first = after.with_turbofish(&by_constant, quote_spanned!(at=> ::<true>));

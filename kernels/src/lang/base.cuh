@@ -72,6 +72,10 @@ template <class T> struct alignas(alignof(T) > 8 ? alignof(T) : 8) Image {
 
 template <class T> struct Table { const T* items; u64 len; };
 
+// Rust has checked that nothing writes through a shared one.
+template <class T> struct Slice { T* items; u64 len; };
+template <class T> RS_FN Slice<T> slice(const T* items, u64 len) { return {const_cast<T*>(items), len}; }
+
 template <class To, class From> RS_FN To from_bits(From from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;

@@ -1,6 +1,8 @@
 //! Equality and order.
 
-use std::{cmp::Ordering, marker::PhantomData};
+use std::cmp::{Ordering, Reverse};
+use std::marker::PhantomData;
+use std::num::{Saturating, Wrapping};
 
 use super::{Gpu, Implements, Method, option, traits};
 use crate::types::{Class, Kind};
@@ -64,7 +66,7 @@ pub(super) fn ordering(writer: &mut Writer<'_>, left: &Local, right: &Local) -> 
     writer.evaluate(Ordering::TYPE, "order", &format!("{ty}{{u8({less} ? 0 : {greater} ? 2 : 1)}}"), 2)
 }
 
-fn holds(writer: &mut Writer<'_>, order: &Local, relation: &str) -> Flow {
+pub(super) fn holds(writer: &mut Writer<'_>, order: &Local, relation: &str) -> Flow {
     let tag = writer.tag(order)?;
     writer.relate(&tag, relation, &Local::number(u8::TYPE, EQUAL as i128))
 }
@@ -204,5 +206,21 @@ for_each_tuple!(tuple);
 by_parts!([]());
 by_parts!([] Ordering);
 by_parts!([T] Option<T>);
+by_parts!([T E] Result<T, E>);
+by_parts!([T] Wrapping<T>);
+by_parts!([T] Saturating<T>);
+by_parts!(PartialEq [T] Reverse<T>);
 by_parts!([; T] PhantomData<T>);
 by_parts!([T; const N: usize] [T; N]);
+
+implements!(PartialOrd for [T: Implements<traits::PartialOrd>] Reverse<T> = |writer, call| reversed(writer, call, T::emit));
+implements!(Ord for [T: Implements<traits::Ord>] Reverse<T> = |writer, call| reversed(writer, call, T::emit));
+
+/// Compares two `Reverse`s by the comparison of what they hold.
+fn reversed(writer: &mut Writer<'_>, call: &Use, inner: Emit) -> Flow {
+    if !is_comparison(call.name) {
+        return provided(writer, call, &|_, call| call.unknown());
+    }
+    let [left, right] = [0, 1].map(|side| writer.part(&call.operands[side].target(), 0, 0));
+    inner(writer, &call.derive(call.name, &[&right?, &left?], call.result))
+}

@@ -15,7 +15,7 @@ value! {
             Field { name: "re", ty: T::TYPE, host_offset: offset_of!(Self, re) },
             Field { name: "im", ty: T::TYPE, host_offset: offset_of!(Self, im) },
         ]
-    });
+    }), any = (|| Some(Self { re: T::sample()?, im: T::sample()? }))();
 
     #[inline]
     fn encode_for_device(&self, device_bytes: &mut [u8]) {

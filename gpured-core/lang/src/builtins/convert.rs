@@ -1,10 +1,14 @@
 //! Conversions between scalars.
 
+use std::{array::TryFromSliceError, convert::Infallible, num::TryFromIntError};
+
+use super::array::read_item;
+use super::counts::number;
 use super::scalar::{apply, words};
 use super::{Gpu, Implements, Method, option, traits};
 use crate::types::{Class, Kind};
-use crate::writer::{Bounds, refuse};
-use crate::{DeviceType, Flow, Local, Type, Use, Writer};
+use crate::writer::{Access, Bounds, refuse};
+use crate::{DeviceType, Flow, Local, Slice, Type, Use, Writer};
 
 methods! {
     Number: as_ to_f32 to_f64 to_i8 to_i16 to_i32 to_i64 to_isize to_u8 to_u16 to_u32 to_u64 to_usize
@@ -18,6 +22,36 @@ method!(from [T: Implements<traits::Number>, S: Implements<traits::Number>] trai
 method! {
     from [T: Implements<traits::Number>, S: Implements<traits::Number>] traits::NumCast, Option<T>, (S,) => Option<T> =
         T::emit
+}
+
+/// A type that has `TryFrom<Source>` on the device, with that `Error`.
+pub trait Fallible<Source, Error> {}
+
+impl<T: Implements<traits::Integer>, S: Implements<traits::Integer>> Fallible<S, TryFromIntError> for T {}
+impl<T: Implements<traits::Integer>, S: Implements<traits::Integer>> Fallible<S, Infallible> for T {}
+impl<T, const N: usize> Fallible<Slice<T>, TryFromSliceError> for [T; N] {}
+
+method!(try_from [T: Fallible<S, E>, S, E] traits::TryFrom, T, (S,) => Result<T, E> = try_convert);
+method!(try_into [T: Fallible<S, E>, S, E] traits::TryFrom, S, (S,) => Result<T, E> = try_convert);
+
+fn try_convert(writer: &mut Writer<'_>, call: &Use) -> Flow {
+    let (from, [to, error]) = (&call.operands[0], [0, 1].map(|variant| call.result.variants()[variant].fields[0].ty));
+    let fits = match to.kind {
+        // The array would be a copy, where Rust has a `&mut` to the items themselves.
+        Kind::Array(..) if call.receiver.access == Access::Borrowed && call.inner_references != 0 => {
+            return call.unknown();
+        }
+        Kind::Array(_, len) => writer.len(from).and_then(|given| writer.relate(&given, "==", &number(len)))?,
+        _ => fits(writer, from, to)?,
+    };
+    writer.choose(&fits, |writer, fits| {
+        let held = match to.kind {
+            _ if !fits => writer.build(error, 0, Vec::new()),
+            Kind::Array(..) => writer.array(to, |writer, index| read_item(writer, from, &index)),
+            _ => cast(writer, from, to),
+        }?;
+        writer.build(call.result, (!fits).into(), vec![held])
+    })
 }
 
 /// Writes the call if it is a conversion.
@@ -82,9 +116,13 @@ fn discriminant(writer: &mut Writer<'_>, from: &Local, to: &'static Type) -> Flo
 /// The conversions of num-traits, which give `None` for what an integer type cannot hold.
 fn checked_cast(writer: &mut Writer<'_>, call: &Use) -> Flow {
     let (from, to) = (&call.operands[0], option::payload_type(call.result));
+    fits(writer, from, to).and_then(|fits| option::some_if(writer, call, &fits, |writer| cast(writer, from, to)))
+}
+
+fn fits(writer: &mut Writer<'_>, from: &Local, to: &'static Type) -> Flow {
     let is_float = to.as_scalar().is_some_and(|scalar| scalar.class == Class::Float);
-    let fits = if is_float || from.bounds().is_some_and(|bounds| bounds.fits(to)) {
-        Local::flag(true)
+    if is_float || from.bounds().is_some_and(|bounds| bounds.fits(to)) {
+        Ok(Local::flag(true))
     } else {
         // `half` reaches the 128-bit types by way of the 64-bit ones.
         let limit = match to.as_scalar().filter(|_| from.ty.as_scalar().is_some_and(|from| from.is_half())) {
@@ -93,7 +131,6 @@ fn checked_cast(writer: &mut Writer<'_>, call: &Use) -> Flow {
             _ => to,
         };
         let text = format!("rs::fits<{}>({})", writer.type_name(limit), writer.spell(from)?);
-        writer.evaluate(bool::TYPE, "fits", &text, 4)?
-    };
-    option::some_if(writer, call, &fits, |writer| cast(writer, from, to))
+        writer.evaluate(bool::TYPE, "fits", &text, 4)
+    }
 }

@@ -11,7 +11,7 @@ macro_rules! vector {
         value! {
             [] $vector, Self = Type::record::<Self>(stringify!($vector), &[
                 $(Field { name: stringify!($name), ty: <$part>::TYPE, host_offset: $at * size_of::<$part>() }),*
-            ]);
+            ]), any = Some(Self::ZERO);
 
             #[inline]
             fn encode_for_device(&self, device_bytes: &mut [u8]) {

@@ -1,7 +1,7 @@
 //! Integer operations.
 
 use super::scalar::{apply, expand, guard, words};
-use super::{Gpu, Implements, Method, compare, option, scalar, traits};
+use super::{Gpu, Implements, Method, cast, compare, compute, option, scalar, traits};
 use crate::types::{Class, Scalar};
 use crate::writer::Bounds;
 use crate::{DeviceType, Flow, Local, Use, Writer};
@@ -24,7 +24,7 @@ methods! {
 }
 methods! {
     Unsigned: cast_signed is_power_of_two next_power_of_two checked_next_power_of_two div_ceil next_multiple_of
-    is_multiple_of wrapping_add_signed
+    is_multiple_of wrapping_add_signed carrying_add borrowing_sub carrying_mul carrying_mul_add
 }
 
 /// An operation that can overflow. C++ has `rs::NAME`, which wraps, and `rs::NAME_overflows`.
@@ -81,6 +81,8 @@ pub(super) fn emit(writer: &mut Writer<'_>, call: &Use, scalar: Scalar) -> Flow 
     let (formula, cost) = match call.name {
         "clamp" => return compare::provided(writer, call, &scalar::emit),
         "div_ceil" | "next_multiple_of" => return round_up(writer, call),
+        "carrying_add" | "borrowing_sub" => return with_carry(writer, call),
+        "carrying_mul" | "carrying_mul_add" => return widening_product(writer, call, scalar),
         "signed_shl" | "unsigned_shl" => return emit(writer, &Use { name: "shl", ..call.clone() }, scalar),
         "signed_shr" | "unsigned_shr" => {
             if writer.rust.checked && !last.is_below(scalar.bits.into()) {
@@ -247,4 +249,33 @@ fn round_up(writer: &mut Writer<'_>, call: &Use) -> Flow {
     }
     let gap = apply(writer, &call.derive("gap", &[step, &rest], ty), "$1 == 0 ? $T(0) : $T($0 - $1)", 2)?;
     scalar::emit(writer, &call.derive("add", &[value, &gap], ty))
+}
+
+/// `carrying_add` and `borrowing_sub`.
+fn with_carry(writer: &mut Writer<'_>, call: &Use) -> Flow {
+    let name = if call.name == "carrying_add" { "overflowing_add" } else { "overflowing_sub" };
+    let (mut value, mut carries) = (call.operands[0].clone(), Vec::new());
+    for operand in &call.operands[1..] {
+        let operand = cast(writer, operand, value.ty)?;
+        let pair = scalar::emit(writer, &call.derive(name, &[&value, &operand], call.result))?;
+        value = writer.part(&pair, 0, 0)?;
+        carries.push(writer.part(&pair, 0, 1)?);
+    }
+    let carry = writer.join(true, &carries)?;
+    writer.build(call.result, 0, vec![value, carry])
+}
+
+/// The two halves of the product of the first two operands, plus the others.
+fn widening_product(writer: &mut Writer<'_>, call: &Use, scalar: Scalar) -> Flow {
+    let (ty, wide) = match scalar.bits {
+        128 => return call.unknown(),
+        bits => (call.operands[0].ty, if bits == 64 { u128::TYPE } else { u64::TYPE }),
+    };
+    let mut whole = cast(writer, &call.operands[0], wide)?;
+    for (operand, name) in call.operands[1..].iter().zip(["wrapping_mul", "wrapping_add", "wrapping_add"]) {
+        whole = compute(writer, name, &whole, operand)?;
+    }
+    let high = compute(writer, "wrapping_shr", &whole, &Local::number(u32::TYPE, scalar.bits.into()))?;
+    let halves = vec![cast(writer, &whole, ty)?, cast(writer, &high, ty)?];
+    writer.build(call.result, 0, halves)
 }

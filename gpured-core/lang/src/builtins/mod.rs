@@ -64,10 +64,12 @@ macro_rules! implements {
 }
 
 mod array;
+pub mod attempt;
 mod compare;
 #[cfg(feature = "num-complex-0_4")]
 mod complex;
 mod convert;
+mod counts;
 mod extremum;
 mod float;
 #[cfg(feature = "glam-0_34")]
@@ -75,12 +77,17 @@ mod glam;
 mod integer;
 mod iterator;
 mod option;
+mod result;
 mod scalar;
+mod sorting;
 pub mod standard;
+mod text;
+mod wrapping;
 
 pub use compare::structural;
 pub(super) use compare::{is_comparison, provided};
 pub(super) use convert::cast;
+pub(super) use counts::{compute, distance};
 pub use extremum::Extremum;
 pub(super) use iterator::{Iter, for_each};
 
@@ -100,7 +107,7 @@ pub mod traits {
     markers!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not PartialEq PartialOrd Ord From Clone Zero);
     markers!(AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
     markers!(Number Integer SignedInteger Unsigned Signed Float StdFloat Bool Extremum NumCast);
-    markers!(Option Ordering Array Sequence Range Iterable Iterator RandomAccess);
+    markers!(Ascii Char TryFrom Option Result Ordering Array Sequence Range Iterable Iterator);
 }
 
 /// The device version of a trait, or of a group of built-in methods.

@@ -1,16 +1,51 @@
 //! The methods of `Option`.
 
-use super::{Gpu, Implements, Method, traits};
-use crate::writer::Form;
-use crate::{Flow, Local, Type, Use, Writer};
+use super::{Gpu, Implements, Iter, Method, traits};
+use crate::value::encoded;
+use crate::writer::{Access, Form};
+use crate::{Flow, Local, Type, Use, Value, Writer};
 
 methods! {
     Option: is_some is_none is_some_and is_none_or unwrap expect unwrap_or unwrap_or_else map map_or map_or_else
-    and and_then or or_else xor filter zip copied cloned as_ref take replace
+    and and_then or or_else xor filter zip copied cloned as_ref take replace ok_or ok_or_else flatten iter into_iter
 }
 implements!(Option for [T] Option<T> = emit);
+implements!(Iterable for [T] Option<T> = emit);
+
+method!(unwrap_or_default [T: Value + Default, Args] traits::Option, Option<T>, Args => T = or_default::<T>);
 
 const SOME: usize = 1;
+
+/// The index of `Some` in an `Option`, or that of `Ok` in a `Result`.
+pub(super) fn holding_variant(ty: &Type) -> usize {
+    ty.variants()[0].fields.is_empty().into()
+}
+
+/// Whether an `Option` is `Some` or a `Result` is `Ok`, and what it holds then.
+pub(super) fn open(writer: &mut Writer<'_>, of: &Local) -> Flow<(Local, Local)> {
+    let variant = holding_variant(of.ty);
+    Ok((writer.is_variant(of, variant)?, writer.part(of, variant, 0)?))
+}
+
+/// A new place for the result of `call`, which holds `None`.
+pub(super) fn empty_place(writer: &mut Writer<'_>, call: &Use) -> Flow {
+    writer.build(call.result, 0, Vec::new()).and_then(|none| writer.mutable_copy(call.name, &none))
+}
+
+/// Assigns `Some(value)`.
+pub(super) fn put(writer: &mut Writer<'_>, place: &Local, value: Local) -> Flow<()> {
+    writer.build(place.ty, SOME, vec![value]).and_then(|some| writer.assign(place, &some))
+}
+
+/// The host computes it, as it does any constant.
+pub(super) fn default<T: Value + Default>(writer: &mut Writer<'_>) -> Flow {
+    writer.constant(T::TYPE, &encoded(&T::default()))
+}
+
+pub(super) fn or_default<T: Value + Default>(writer: &mut Writer<'_>, call: &Use) -> Flow {
+    let (is_present, value) = open(writer, &call.operands[0])?;
+    writer.choose(&is_present, |writer, is_present| if is_present { Ok(value.clone()) } else { default::<T>(writer) })
+}
 
 pub(super) fn payload_type(option: &Type) -> &'static Type {
     option.variants()[SOME].fields[0].ty
@@ -38,6 +73,8 @@ fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
     match call.name {
         "is_some" => Ok(is_some),
         "is_none" => writer.is_variant(&option, 0),
+        "into_iter" if call.receiver.access == Access::Borrowed => call.unknown(),
+        "iter" | "into_iter" => Iter::of_option(option).into_result(call),
         "copied" | "as_ref" => Ok(option),
         "cloned" => writer.expect_plain_clone(option.ty, call).map(|()| option),
         "unwrap" | "expect" => {
@@ -74,7 +111,13 @@ fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
             ("or" | "or_else", true) => Ok(option.clone()),
             ("and", true) | ("unwrap_or" | "map_or" | "or" | "xor", false) => Ok(first.clone()),
             ("unwrap_or_else" | "map_or_else" | "or_else", false) => writer.invoke(first, &[]),
-            ("and" | "and_then", false) => none(writer),
+            ("and" | "and_then" | "flatten", false) => none(writer),
+            ("flatten", true) => Ok(value.clone()),
+            ("ok_or" | "ok_or_else", true) => writer.build(call.result, 0, vec![value.clone()]),
+            ("ok_or", false) => writer.build(call.result, 1, vec![first.clone()]),
+            ("ok_or_else", false) => {
+                writer.invoke(first, &[]).and_then(|error| writer.build(call.result, 1, vec![error]))
+            }
             ("xor", true) => {
                 let alone = writer.is_variant(last, 0)?;
                 some_if(writer, call, &alone, |_| Ok(value.clone()))

@@ -7,7 +7,7 @@ use crate::forms::Borrowing;
 use crate::types::{Class, Scalar};
 use crate::{DeviceType, Flow, Local, Use, Writer};
 
-/// A number or a `bool`.
+/// A number, a `bool` or a `char`.
 pub trait Primitive {}
 
 /// A trait that scalars implement wherever Rust lets them, which the user's own function has already shown.
@@ -40,6 +40,7 @@ groups! {
     f32 f64: [Number Extremum Signed Float StdFloat];
     f16 bf16: [Number Extremum Signed Float];
     bool: [Extremum Ord Bool];
+    char: [Ord];
 }
 
 methods!(Zero(T,): is_zero);

@@ -3,8 +3,11 @@
 //! A call of a function named `min`, say, resolves to the type `min` here unless that function has `#[device]`.
 #![allow(non_camel_case_types, reason = "each type bears the name of its function")]
 
-use super::compare::Ordered;
-use crate::{DeviceFn, Flow, Local, Twin, Use, Writer};
+use std::slice;
+
+use super::compare::{self, Ordered};
+use super::{Implements, Iter, option, traits};
+use crate::{DeviceFn, DeviceType, Emit, Flow, Local, Twin, Use, Value, Writer};
 
 macro_rules! functions {
     ($($name:ident [$($generics:tt)*] $args:ty => $out:ty, $emit:expr;)*) => {$(
@@ -31,8 +34,35 @@ functions! {
     max [T: Ordered] (T, T) => T, |writer, call| T::choose(writer, &Use { name: "max", ..call.clone() });
     swap [T] (T, T) => (), |writer, call| exchange(writer, &call.operands[0].target(), &call.operands[1].target());
     replace [T] (T, T) => T, |writer, call| replace_in(writer, &call.operands[0].target(), &call.operands[1]);
+    take [T: Value + Default] (T,) => T,
+        |writer, call| option::default::<T>(writer).and_then(|it| replace_in(writer, &call.operands[0].target(), &it));
+    min_by [T, Closure] (T, T, Closure) => T, |writer, call| choose_by(writer, call, "<=", None);
+    max_by [T, Closure] (T, T, Closure) => T, |writer, call| choose_by(writer, call, ">", None);
+    min_by_key [T, K: Implements<traits::PartialOrd>] (T, T, K) => T, |writer, call| choose_by(writer, call, "<=", Some(K::emit));
+    max_by_key [T, K: Implements<traits::PartialOrd>] (T, T, K) => T, |writer, call| choose_by(writer, call, ">", Some(K::emit));
+    once [T, Out] (T,) => Out, |_, call| Iter::Once(call.operands[0].clone()).into_result(call);
+    successors [First, Closure, Out] (First, Closure) => Out,
+        |_, call| Iter::Successors(call.operands[0].clone(), call.operands[1].clone()).into_result(call);
     from_fn [T, const N: usize, Closure] (Closure,) => [T; N],
         |writer, call| writer.array(call.result, |writer, index| writer.invoke(&call.operands[0], &[index]));
+}
+
+/// The first operand if it stands in that `relation` to the second, and else the second. The third is a closure that
+/// orders them, or that gives keys with that `PartialOrd`.
+fn choose_by(writer: &mut Writer<'_>, call: &Use, relation: &str, of_keys: Option<Emit>) -> Flow {
+    let [first, second, closure] = &call.operands[..] else { return call.unknown() };
+    let is_first = match of_keys {
+        None => {
+            writer.invoke(closure, &call.operands[..2]).and_then(|order| compare::holds(writer, &order, relation))?
+        }
+        Some(emit) => {
+            let (later, earlier) =
+                (writer.invoke(closure, slice::from_ref(second))?, writer.invoke(closure, slice::from_ref(first))?);
+            let falls = emit(writer, &call.derive("lt", &[&later, &earlier], bool::TYPE))?;
+            writer.relate(&falls, "==", &Local::flag(relation == ">"))?
+        }
+    };
+    writer.choose(&is_first, |_, is_first| Ok(if is_first { first } else { second }.clone()))
 }
 
 fn replace_in(writer: &mut Writer<'_>, place: &Local, value: &Local) -> Flow {

@@ -20,7 +20,7 @@ pub trait Holds<const NAME: u64, Kind, Operand, Again> {}
 pub struct Own;
 /// A method of a standard trait.
 pub struct OfTrait;
-/// A method of a slice, for which `Self` is the array.
+/// A method of a slice, for which `Self` is the array, or a reference to the slice that the method does not take.
 pub struct OfSlice;
 /// A method of `FloatCore`, which `Float` outranks in the types that have both.
 pub struct LastResort;
@@ -47,6 +47,7 @@ sets! {
     UnsignedInteger: u8 u16 u32 u64 u128 usize;
     SignedInteger: i8 i16 i32 i64 i128 isize;
     Integer: u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize;
+    Ascii: u8 char;
     StdFloat: f32 f64;
     Half: f16 bf16;
     AnyFloat: f16 bf16 f32 f64;
@@ -71,7 +72,7 @@ holders! {
     [T: SignedInteger] T, T: unsigned_abs cast_unsigned wrapping_abs checked_abs overflowing_abs saturating_abs
         saturating_neg wrapping_add_unsigned wrapping_sub_unsigned;
     [T: UnsignedInteger] T, T: cast_signed is_power_of_two next_power_of_two checked_next_power_of_two div_ceil
-        next_multiple_of is_multiple_of wrapping_add_signed;
+        next_multiple_of is_multiple_of wrapping_add_signed carrying_add borrowing_sub carrying_mul carrying_mul_add;
     [T: StdFloat] T, T: recip sqrt mul_add floor ceil round trunc fract to_degrees to_radians abs_sub is_subnormal
         powi powf exp exp2 exp_m1 ln ln_1p log log2 log10 cbrt hypot sin cos tan sin_cos asin acos atan atan2
         sinh cosh tanh asinh acosh atanh round_ties_even next_up next_down;
@@ -84,15 +85,25 @@ holders! {
     [T: StdNumber] T, T: div_euclid rem_euclid midpoint;
     [T: AnyNumber] T, T: to_le_bytes to_ne_bytes to_be_bytes from_le_bytes from_ne_bytes from_be_bytes;
     [] bool, Excused: then then_some;
+    [T: Ascii] &T, Excused: is_ascii is_ascii_alphabetic is_ascii_alphanumeric is_ascii_control is_ascii_digit
+        is_ascii_graphic is_ascii_hexdigit is_ascii_lowercase is_ascii_punctuation is_ascii_uppercase is_ascii_whitespace
+        to_ascii_lowercase to_ascii_uppercase eq_ignore_ascii_case;
+    [] char, Excused: to_digit is_digit from_digit from_u32 len_utf8 len_utf16 is_whitespace is_control;
     [] Ordering, Excused: is_eq is_ne is_lt is_le is_gt is_ge reverse then then_with;
     [T] Option<T>, Excused: is_some_and is_none_or unwrap expect unwrap_or unwrap_or_else map map_or map_or_else
-        and and_then or or_else xor filter zip;
+        and and_then or or_else xor filter zip ok_or ok_or_else unwrap_or_default;
+    [T] Option<Option<T>>, Excused: flatten;
+    [T, E] Result<T, E>, Excused: is_ok_and is_err_and ok err unwrap expect unwrap_or unwrap_or_else unwrap_or_default
+        map map_err map_or map_or_else and and_then or or_else;
+    [T, E] &Result<T, E>, Excused: is_ok is_err;
     [T] Option<&T>, Excused: copied cloned;
     [T] Option<&mut T>, Excused: copied cloned;
-    [T] &Option<T>, Excused: is_some is_none as_ref;
+    [T] &Option<T>, Excused: is_some is_none as_ref iter;
     [T] &mut Option<T>, Excused: take replace;
     [T, const N: usize] [T; N], Excused: map;
-    [T] &Table<'_, T>, Excused: len is_empty get;
+    [T, const N: usize] &[T; N], Excused: as_slice;
+    [T, const N: usize] &mut [T; N], Excused: as_mut_slice;
+    [T] &Table<'_, T>, Excused: len is_empty get as_slice;
     [T] &Range<T>, Excused: contains;
     [T] &RangeInclusive<T>, Excused: contains;
 }
@@ -106,22 +117,39 @@ holders! {
     [T: num::Signed] &num_complex::Complex<T>, Excused: l1_norm;
 }
 
-holders! {
-    OfSlice:
-    [T, const N: usize] [T; N], Excused: len is_empty get contains iter iter_mut swap fill;
+/// The methods of slices that take `$this`. An array has them too, and so has the `$other` reference to a slice.
+macro_rules! of_slices {
+    ($this:ty, $other:ty: $($name:ident)*) => {
+        holders! { Own: [T] $this, Excused: $($name)*; }
+        holders! { OfSlice: [T] $other, Excused: $($name)*; [T, const N: usize] [T; N], Excused: $($name)*; }
+    };
+}
+
+of_slices! {
+    &[T], &mut [T]: len is_empty get first last contains starts_with ends_with iter split_at windows chunks chunks_exact
+    binary_search binary_search_by binary_search_by_key partition_point trim_ascii trim_ascii_start trim_ascii_end
+}
+
+// The macros list these too.
+of_slices! {
+    &mut [T], &[T]: iter_mut swap fill split_at_mut chunks_mut chunks_exact_mut copy_from_slice reverse rotate_left
+    rotate_right sort sort_by sort_by_key sort_unstable sort_unstable_by sort_unstable_by_key
 }
 
 // The traits of the prelude are always in scope, so no call falls through them.
 holders! {
     OfTrait:
-    [T] T, Excused: into;
+    [T] T, Excused: into try_into;
     [T: Clone] &T, Excused: clone;
     [T] &T, Excused: eq ne partial_cmp lt le gt ge;
     [T: Ord] &T, Excused: cmp;
     [T: Ord] T, Excused: min max clamp;
     [T: IntoIterator] T, Excused: into_iter;
-    [T: Iterator] T, Excused: rev step_by skip take enumerate zip map filter copied cloned fold for_each count sum product;
-    [T: Iterator] &mut T, Excused: all any;
+    [T: Iterator] T, Excused: rev step_by skip take enumerate zip map filter copied cloned fold for_each count sum product
+        chain flatten filter_map take_while skip_while map_while last reduce min_by max_by min_by_key max_by_key;
+    // These names stand for `min` and `max` without an argument.
+    [T: Iterator] T, Excused: min_item max_item;
+    [T: Iterator] &mut T, Excused: all any try_fold next nth position find find_map;
 }
 
 holders! {

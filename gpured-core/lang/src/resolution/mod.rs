@@ -261,6 +261,13 @@ impl<Group> OrBuiltIn<Direct<Group>> for Missing {}
 impl OrBuiltIn<Self> for InImpl {}
 impl<Via: InTrait> OrBuiltIn<Via> for Via {}
 
+impl<T, const N: usize> Slot<[T; N]> {
+    /// The last receiver that rustc tries before a slice's method that takes `&mut self`.
+    pub fn shared_slice<'a>(self) -> Slot<&'a [T]> {
+        Slot::NEW
+    }
+}
+
 impl<T> Slot<&T> {
     /// The slot of the target.
     pub fn peel(self) -> Slot<T> {

@@ -166,10 +166,15 @@ impl Slot<Missing> {
     }
 }
 
-/// What `suspect` and `untagged` find for other types.
+/// What `suspect`, `shared_slice` and `untagged` find for other types.
 pub trait Unsuspected: Sized {
     /// A receiver on which nothing is hidden.
     fn suspect(self) -> Slot<Excused> {
+        Slot::NEW
+    }
+
+    /// A receiver on which nothing is hidden.
+    fn shared_slice(self) -> Slot<Excused> {
         Slot::NEW
     }
 

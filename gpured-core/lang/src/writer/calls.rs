@@ -3,6 +3,7 @@
 use std::any::TypeId;
 
 use super::{Access, Flow, Form, Local, Stop, Writer, refuse};
+use crate::types::Kind;
 use crate::{Callable, Cx, Define, FunctionBody, Inferred, Passing, Type, builtins};
 
 /// Larger parameters are passed by reference.
@@ -126,6 +127,7 @@ impl<'a> Writer<'a> {
         let body: String = lines.map(|(depth, text)| format!("{}{text}\n", "  ".repeat(*depth))).collect();
         let largest = if writer.function.gathers { LARGEST_UNGATHERED } else { LARGEST_BY_VALUE };
         let declare = |((type_name, name), &(ty, passing)): (&(String, String), &(&Type, Passing))| match passing {
+            _ if matches!(ty.kind, Kind::Slice(_)) => format!("{type_name} {name}"),
             Passing::Unique => format!("{type_name}& {name}"),
             _ if ty.size > largest => format!("const {type_name}& {name}"),
             _ => format!("{type_name} {name}"),
@@ -139,10 +141,12 @@ impl<'a> Writer<'a> {
     pub(super) fn parameter(&mut self, inferred: &Inferred, hint: &str, passing: Passing) -> Flow {
         let (ty, unique) = (inferred.ty, passing == Passing::Unique);
         self.function.inner_references = self.function.inner_references.wrapping_add(inferred.inner_references);
-        let (type_name, name) = (self.stored_type(ty)?, self.fresh(hint));
+        let is_slice = matches!(ty.kind, Kind::Slice(_));
+        let (type_name, name) = (if is_slice { self.type_name(ty) } else { self.stored_type(ty)? }, self.fresh(hint));
         self.parameters.push((type_name, name.clone()));
         self.function.parameters.push((ty, passing));
-        Ok(Local::text(ty, name).accessed(if unique { Access::Borrowed } else { Access::Stable }))
+        let local = Local::text(ty, name).accessed(if unique { Access::Borrowed } else { Access::Stable });
+        if is_slice { self.whole_slice(ty, &local) } else { Ok(local) }
     }
 
     /// A built-in may answer with an expression of its operands, which must not follow later changes to a `&mut`.
@@ -168,7 +172,10 @@ impl<'a> Writer<'a> {
             ));
         }
         for (at, (&(ty, passing), operand)) in callee.parameters.iter().zip(&call.operands).enumerate() {
-            self.expect_type(operand, ty)?;
+            let is_slice = matches!(ty.kind, Kind::Slice(_));
+            if !is_slice {
+                self.expect_type(operand, ty)?;
+            }
             let operand = match passing {
                 // The callee would get a copy, and could hand that back as the `&mut`.
                 Passing::Value if operand.access == Access::Borrowed => {
@@ -185,7 +192,7 @@ impl<'a> Writer<'a> {
                 Passing::Unique => self.writable(if at == 0 { &call.receiver } else { operand })?,
                 _ => operand.clone(),
             };
-            operands.push(self.spell(&operand)?);
+            operands.push(if is_slice { self.spell_slice(ty, &operand) } else { self.spell(&operand) }?);
         }
         let expression = callee.call.apply(&operands.iter().map(String::as_str).collect::<Vec<_>>());
         let result = self.evaluate(call.result, call.name, &expression, callee.call.cost)?;

@@ -2,7 +2,6 @@
 
 use super::{Bounds, Flow, Local, Stop, Writer, refuse};
 use crate::DeviceType;
-use crate::step::Steps;
 
 /// Loops of up to this many rounds and this cost in all are unrolled, so that the arrays they index stay in registers.
 const UNROLLED_ROUNDS: i128 = 64;
@@ -18,6 +17,10 @@ pub(super) struct Block {
     /// The C++ label after the block, once something jumps to it.
     end: Option<String>,
 }
+
+/// The end of what [`Writer::with_exit`] writes.
+#[derive(Clone, Copy)]
+pub(crate) struct Exit(usize);
 
 impl Writer<'_> {
     /// Writes `head { body }`, and tells whether control can reach the closing brace.
@@ -56,9 +59,30 @@ impl Writer<'_> {
         chosen.value()
     }
 
-    pub(super) fn block(&mut self, label: usize, body: Steps) -> Flow<()> {
+    /// Writes `body` under `test`.
+    pub(crate) fn when(&mut self, test: &Local, mut body: impl FnMut(&mut Self) -> Flow<()>) -> Flow<()> {
+        self.branch(test, |writer, holds| if holds { body(writer) } else { Ok(()) })
+    }
+
+    /// Writes `body`, which may leave early by the exit that it is given.
+    pub(crate) fn with_exit(&mut self, body: impl FnOnce(&mut Self, Exit) -> Flow<()>) -> Flow<()> {
+        // The labels of steps count from 0.
+        let label = usize::MAX - self.blocks.len();
+        self.block(label, |writer| body(writer, Exit(label)))
+    }
+
+    /// Takes `exit` if `test` has that `value`.
+    pub(crate) fn exit_if(&mut self, test: &Local, value: bool, exit: Exit) -> Flow<()> {
+        self.branch(test, |writer, side| if side == value { writer.exit(exit) } else { Ok(()) })
+    }
+
+    pub(crate) fn exit(&mut self, Exit(label): Exit) -> Flow<()> {
+        self.leave(label)
+    }
+
+    pub(super) fn block(&mut self, label: usize, body: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
         self.blocks.push(Block { label, end: None });
-        let ends = self.scope("", |writer| writer.run(body))?;
+        let ends = self.scope("", body)?;
         let end = self.blocks.pop().and_then(|block| block.end);
         if let Some(end) = &end {
             self.line(format!("{end}:;"));
@@ -76,8 +100,8 @@ impl Writer<'_> {
         Err(Stop::Diverged)
     }
 
-    pub(super) fn forever(&mut self, body: Steps) -> Flow<()> {
-        self.rounds("for (;;) ", None, |writer| writer.run(body))?;
+    pub(crate) fn forever(&mut self, body: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
+        self.rounds("for (;;) ", None, body)?;
         Err(Stop::Diverged)
     }
 

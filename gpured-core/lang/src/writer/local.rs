@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::slices::Span;
 use crate::builtins::Iter;
 use crate::spelling::scalar_literal;
 use crate::step::Reg;
@@ -27,6 +28,7 @@ pub(crate) enum Form {
     /// With the variables that it owns, by their registers.
     Closure(&'static Closure, Vec<(Reg, Local)>),
     Iter(Rc<Iter>),
+    Slice(Rc<Span>),
     Message(&'static str),
 }
 

@@ -7,6 +7,7 @@ mod control;
 mod local;
 mod parts;
 mod patterns;
+mod slices;
 mod steps;
 mod variables;
 
@@ -84,10 +85,13 @@ impl Writer<'_> {
 
     /// The name of a type that is about to be given storage.
     fn stored_type(&mut self, ty: &'static Type) -> Flow<String> {
-        if let Kind::Iterator(_) = ty.kind {
-            return refuse("a range or an iterator cannot be stored or passed on; use it where it is made");
+        match ty.kind {
+            Kind::Iterator(_) => {
+                refuse("a range or an iterator cannot be stored or passed on; use it where it is made")
+            }
+            Kind::Slice(_) => slices::stored(),
+            _ => Ok(self.type_name(ty)),
         }
-        Ok(self.type_name(ty))
     }
 
     /// Evaluates `expression` here, once.
@@ -109,6 +113,7 @@ impl Writer<'_> {
                 let parts = parts.iter().map(|part| self.spell_stored(part)).collect::<Flow<Vec<_>>>()?;
                 Ok(self.cx.types.build(local.ty, 0, &parts))
             }
+            Form::Slice(_) => slices::stored(),
             _ => refuse("a closure, a range or an iterator cannot be stored or passed on; use it where it is made"),
         }
     }
@@ -125,6 +130,9 @@ impl Writer<'_> {
     pub(super) fn expect_type(&mut self, local: &Local, ty: &'static Type) -> Flow<()> {
         if self.type_name(local.ty) == self.type_name(ty) {
             return Ok(());
+        }
+        if let Kind::Slice(_) = ty.kind {
+            return slices::stored();
         }
         refuse(format!("`{}` cannot be coerced to `{}`; name the field instead", signature(local.ty), signature(ty)))
     }

@@ -66,8 +66,11 @@ impl Writer<'_> {
         }
     }
 
-    /// An item of an array or a table, unchecked.
+    /// An item of an array, a table or a slice, unchecked.
     pub(crate) fn item(&mut self, of: &Local, index: &Local) -> Flow {
+        if let Form::Slice(span) = &of.form {
+            return self.item_of_slice(span, of.access, index);
+        }
         let text = format!("{}.items[{}]", self.spell(of)?, self.spell(index)?);
         match of.ty.kind {
             Kind::Array(item, _) => {
@@ -76,7 +79,7 @@ impl Writer<'_> {
                 self.function.gathers |= !counts && of.access == Access::Stable && of.ty.size > LARGEST_UNGATHERED;
                 Ok(Local::text(item, text).accessed(inherited(of)))
             }
-            Kind::Table(item) => {
+            Kind::Table(item) | Kind::Slice(item) => {
                 self.spend(4);
                 // As a mutable place it is loaded once, when it is read.
                 Ok(Local::text(item, text).accessed(Access::Mutable))
@@ -86,8 +89,9 @@ impl Writer<'_> {
     }
 
     pub(crate) fn len(&mut self, of: &Local) -> Flow {
-        Ok(match of.ty.kind {
-            Kind::Array(_, len) => Local::number(usize::TYPE, len as i128),
+        Ok(match (&of.form, &of.ty.kind) {
+            (Form::Slice(span), _) => span.len.clone(),
+            (_, &Kind::Array(_, len)) => Local::number(usize::TYPE, len as i128),
             _ => Local::text(usize::TYPE, format!("{}.len", self.spell(of)?)),
         })
     }

@@ -23,6 +23,9 @@ impl Writer<'_> {
                 };
                 self.relate(of, relation, &Local::text(of.ty, text))
             }
+            Pattern::Length(items) => {
+                self.len(of).and_then(|len| self.relate(&len, relation, &Local::number(usize::TYPE, items as i128)))
+            }
             Pattern::Constant(index) => {
                 let inferred = self.inferred;
                 self.matches_constant(of, relation, &inferred[index].bytes)

@@ -59,11 +59,19 @@ impl<'a> Writer<'a> {
             Step::Part { to, of, variant, part } => {
                 let of = self.get(of)?;
                 let variant = variant_index(of.ty, variant)?;
-                (to, self.part(&of, variant, part_index(of.ty, variant, part)?)?)
+                match of.form {
+                    Form::Slice(_) => (to, self.part_of_slice(&of, part)?),
+                    _ => (to, self.part(&of, variant, part_index(of.ty, variant, part)?)?),
+                }
             }
             Step::Index { to, of, index, line } => {
                 let (of, index) = (self.get(of)?, self.get(index)?);
                 (to, self.checked_item(&of, &index, line)?)
+            }
+            Step::Slice { to, ty, of, start, end, inclusive, line } => {
+                let (of, [start, end]) = (self.get(of)?, [start, end].map(|end| end.map(|end| self.get(end))));
+                let ends = (start.transpose()?, end.transpose()?, inclusive);
+                (to, self.checked_slice(self.inferred(ty).ty, &of, ends, line)?)
             }
             Step::Build { to, ty, variant, fields, base } => {
                 let fields = fields.iter().map(|&(part, value)| Ok((part, self.get(value)?))).collect::<Flow<_>>()?;
@@ -130,9 +138,9 @@ impl<'a> Writer<'a> {
                 let test = self.get(test)?;
                 return self.branch(&test, |writer, side| writer.run(if side { then } else { otherwise }));
             }
-            Step::Block { label, body } => return self.block(label, body),
+            Step::Block { label, body } => return self.block(label, |writer| writer.run(body)),
             Step::Break { label } => return self.leave(label),
-            Step::Loop { body } => return self.forever(body),
+            Step::Loop { body } => return self.forever(|writer| writer.run(body)),
             Step::For { item, over, body } => {
                 let over = self.get(over)?;
                 return builtins::for_each(self, &over, |writer, value| {

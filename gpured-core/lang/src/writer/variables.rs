@@ -77,6 +77,7 @@ impl Writer<'_> {
         match from.access {
             Access::Stable | Access::Borrowed => Ok(from.clone()),
             Access::Inherited => Ok(from.clone().accessed(Access::Borrowed)),
+            Access::Mutable if matches!(from.form, Form::Slice(_)) => Ok(from.clone().accessed(Access::Stable)),
             Access::Mutable => {
                 let text = self.spell(from)?;
                 self.evaluate(from.ty, hint, &text, 0)
@@ -101,7 +102,11 @@ impl Writer<'_> {
 
     /// The place itself, or a temporary if it is only a value.
     pub(crate) fn writable(&mut self, place: &Local) -> Flow {
-        if place.access == Access::Stable { self.mutable_copy("temporary", place) } else { Ok(place.target()) }
+        match &place.form {
+            Form::Slice(span) => self.writable_slice(place.ty, span),
+            _ if place.access == Access::Stable => self.mutable_copy("temporary", place),
+            _ => Ok(place.target()),
+        }
     }
 
     pub(crate) fn assign(&mut self, place: &Local, value: &Local) -> Flow<()> {
@@ -115,7 +120,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    pub(super) fn constant(&mut self, ty: &'static Type, bytes: &[u8]) -> Flow {
+    pub(crate) fn constant(&mut self, ty: &'static Type, bytes: &[u8]) -> Flow {
         if ty.size > LARGEST_LITERAL && bytes.iter().any(|&byte| byte != 0) {
             let words = bytes.chunks(8).map(|word| format!("{:#x}", little_endian(word))).collect::<Vec<_>>();
             let name = self.type_name(ty);

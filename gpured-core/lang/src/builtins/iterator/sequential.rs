@@ -1,0 +1,139 @@
+//! The loop over any iterator. An adaptor that is not counted keeps its state in variables, and passes items on one by one.
+
+use std::slice;
+
+use super::{Iter, iterator};
+use crate::builtins::counts::{advance, compute, number};
+use crate::builtins::option;
+use crate::writer::refuse;
+use crate::{Flow, Local, Type, Writer};
+
+/// Writes what happens to an item.
+type Body<'b> = &'b mut dyn FnMut(&mut Writer<'_>, Local) -> Flow<()>;
+
+/// The same, with its position before it.
+type Counting<'b> = &'b mut dyn FnMut(&mut Writer<'_>, Local, Local) -> Flow<()>;
+
+fn passes(writer: &mut Writer<'_>, closure: &Local, item: &Local) -> Flow {
+    writer.invoke(closure, slice::from_ref(item))
+}
+
+impl Iter {
+    pub(super) fn drive(&self, writer: &mut Writer<'_>, body: Body<'_>) -> Flow<()> {
+        if self.is_counted() {
+            let count = self.count(writer)?;
+            return writer
+                .repeat(&count, |writer, index| self.read(writer, &index).and_then(|item| body(writer, item)));
+        }
+        match self {
+            Self::Map(inner, closure) => {
+                inner.drive(writer, &mut |writer, item| writer.invoke(closure, &[item]).and_then(|it| body(writer, it)))
+            }
+            Self::Filter(inner, closure) => inner.drive(writer, &mut |writer, item| {
+                let keep = passes(writer, closure, &item)?;
+                writer.when(&keep, |writer| body(writer, item.clone()))
+            }),
+            Self::Flatten(inner) => inner.drive(writer, &mut |writer, item| {
+                if !item.ty.is_enum() {
+                    return iterator(&item)?.drive(writer, body);
+                }
+                let (is_present, value) = option::open(writer, &item)?;
+                writer.when(&is_present, |writer| writer.read(&value, "item").and_then(|it| body(writer, it)))
+            }),
+            Self::Once(item) => writer.repeat(&number(1), |writer, _| body(writer, item.clone())),
+            Self::Successors(first, closure) => {
+                let next = writer.mutable_copy("next", first)?;
+                let (is_present, value) = option::open(writer, &next)?;
+                writer.with_exit(|writer, end| {
+                    writer.forever(|writer| {
+                        let item =
+                            writer.exit_if(&is_present, false, end).and_then(|()| writer.read(&value, "item"))?;
+                        passes(writer, closure, &item).and_then(|successor| writer.assign(&next, &successor))?;
+                        body(writer, item)
+                    })
+                })
+            }
+            Self::Chain(first, second) => first.drive(writer, body).and_then(|()| second.drive(writer, body)),
+            Self::TakeWhile(inner, closure) => writer.with_exit(|writer, end| {
+                inner.drive(writer, &mut |writer, item| {
+                    passes(writer, closure, &item).and_then(|goes_on| writer.exit_if(&goes_on, false, end))?;
+                    body(writer, item)
+                })
+            }),
+            Self::WhileSome(inner) => writer.with_exit(|writer, end| {
+                inner.drive(writer, &mut |writer, item| {
+                    let (is_present, value) = option::open(writer, &item)?;
+                    writer.exit_if(&is_present, false, end).and_then(|()| body(writer, value))
+                })
+            }),
+            Self::SkipWhile(inner, closure) => {
+                let skips = writer.mutable_copy("skips", &Local::flag(true))?;
+                inner.drive(writer, &mut |writer, item| {
+                    writer.when(&skips, |writer| {
+                        passes(writer, closure, &item).and_then(|it| writer.assign(&skips, &it))
+                    })?;
+                    writer.branch(&skips, |writer, skips| if skips { Ok(()) } else { body(writer, item.clone()) })
+                })
+            }
+            Self::Zip(left, right, pair) => Self::zip(writer, [left, right], pair, body),
+            Self::Enumerate(inner, pair) => inner.drive_counting(writer, &mut |writer, position, item| {
+                writer.build(pair, 0, vec![position, item]).and_then(|pair| body(writer, pair))
+            }),
+            Self::Skip(inner, skipped) => inner.drive_counting(writer, &mut |writer, position, item| {
+                let is_past = writer.relate(&position, ">=", skipped)?;
+                writer.when(&is_past, |writer| body(writer, item.clone()))
+            }),
+            Self::StepBy(inner, step) => inner.drive_counting(writer, &mut |writer, position, item| {
+                let rest = compute(writer, "rem", &position, step)?;
+                let is_step = writer.relate(&rest, "==", &number(0))?;
+                writer.when(&is_step, |writer| body(writer, item.clone()))
+            }),
+            Self::Take(inner, most) => inner.drive_up_to(writer, most, &mut |writer, _, item| body(writer, item)),
+            _ => unreachable!("the others are counted"),
+        }
+    }
+
+    fn read(&self, writer: &mut Writer<'_>, index: &Local) -> Flow {
+        self.item(writer, index).and_then(|item| writer.read(&item, "item"))
+    }
+
+    /// As `drive`, with each item's position.
+    fn drive_counting(&self, writer: &mut Writer<'_>, body: Counting<'_>) -> Flow<()> {
+        let counter = writer.mutable_copy("counter", &number(0))?;
+        self.drive(writer, &mut |writer, item| {
+            advance(writer, &counter).and_then(|position| body(writer, position, item))
+        })
+    }
+
+    /// The same for `most` items. It asks for no further one.
+    fn drive_up_to(&self, writer: &mut Writer<'_>, most: &Local, body: Counting<'_>) -> Flow<()> {
+        writer.with_exit(|writer, end| {
+            writer.relate(most, "==", &number(0)).and_then(|is_empty| writer.exit_if(&is_empty, true, end))?;
+            self.drive_counting(writer, &mut |writer, position, item| {
+                let taken = compute(writer, "wrapping_add", &position, &number(1))?;
+                body(writer, position, item)?;
+                writer.relate(&taken, "==", most).and_then(|is_last| writer.exit_if(&is_last, true, end))
+            })
+        })
+    }
+
+    /// Drives the side that is not counted, and looks up the items of the other. Rust asks the left one first.
+    fn zip(writer: &mut Writer<'_>, [left, right]: [&Self; 2], pair: &'static Type, body: Body<'_>) -> Flow<()> {
+        let mut with_both = |writer: &mut Writer<'_>, both| writer.build(pair, 0, both).and_then(|it| body(writer, it));
+        if left.is_plain() {
+            let most = left.count(writer)?;
+            return right.drive_up_to(writer, &most, &mut |writer, position, item| {
+                left.read(writer, &position).and_then(|other| with_both(writer, vec![other, item]))
+            });
+        } else if !right.is_counted() {
+            return refuse("neither side of this `zip` can be indexed; put the filter or the `chain` after it");
+        }
+        let most = right.count(writer)?;
+        writer.with_exit(|writer, end| {
+            left.drive_counting(writer, &mut |writer, position, item| {
+                writer.relate(&position, "==", &most).and_then(|is_past| writer.exit_if(&is_past, true, end))?;
+                right.read(writer, &position).and_then(|other| with_both(writer, vec![item, other]))
+            })
+        })
+    }
+}

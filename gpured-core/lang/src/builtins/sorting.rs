@@ -1,0 +1,125 @@
+//! Sorting and searching arrays and slices.
+
+use std::cmp::Ordering;
+use std::slice;
+
+use super::array::{Items, read_item, swap_items};
+use super::counts::{compute, number};
+use super::{Gpu, Implements, Method, compare, traits};
+use crate::types::Kind;
+use crate::writer::{Bounds, refuse};
+use crate::{DeviceType, Emit, Flow, Local, Type, Use, Writer};
+
+/// Up to this length `std` sorts by insertion, which keeps equal items in order even where it does not promise that.
+const LONGEST_INSERTED: i128 = 20;
+
+/// How two items compare. An `Emit` is that of `PartialOrd` for a sort, and that of `Ord` for a search.
+#[derive(Clone, Copy)]
+enum Order {
+    OfItems(Emit),
+    OfKeys(Emit),
+    ByClosure,
+}
+
+macro_rules! ordered {
+    ($([$($name:ident)*] $generics:tt $args:ty = $emit:ident($order:expr);)*) => {$($(
+        method!($name $generics traits::Array, S, $args => Out = |writer, call| $emit(writer, call, $order));
+    )*)*};
+}
+
+ordered! {
+    [sort sort_unstable] [S: Items<Item: Implements<traits::PartialOrd>>, Args, Out] Args = sort(Order::OfItems(S::Item::emit));
+    [sort_by sort_unstable_by] [S: Items, Args, Out] Args = sort(Order::ByClosure);
+    [sort_by_key sort_unstable_by_key] [S: Items, This, K: Implements<traits::PartialOrd>, Out] (This, K) = sort(Order::OfKeys(K::emit));
+    [binary_search] [S: Items<Item: Implements<traits::Ord>>, Args, Out] Args = search(Order::OfItems(S::Item::emit));
+    [binary_search_by partition_point] [S: Items, Args, Out] Args = search(Order::ByClosure);
+    [binary_search_by_key] [S: Items, This, Wanted, K: Implements<traits::Ord>, Out] (This, Wanted, K) = search(Order::OfKeys(K::emit));
+}
+
+/// Whether two values of it that `std` orders as equal are the same. A type of the user's may have its own order.
+fn has_no_ties(ty: &Type) -> bool {
+    match ty.kind {
+        Kind::Array(item, _) | Kind::Slice(item) => has_no_ties(item),
+        _ => ty.declared.is_none() && ty.variants().iter().flat_map(|it| it.fields).all(|field| has_no_ties(field.ty)),
+    }
+}
+
+/// By insertion.
+fn sort(writer: &mut Writer<'_>, call: &Use, order: Order) -> Flow {
+    let (items, closure) = (writer.writable(&call.receiver.target())?, &call.operands[call.operands.len() - 1]);
+    let (len, is_settled) = (writer.len(&items)?, matches!(order, Order::OfItems(_)) && has_no_ties(items.ty));
+    if call.name.contains("unstable") && !is_settled && !len.is_below(LONGEST_INSERTED + 1) {
+        let (Use { name, line, .. }, stable) = (call, call.name.replace("_unstable", ""));
+        return refuse(format!(
+            "`{name}` on line {line} leaves the order of equal items open beyond {LONGEST_INSERTED} of them; write `{stable}`"
+        ));
+    }
+    let is_less = |writer: &mut Writer<'_>, left: Local, right: Local| match order {
+        Order::ByClosure => {
+            writer.invoke(closure, &[left, right]).and_then(|order| compare::holds(writer, &order, "<"))
+        }
+        Order::OfItems(emit) => emit(writer, &call.derive("lt", &[&left, &right], bool::TYPE)),
+        Order::OfKeys(emit) => {
+            let (left, right) = (writer.invoke(closure, &[left])?, writer.invoke(closure, &[right])?);
+            emit(writer, &call.derive("lt", &[&left, &right], bool::TYPE))
+        }
+    };
+    writer.repeat(&len, |writer, newest| {
+        writer.with_exit(|writer, placed| {
+            writer.repeat(&newest, |writer, moved| {
+                let high = compute(writer, "wrapping_sub", &newest, &moved)?;
+                let low = compute(writer, "wrapping_sub", &high, &number(1))?;
+                let (left, right) = (read_item(writer, &items, &high)?, read_item(writer, &items, &low)?);
+                is_less(writer, left, right).and_then(|sinks| writer.exit_if(&sinks, false, placed))?;
+                swap_items(writer, &items, &low, &high)
+            })
+        })
+    })?;
+    Ok(Local::unit())
+}
+
+/// It looks at the items that `std` does, and so finds the same one among equals.
+fn search(writer: &mut Writer<'_>, call: &Use, order: Order) -> Flow {
+    let (items, last) = (call.receiver.target(), &call.operands[call.operands.len() - 1]);
+    // Whether the item at `index` is not above the wanted one, and whether it is below.
+    let look_at = |writer: &mut Writer<'_>, index: &Local| {
+        let item = read_item(writer, &items, index)?;
+        let with_wanted = |writer: &mut Writer<'_>, emit: Emit, key| {
+            emit(writer, &call.derive("cmp", &[&key, &call.operands[1]], Ordering::TYPE))
+        };
+        let found = match order {
+            Order::OfItems(emit) => with_wanted(writer, emit, item),
+            Order::OfKeys(emit) => writer.invoke(last, &[item]).and_then(|key| with_wanted(writer, emit, key)),
+            Order::ByClosure => writer.invoke(last, slice::from_ref(&item)),
+        }?;
+        match call.name {
+            "partition_point" => Ok((found.clone(), found)),
+            _ => Ok((compare::holds(writer, &found, "<=")?, compare::holds(writer, &found, "<")?)),
+        }
+    };
+    let len = writer.len(&items)?;
+    let (size, base) = (writer.mutable_copy("size", &len)?, writer.mutable_copy("base", &number(0))?);
+    let is_found = writer.mutable_copy("is_found", &Local::flag(false))?;
+    writer.with_exit(|writer, end| {
+        writer.forever(|writer| {
+            writer.relate(&size, ">", &number(1)).and_then(|goes_on| writer.exit_if(&goes_on, false, end))?;
+            let half = compute(writer, "div", &size, &number(2))?;
+            let middle = compute(writer, "wrapping_add", &base, &half)?;
+            let (is_not_above, _) = look_at(writer, &middle)?;
+            writer.when(&is_not_above, |writer| writer.assign(&base, &middle))?;
+            compute(writer, "wrapping_sub", &size, &half).and_then(|rest| writer.assign(&size, &rest))
+        })
+    })?;
+    let has_items = writer.relate(&len, ">", &number(0))?;
+    writer.when(&has_items, |writer| {
+        let (is_not_above, is_below) = look_at(writer, &base)?;
+        let is_equal = writer.relate(&is_not_above, "!=", &is_below)?;
+        writer.assign(&is_found, &is_equal)?;
+        compute(writer, "wrapping_add", &base, &is_below).and_then(|place| writer.assign(&base, &place))
+    })?;
+    let place = writer.read(&base, "place")?.knowing(len.bounds().map(|len| Bounds { low: 0, ..len }));
+    if call.name == "partition_point" {
+        return Ok(place);
+    }
+    writer.choose(&is_found, |writer, is_found| writer.build(call.result, (!is_found).into(), vec![place.clone()]))
+}

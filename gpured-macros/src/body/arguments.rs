@@ -1,0 +1,82 @@
+//! The arguments of a call, of which the last may be a function.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{Expr, Lit, parse_quote};
+
+use super::{Body, Done, Id, Seen, slot_name};
+use crate::tokens::{bare, hidden, is_capitalized, last_name, plain};
+
+/// Built-in methods whose last argument is a function or a constructor, and how many parameters that has.
+const MAPPING: [(&str, usize); 3] = [
+    ("unwrap_or_else or_else", 0),
+    ("map map_or map_or_else and_then filter is_some_and is_none_or all any for_each from_fn", 1),
+    ("fold", 2),
+];
+
+/// The same for names that users' own methods may well have, with a variant or a capture for their argument.
+const TESTING: [(&str, usize); 3] = [
+    ("ok_or_else", 0),
+    (
+        "map_err is_ok_and is_err_and filter_map take_while skip_while map_while position find find_map partition_point \
+         binary_search_by min_by_key max_by_key sort_by_key sort_unstable_by_key binary_search_by_key",
+        1,
+    ),
+    ("try_fold reduce min_by max_by sort_by sort_unstable_by", 2),
+];
+
+fn arity_in(table: &[(&str, usize)], name: &Ident) -> Option<usize> {
+    table.iter().find(|(names, _)| names.split(' ').any(|known| name == known)).map(|&(_, arity)| arity)
+}
+
+/// Translated arguments.
+#[derive(Default)]
+pub(super) struct Arguments {
+    pub registers: Vec<Id>,
+    /// A closure's has `()`, or if it makes keys their type.
+    pub slots: Vec<TokenStream>,
+    pub probes: Vec<TokenStream>,
+}
+
+impl Body<'_> {
+    pub(super) fn arguments<'e>(&mut self, name: &Ident, exprs: impl ExactSizeIterator<Item = &'e Expr>) -> Arguments {
+        let (mut arguments, count) = (Arguments::default(), exprs.len());
+        for (position, expr) in exprs.enumerate() {
+            let is_last = position + 1 == count;
+            let makes_keys = is_last && plain(name).ends_with("_by_key");
+            let wrapped = self.as_closure(name, expr, makes_keys).filter(|_| is_last);
+            let (mut keys, expr) = (None, wrapped.as_ref().unwrap_or(expr));
+            let mut done = match bare(expr) {
+                Expr::Closure(closure) if makes_keys => {
+                    keys = Some(slot_name(self.slot(), name.span()));
+                    self.closure(closure, keys.as_ref())
+                }
+                Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) if name == "expect" => Done {
+                    register: self.compute("Message", quote!(text: #text)),
+                    probe: quote!(#text),
+                    seen: Seen::Opaque,
+                },
+                _ => self.value(expr),
+            };
+            arguments.slots.push(keys.map_or_else(|| self.see(&mut done, name.span()), ToTokens::into_token_stream));
+            arguments.registers.push(done.register);
+            arguments.probes.push(done.probe);
+        }
+        arguments
+    }
+
+    /// A closure that calls `argument`, if that is a path in the place of a function of the method `name`.
+    fn as_closure(&self, name: &Ident, argument: &Expr, makes_keys: bool) -> Option<Expr> {
+        let Expr::Path(path) = bare(argument) else { return None };
+        let (last, may_be_captured) =
+            (&path.path.segments.last()?.ident, self.captures.is_some() && path.path.get_ident().is_some());
+        let arity = match self.variable(path) {
+            Some(variable) => (variable.is_closure && makes_keys).then_some(1),
+            None if !last_name(&path.path).contains(char::is_lowercase) => None,
+            None if is_capitalized(last) || may_be_captured => arity_in(&MAPPING, name),
+            None => arity_in(&MAPPING, name).or(arity_in(&TESTING, name)),
+        }?;
+        let parameters: Vec<_> = (0..arity).map(|position| hidden(&format!("__argument{position}"))).collect();
+        Some(parse_quote!(|#(#parameters),*| #path(#(#parameters),*)))
+    }
+}

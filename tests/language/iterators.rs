@@ -1,0 +1,95 @@
+//! Adaptors in any order, and what consumes them.
+
+use std::cmp::Reverse;
+use std::iter::{once, successors};
+
+use gpured::prelude::*;
+
+use crate::compare::same;
+use crate::samples::{array_cases, mix};
+
+/// The digest of some items, and that of the calls of a closure on the way.
+#[device]
+fn adapt(which: usize, a: [u32; 8], i: usize, j: usize) -> (u64, u64) {
+    let mut calls = 0;
+    let mut see = |item: u32| {
+        calls = mix(calls, item.into());
+        u64::from(item)
+    };
+    let is_odd = |item: &u32| item % 2 == 1;
+    let digest = match which {
+        0 => a.into_iter().map(|v| see(v)).skip(i).fold(0, mix),
+        1 => a.into_iter().map(|v| see(v)).step_by(i).take(j).fold(0, mix),
+        2 => a.into_iter().filter(is_odd).map(|v| see(v)).take(i / 2).fold(0, mix),
+        3 => a.into_iter().filter(is_odd).enumerate().fold(0, |sum, (at, v)| mix(sum, at as u64 * 9 + see(v))),
+        4 => a.into_iter().filter(is_odd).map(|v| see(v)).rev().skip(j / 3).fold(0, mix),
+        5 => a.iter().take_while(|&&v| see(v) > 1).chain(&a[i..]).fold(0, |sum, &v| mix(sum, v.into())),
+        6 => a.into_iter().skip_while(|&v| see(v) < 4).map(u64::from).fold(0, mix),
+        7 => a.into_iter().filter_map(|v| see(v).checked_sub(3)).fold(0, mix),
+        8 => a.into_iter().map_while(|v| see(v).checked_sub(1)).fold(0, mix),
+        9 => (0..i as u32).chain(a).chain(5..7).rev().map(|v| see(v)).take(j).fold(0, mix),
+        10 => a.into_iter().filter(is_odd).zip(0..i).fold(0, |sum, (v, at)| mix(sum, see(v) + at as u64)),
+        11 => (0..i / 2)
+            .zip(a.into_iter().filter(|&v| see(v) > 2))
+            .fold(0, |sum, (at, v)| mix(sum, (at as u32 + v).into())),
+        12 => [a, a.map(|v| v + 1)].into_iter().flatten().skip(i).take(j).map(|v| see(v)).fold(0, mix),
+        13 => a.map(|v| v.checked_sub(2)).iter().flatten().map(|&v| see(v)).fold(0, mix),
+        14 => once(9).chain(a[0].checked_sub(3)).chain(Some(4).iter().copied()).map(|v| see(v)).fold(0, mix),
+        15 => successors(Some(a[0] * 9), |&v| (see(v) > 1).then_some(v / 2)).take(j).map(u64::from).fold(0, mix),
+        _ => {
+            let mut sum = 0;
+            for v in a.into_iter().filter(is_odd).chain(a).skip(1) {
+                if v as usize == i {
+                    continue;
+                } else if v as usize == j {
+                    break;
+                }
+                sum = mix(sum, v.into());
+            }
+            sum
+        }
+    };
+    (digest, calls)
+}
+
+#[test]
+fn adaptors_call_their_closures_as_in_std() {
+    same(lambda!(|(which, a, i, j)| adapt(which, a, i, j)), &array_cases(17));
+}
+
+#[device]
+fn consume(which: usize, a: [u32; 8], i: usize, j: usize) -> Option<(usize, u32)> {
+    let pairs = a[..i].iter().copied().enumerate();
+    match which {
+        0 => pairs.map(|(at, v)| (v as usize, at as u32)).min(),
+        1 => a[..i].iter().max().map(|&v| (0, v)),
+        2 => pairs.min_by(|left, right| left.1.cmp(&right.1)),
+        3 => pairs.max_by(|left, right| left.1.cmp(&right.1)),
+        4 => pairs.min_by_key(|pair| Reverse(pair.1)),
+        5 => pairs.max_by_key(|&(_, v)| v / 2),
+        6 => pairs.filter(|pair| pair.1 > 2).last(),
+        7 => pairs.reduce(|left, right| (left.0 * 3 + right.0, left.1 - right.1 / 4)),
+        8 => a.iter().filter(|&&v| v > 1).position(|&v| v as usize == j).map(|at| (at, 0)),
+        9 => a.into_iter().enumerate().find(|pair| 12 / pair.1 == j as u32),
+        10 => a.into_iter().find_map(|v| v.checked_sub(j as u32)).map(|v| (0, v)),
+        11 => a.into_iter().enumerate().filter(|pair| pair.1 > 2).nth(j / 2),
+        12 => a.into_iter().enumerate().skip(j).take(i).rev().next(),
+        13 => a[..i].iter().try_fold((0, 20u32), |(count, left), &v| Some((count + 1, left.checked_sub(v)?))),
+        14 => a.into_iter().map(|v| v as f32).reduce(f32::max).map(|v| (0, v as u32)),
+        _ => Some((a.iter().chain(&a[..i]).any(|&v| v as usize == j).into(), a.iter().all(|&v| v > 0).into())),
+    }
+}
+
+#[test]
+fn consumers_pick_the_same_item_among_equals() {
+    same(lambda!(|(which, a, i, j)| consume(which, a, i, j)), &array_cases(16));
+}
+
+#[test]
+fn a_range_of_any_ordered_type_has_contains() {
+    let cases: Vec<_> = array_cases(1).iter().map(|(_, a, ..)| [(a[0], a[1]), (a[2], a[3]), (a[4], a[5])]).collect();
+    same(
+        lambda!(|[low, high, item]: [(u32, u32); 3]| ((low..high).contains(&item), (low..=high).contains(&item))),
+        &cases,
+    );
+}
