@@ -89,7 +89,7 @@ pub use gpured_core::{
     Buffer, Chain, Counters, Destination, Device, Error, Explanation, Func, Groups, Offsets, Pinned, Result, Table,
     Value,
 };
-pub use gpured_macros::{Value, device, lambda, reduction};
+pub use gpured_macros::{Value, device, device_bounds, lambda, reduction};
 pub use select::Select;
 
 /// The types that adaptors, groupings, combinators and borrows return, and the traits of their arguments.
@@ -158,6 +158,7 @@ mod manual {
         Stages "../docs/stages.md"
         Language "../docs/language.md"
         DeviceMacro "../gpured-macros/docs/device.md"
+        DeviceBoundsMacro "../gpured-macros/docs/device_bounds.md"
         LambdaMacro "../gpured-macros/docs/lambda.md"
         ReductionMacro "../gpured-macros/docs/reduction.md"
         ValueMacro "../gpured-macros/docs/value.md"

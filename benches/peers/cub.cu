@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <cub/cub.cuh>
 #include <cub/device/device_topk.cuh>
@@ -138,6 +139,74 @@ template <int N> struct Floats {
     }
 };
 
+// The operators of benches/gpured/suites/ordinary.rs.
+
+using u128 = unsigned __int128;
+
+struct alignas(16) Residue {
+    u64 limbs[4];
+
+    static constexpr u64 INVERSE = 0xC2E1F593EFFFFFFF;
+    static BOTH u64 modulus(int i) {
+        constexpr u64 LIMBS[] = {0x43E1F593F0000001, 0x2833E84879B97091, 0xB85045B68181585D, 0x30644E72E131A029};
+        return LIMBS[i];
+    }
+
+    BOTH Residue reduced() const {
+        Residue less;
+        u64 borrow = 0;
+#pragma unroll
+        for (int i = 0; i < 4; i++) {
+            const u128 difference = u128(limbs[i]) - modulus(i) - borrow;
+            less.limbs[i] = u64(difference), borrow = u64(difference >> 64) & 1;
+        }
+        return borrow ? *this : less;
+    }
+
+    struct Lift {
+        BOTH Residue operator()(Residue words) const { return words.limbs[3] >>= 3, words; }
+    };
+    struct Sum {
+        static constexpr Residue identity() { return {}; }
+        BOTH Residue operator()(Residue a, const Residue& b) const {
+            u128 carry = 0;
+#pragma unroll
+            for (int i = 0; i < 4; i++) carry += u128(a.limbs[i]) + b.limbs[i], a.limbs[i] = u64(carry), carry >>= 64;
+            return a.reduced();
+        }
+    };
+    struct Product {
+        // 2^256 by the modulus.
+        static constexpr Residue identity() {
+            return {{0xAC96341C4FFFFFFB, 0x36FC76959F60CD29, 0x666EA36F7879462E, 0x0E0A77C19A07DF2F}};
+        }
+        BOTH Residue operator()(const Residue& a, const Residue& b) const {
+            Residue total{};
+            u64* t = total.limbs;
+#pragma unroll
+            for (int digit = 0; digit < 4; digit++) {
+                u128 top = 0;
+#pragma unroll
+                for (int i = 0; i < 4; i++) top += u128(a.limbs[i]) * b.limbs[digit] + t[i], t[i] = u64(top), top >>= 64;
+                const u64 multiple = t[0] * INVERSE;
+                u128 carry = (u128(multiple) * modulus(0) + t[0]) >> 64;
+#pragma unroll
+                for (int i = 1; i < 4; i++) carry += u128(multiple) * modulus(i) + t[i], t[i - 1] = u64(carry), carry >>= 64;
+                t[3] = u64(top) + u64(carry);
+            }
+            return total.reduced();
+        }
+    };
+};
+
+struct Pull {
+    BOTH Floats<3> operator()(const Floats<3>& body) const {
+        const float x = body.at[0] - 4000, y = body.at[1] + 3000, z = body.at[2] - 5000;
+        const float square = x * x + y * y + z * z + 0.01f, scale = 1e8f / (square * sqrtf(square));
+        return {{x * scale, y * scale, z * scale}};
+    }
+};
+
 struct Widen {
     BOTH float operator()(__half item) const { return __half2float(item); }
 };
@@ -193,6 +262,21 @@ template <class Item, class Total, class Scalar = Item> cudaError_t sum(Call c) 
 cudaError_t half_sum(Call c) {
     return Flat::TransformReduce(scratch, c.scratch_bytes, c.items<__half>(), out<float>(), c.length, Add{}, Widen{},
                                  0.0f, stream);
+}
+
+template <class Op> cudaError_t field(Call c) {
+    return Flat::TransformReduce(scratch, c.scratch_bytes, c.items<Residue, u32>(), out<Residue>(), c.length, Op{},
+                                 Residue::Lift{}, Op::identity(), stream);
+}
+
+cudaError_t pair_forces(Call c) {
+    return Flat::TransformReduce(scratch, c.scratch_bytes, c.items<Floats<3>, float>(), out<Floats<3>>(), c.length, Add{},
+                                 Pull{}, Floats<3>{}, stream);
+}
+
+double force_length(u64 group) {
+    const Floats<3> force = download<Floats<3>>(group);
+    return std::hypot(force.at[0], force.at[1], force.at[2]);
 }
 
 // Writes one float a group, as gpured does, and not the whole accumulator.
@@ -366,6 +450,9 @@ const std::map<std::string, Routine> ROUTINES = {
     {"argmin f32", {argmin<float>, number<std::int64_t>}},
     {"argmin f64", {argmin<double>, number<std::int64_t>}},
     {"hash u32", {ordered_hash, [](u64) -> double { return download<Affine>(0).add; }}},
+    {"field sum", {field<Residue::Sum>, number<u32>}},
+    {"field product", {field<Residue::Product>, number<u32>}},
+    {"pair forces", {pair_forces, force_length}},
     {"moments f32", {variance<Moments<float>>, number<float>}},
     {"variance f32", {variance<Moments<u64>>, number<float>}},
     {"sum of rows", {row_sums<float, float>, number<float>}},

@@ -266,15 +266,19 @@ pub(crate) fn expect_length(what: impl fmt::Display, expected: usize, found: usi
     if expected == found { Ok(()) } else { Err(Error::LengthMismatch { what: what.to_string(), expected, found }) }
 }
 
+fn host_is_full(len: usize, item_bytes: usize) -> Error {
+    Error::OutOfMemory {
+        device: "the host".into(),
+        requested: len as u128 * item_bytes as u128,
+        free: None,
+        total: None,
+    }
+}
+
 /// An empty vector with room for `len` items, or an error where `Vec` would abort.
 pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
-    items.try_reserve_exact(len).map_err(|_| Error::OutOfMemory {
-        device: "the host".into(),
-        requested: len as u128 * size_of::<T>() as u128,
-        free: None,
-        total: None,
-    })?;
+    items.try_reserve_exact(len).map_err(|_| host_is_full(len, size_of::<T>()))?;
     Ok(items)
 }
 

@@ -83,7 +83,7 @@ pub fn marker(group: &Ident, owner: Option<&Type>, argument: Option<&Type>) -> T
         let common = left.len().min(right.len());
         (left, right) = (left.split_off(common), right.split_off(common));
     }
-    let has_forms = is_binary_trait(&name) || matches!(name.as_str(), "Neg" | "Not" | "From");
+    let has_forms = is_binary_trait(&name) || matches!(name.as_str(), "Neg" | "Not" | "From" | "Index" | "IndexMut");
     if has_forms && left.len() + right.len() > 0 {
         quote_spanned!(at=> #private::Borrowing<#private::traits::#group, #(#left)* (), #(#right)* ()>)
     } else {
@@ -149,8 +149,24 @@ pub fn for_device<'a>(generics: &Generics, types: impl IntoIterator<Item = &'a T
     let mut projections = Projections { generics, found: Vec::new() };
     types.into_iter().for_each(|ty| projections.visit_type(ty));
     let parameters = generics.type_params().map(|parameter| parameter.ident.to_token_stream());
-    let mut predicates: Vec<_> = parameters.chain(projections.found).map(is_value).collect();
-    for (written, bounds) in bounded(generics) {
+    let values = parameters.chain(projections.found).map(is_value);
+    with_predicates(generics, values.chain(device_predicates(bounded(generics))))
+}
+
+/// The generics of host code, with device bounds added for the types that it bounds by `Value`, if there are any.
+pub fn for_values(generics: &Generics) -> Option<Generics> {
+    let is_value =
+        |bound: &&TypeParamBound| matches!(bound, TypeParamBound::Trait(it) if last_name(&it.path) == "Value");
+    let (mut all, text) = (bounded(generics), |ty: &Type| ty.to_token_stream().to_string());
+    let values = all.iter().filter(|(_, bounds)| bounds.iter().any(is_value));
+    let values: Vec<_> = values.map(|(ty, _)| text(ty)).collect();
+    all.retain(|(ty, _)| values.contains(&text(&plain_type(ty, None))));
+    (!all.is_empty()).then(|| with_predicates(generics, device_predicates(all)))
+}
+
+fn device_predicates(bounded: Vec<(Type, Vec<&TypeParamBound>)>) -> Vec<TokenStream> {
+    let mut predicates = Vec::new();
+    for (written, bounds) in bounded {
         let (ty, device) = (plain_type(&written, None), device_bounds(Some(&written), bounds.iter().copied()));
         if !device.is_empty() {
             predicates.push(quote!(#ty: #(#device)+*));
@@ -165,7 +181,7 @@ pub fn for_device<'a>(generics: &Generics, types: impl IntoIterator<Item = &'a T
             }
         }
     }
-    with_predicates(generics, predicates)
+    predicates
 }
 
 /// Adds a bound on those types that name no generic parameter. rustc reports a false one once, and then assumes it.

@@ -37,12 +37,7 @@ impl CratePath {
     pub fn of_type(item: TokenStream) -> Self {
         let attributes = syn::parse2::<syn::DeriveInput>(item).map(|input| input.attrs).unwrap_or_default();
         let Some(attribute) = attributes.iter().find(|it| it.path().is_ident("gpured")) else { return Self::default() };
-        let (mut found, rest) =
-            Self::take(attribute.meta.require_list().map(|it| it.tokens.clone()).unwrap_or_default());
-        if found.errors.count() == 0 && (found.path.is_none() || !rest.is_empty()) {
-            found.errors.add(attribute, "this attribute has one option: `#[gpured(crate = path)]`");
-        }
-        found
+        Self::take(attribute.meta.require_list().map(|it| it.tokens.clone()).unwrap_or_default()).0
     }
 
     fn set(&mut self, key: &TokenTree, value: &[TokenTree]) {

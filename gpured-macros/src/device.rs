@@ -7,7 +7,7 @@ use syn::{Item, ItemFn};
 use crate::body::{OwnName, cx};
 use crate::errors::Errors;
 use crate::signature::Shape;
-use crate::tokens::{parenthesized, private, silenced};
+use crate::tokens::{on_demand, parenthesized, private, silenced};
 use crate::{impls, traits};
 
 pub struct Expansion {
@@ -38,7 +38,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Expansion {
 
 /// A type of the function's name whose method `device` gives the device version, and the signature if that is sound.
 pub fn twin(function: &ItemFn, errors: &mut Errors) -> (TokenStream, Option<Shape>) {
-    let (private, silenced, cx) = (private(), silenced(), cx());
+    let (private, silenced, on_demand, cx) = (private(), silenced(), on_demand(), cx());
     let (visibility, name) = (&function.vis, &function.sig.ident);
     if let Some(receiver) = function.sig.receiver() {
         errors.add(receiver, "this is a method; put `#[device]` on its whole `impl` block");
@@ -50,7 +50,7 @@ pub fn twin(function: &ItemFn, errors: &mut Errors) -> (TokenStream, Option<Shap
             let definition = shape.define(name, &function.block, OwnName::Function(name.clone()), errors);
             let generics = shape.generics(&function.sig.generics, None);
             let ((parameters, _, predicates), key) = (generics.split_for_impl(), shape.key(None));
-            quote!(pub fn device #parameters(self) -> #private::Twin<#key> #predicates { #private::Twin::new::<Self>(|#cx| #definition) })
+            quote!(#on_demand pub fn device #parameters(self) -> #private::Twin<#key> #predicates { #private::Twin::new::<Self>(|#cx| #definition) })
         }
         // Any signature, so that calls of the function add no errors.
         None => quote!(pub fn device<Args, Out>(self) -> #private::Twin<Args, Out> { #private::never() }),

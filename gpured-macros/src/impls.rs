@@ -6,7 +6,6 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Generics, ImplItem, ImplItemFn, ItemImpl, Type};
 
 use crate::body::{OwnName, cx, is_constant_function};
-use crate::bounds;
 use crate::errors::Errors;
 use crate::operators::is_binary_trait;
 use crate::signature::Shape;
@@ -15,6 +14,7 @@ use crate::tokens::{
     last_name, mentions, name_id, namesake_check, plain, private, silenced, tag_name, without_arguments,
 };
 use crate::types::{ReplaceSelf, bare_type, plain_type};
+use crate::{bounds, indexing};
 
 /// Whether a function needs a device version. Constants such as `zero()` are computed on the host.
 pub fn is_translated(signature: &syn::Signature) -> bool {
@@ -77,6 +77,7 @@ pub fn method_impl(
     quote! {
         #[diagnostic::do_not_recommend]
         impl #parameters #private::Method<#id, #via, #owner, #key, __Passed> for #private::Gpu #predicates {
+            #[inline]
             fn emit(__writer: &mut #private::Writer<'_>, __call: &#private::Use) -> #private::Flow {
                 __writer.call(#define, __call)
             }
@@ -89,7 +90,7 @@ pub fn expand(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
     let implemented = block.trait_.as_ref().map(|(path, _)| path);
     let group = implemented.map(last_name);
     match group.as_deref() {
-        None | Some("Neg" | "Not" | "Ord" | "From" | "Zero") => {}
+        None | Some("Neg" | "Not" | "Ord" | "From" | "Zero" | "Index" | "IndexMut") => {}
         Some(name) if is_binary_trait(name) => {}
         // The host computes the constants of these, and only a derived `Clone` runs on the device.
         Some("Default" | "One" | "Bounded" | "Eq" | "Copy" | "Clone" | "Num" | "ConstZero" | "ConstOne") => {
@@ -110,9 +111,14 @@ pub fn expand(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
         let ImplItem::Fn(method) = item else { continue };
         let (mut method, conditions) = (method.clone(), conditions(&method.attrs));
         AssociatedTypes(block).visit_impl_item_fn_mut(&mut method);
+        let returns_place = group.as_deref() == Some("IndexMut");
+        if let Some(index) = implemented.and_then(bounds::type_argument).filter(|_| returns_place) {
+            indexing::returning_places(&mut method, index);
+        }
         let Some(shape) = is_translated(&method.sig).then(|| method_shape(&method.sig, errors)).flatten() else {
             continue;
         };
+        let shape = Shape { returns_place, ..shape };
         let generics = shape.generics(&bounds::joined(&block.generics, &method.sig.generics), Some(this));
         let (definition, define) = definition(block, &method, position, (&generics, &shape), errors);
         let name = &method.sig.ident;
@@ -136,6 +142,7 @@ pub fn expand(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
         let ((parameters, _, predicates), owner) = (generics.split_for_impl(), plain_type(this, None));
         let (group, imported) = (Ident::new(&group, proc_macro2::Span::call_site()), without_arguments(path));
         let (marker, check) = (bounds::marker(&group, Some(this), bounds::type_argument(path)), namesake_check(path));
+        items.extend(bounds::type_argument(path).filter(|_| group == "Index").map(|it| indexing::alone(block, it)));
         let right = bounds::type_argument(path).map(|right| plain_type(right, Some(this)));
         items.push(quote! {
             use #imported as _;
@@ -143,6 +150,7 @@ pub fn expand(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
 
             #[diagnostic::do_not_recommend]
             impl #parameters #private::Implements<#marker, #right> for #owner #predicates {
+                #[inline]
                 fn emit(__writer: &mut #private::Writer<'_>, __call: &#private::Use) -> #private::Flow {
                     __writer.call_member(&[#(#members),*], __call)
                 }
@@ -176,9 +184,10 @@ fn definition(
     let (private, cx, this, name) = (private(), cx(), &*block.self_ty, &method.sig.ident);
     let own_name = if block.trait_.is_none() { OwnName::Method(name.clone()) } else { OwnName::None };
     let (body, key) = (shape.define(name, &method.block, own_name, errors), shape.key(Some(this)));
-    let (parameters, _, predicates) = generics.split_for_impl();
+    let ((parameters, _, predicates), on_demand) = (generics.split_for_impl(), crate::tokens::on_demand());
     let definition = quote! {
         impl #parameters __Define<#position, #key> for #this #predicates {
+            #on_demand
             fn __define(#cx: &mut #private::Cx) -> #private::Function #body
         }
     };

@@ -7,7 +7,7 @@ use syn::{Expr, ExprClosure, Lifetime, spanned::Spanned};
 use crate::body::{Body, Definition, cx};
 use crate::errors::Errors;
 use crate::tokens::{bare, captured_list, generated, hidden, parenthesized, private, private_at};
-use crate::types::check_type;
+use crate::types::{as_written, check_type};
 
 pub fn expand(input: TokenStream) -> TokenStream {
     let (mut errors, private, cx) = (Errors::default(), private(), cx());
@@ -24,6 +24,7 @@ pub fn expand(input: TokenStream) -> TokenStream {
     let Definition { block, captures } =
         body.define("lambda", at, &closure.body, (quote!(#out), closure.body.span()), Some(&captured));
 
+    let closure = typed_inside(closure);
     let captures = captures.iter().map(|capture| {
         let private = private_at(generated(capture.span()));
         quote_spanned!(generated(capture.span())=> #private::capture(#capture))
@@ -38,6 +39,17 @@ pub fn expand(input: TokenStream) -> TokenStream {
         }
         #private::Lambda::new(#private::Slot::NEW, #captures, #closure, |#types| #block)
     }))
+}
+
+/// Moves a written type of the parameter to a `let`. If the items are of another, that is then one error, and not one for
+/// each bound that the closure fails.
+fn typed_inside(mut closure: ExprClosure) -> ExprClosure {
+    let pattern @ syn::Pat::Type(typed) = &closure.inputs[0].clone() else { return closure };
+    let (item, body) = (hidden("__given"), &closure.body);
+    let given = as_written(&typed.ty, quote!(#item));
+    *closure.body = Expr::Verbatim(quote_spanned!(generated(body.span())=> { let #pattern = #given; (#body) }));
+    closure.inputs[0] = syn::Pat::Verbatim(quote!(#item));
+    closure
 }
 
 fn closure(input: TokenStream, errors: &mut Errors) -> Option<ExprClosure> {

@@ -12,11 +12,14 @@ mod device;
 mod errors;
 #[cfg(test)]
 mod fuzz;
+mod host_bounds;
 mod impls;
+mod indexing;
 mod lambda;
 mod operators;
 mod options;
 mod reduction;
+mod remote;
 mod signature;
 mod signing;
 mod standard_traits;
@@ -91,9 +94,28 @@ pub fn lambda(input: TokenStream) -> TokenStream {
     path.applied_to(lambda::expand(function)).into()
 }
 
+/// Lets the lambdas in a generic function, or in a generic `impl` block, use what its bounds promise.
+///
+/// To the GPU, `T: Mul` does not say that `*` has a device version. This attribute asks that of the callers, for each bound
+/// of `std` or num-traits on a type that is also bound by `Value`. The function itself stays on the host. A generic caller
+/// needs the attribute too.
+///
+/// Where the dependency is renamed or re-exported, write `#[device_bounds(crate = path)]`.
+///
+#[doc = include_str!("../docs/device_bounds.md")]
+#[proc_macro_attribute]
+pub fn device_bounds(options: TokenStream, item: TokenStream) -> TokenStream {
+    let (path, options) = CratePath::take(options.into());
+    path.applied_to(host_bounds::expand(options, item.into())).into()
+}
+
 /// Lets a `Copy` struct or enum live on a device. Its fields must be values.
 ///
 /// `Clone`, `PartialEq`, `PartialOrd` and `Ord` work there too, if the type has the derives of `std` for them.
+///
+/// No crate can implement a trait of gpured for a type of a third. So repeat that struct, whose fields must all be public,
+/// with `#[gpured(remote = other::Type)]`, and give yours the `#[device]` methods. It gets `From` in both directions, and
+/// `from_remote`, which takes a slice of the other's for one of yours with no copy.
 ///
 /// Where the dependency is renamed or re-exported, add `#[gpured(crate = path)]`.
 ///

@@ -213,6 +213,7 @@ impl<'a> Operator<'a> {
 
             #silenced
             impl #declared ::core::fmt::Debug for #name #arguments #predicates {
+                #[inline]
                 fn fmt(&self, __formatter: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                     __formatter.write_str(#text)
                 }
@@ -237,14 +238,17 @@ impl<'a> Operator<'a> {
     fn on_host(&self, stage: Option<&Stage>, inputs: &[Ident]) -> TokenStream {
         let Some(Stage { parameters, body, returns, .. }) = stage else { return inputs[0].to_token_stream() };
         let (unpack, (patterns, types)): (_, (Vec<_>, Vec<_>)) = (self.unpack(), parameters.iter().cloned().unzip());
-        let inputs = inputs.iter().zip(&types).map(|(input, ty)| Ident::new(&input.to_string(), generated(ty.span())));
+        let inputs = inputs.iter().zip(&types).map(|(input, ty)| {
+            let given = Ident::new(&input.to_string(), generated(ty.span())).into_token_stream();
+            if input == "__at" { crate::types::as_written(ty, given) } else { given }
+        });
         let returns = returns.as_ref().unwrap_or(&self.acc);
         let body =
             if matches!(body, Expr::Block(block) if block.label.is_none()) { quote!(#body) } else { quote!({ #body }) };
         quote!(#unpack (|#(#patterns: #types),*| -> #returns #body)(#(#inputs),*))
     }
 
-    /// The `Callable` of `lift`, `fold` or `finish`, of `arity` operands.
+    /// The `Define` of `lift`, `fold` or `finish`, of `arity` operands.
     fn on_device(&self, stage: &Stage, arity: usize, returns: &Type, errors: &mut Errors) -> TokenStream {
         let mut parameters = stage.parameters.clone();
         parameters.resize(arity, (parse_quote!(_), parse_quote!(u64)));
@@ -254,10 +258,9 @@ impl<'a> Operator<'a> {
             parameters.push((if is_hidden { parse_quote!(_) } else { parse_quote!(#name) }, ty.clone()));
         }
         let name = format!("{}_{}", plain(&self.function.sig.ident), stage.keyword);
-        let (shape, arguments) = (Shape { parameters, returns: returns.clone() }, hidden("__arguments"));
-        let (definition, private) =
-            (shape.define_as(&name, stage.keyword.span(), &stage.body, OwnName::None, errors), private());
-        quote!(#private::Function::with(#definition, &#arguments))
+        let shape = Shape { parameters, returns: returns.clone(), returns_place: false };
+        let (definition, cx) = (shape.define_as(&name, stage.keyword.span(), &stage.body, OwnName::None, errors), cx());
+        quote!(|#cx| #definition)
     }
 
     fn combine(&self, turbofish: &TokenStream) -> TokenStream {
@@ -313,22 +316,10 @@ impl<'a> Operator<'a> {
             let unpack = self.unpack();
             quote_spanned!(generated(identity.span())=> #unpack let #value: #acc = #identity; ::core::option::Option::Some(#value))
         });
-        let [folded, lifted, combined, finished] = ["__fold", "__lift", "__combine", "__finish"].map(hidden);
-        let (device_fold, device_lift) = match (fold, lift) {
-            (Some(fold), _) => {
-                let definition = self.on_device(fold, 3, &parse_quote!(()), errors);
-                let lift =
-                    quote!(#private::OperatorCode::folded::<#item, #acc>(#cx, #folded.as_ref(), #value.as_deref()));
-                (quote!(::core::option::Option::Some(#definition)), lift)
-            }
-            (None, Some(lift)) => (quote!(::core::option::Option::None), self.on_device(lift, 2, acc, errors)),
-            (None, None) => {
-                (quote!(::core::option::Option::None), quote!(#private::OperatorCode::unlifted::<#acc>(#cx)))
-            }
-        };
-        let device_finish = finish
-            .as_ref()
-            .map_or(quote!(#private::OperatorCode::unfinished::<#acc>(#cx)), |it| self.on_device(it, 1, out, errors));
+        let unit = parse_quote!(());
+        let defined = [(lift, 2, acc), (fold, 3, &unit), (finish, 1, out)].map(|(stage, arity, returns)| {
+            option(stage.as_ref().map(|stage| self.on_device(stage, arity, returns, errors)))
+        });
         // An identity that may depend on the parameters is an argument like them.
         let (declare, identity, bind) = if self.parameters.is_empty() {
             (quote!(::std::vec::Vec::new()), quote!(#cx.literal(&#value)), quote!())
@@ -347,9 +338,6 @@ impl<'a> Operator<'a> {
                 const OUTPUT_IS_ACCUMULATOR: () = ();
             })
         });
-        let members = self.options.any_order.as_ref().map_or(quote!(::core::option::Option::None), |_| {
-            quote!(<Self as #private::Reduction<#item>>::ANY_ORDER.then(|| #private::Member::whole::<#acc>(#cx, &#combined, #sums)))
-        });
         let for_scalars = self.options.scalar.as_ref().map(|scalar| {
             quote! {
                 const SCALAR: ::core::option::Option<#private::Scalar<Self>> = #private::Scalar::of::<#item, #scalar>();
@@ -360,16 +348,10 @@ impl<'a> Operator<'a> {
                 const RANKS: ::core::primitive::bool = true;
             )
         });
-        let ranked = self.options.ranks.as_ref().map_or(
-            quote!(::core::option::Option::None),
-            |k| quote!(::core::option::Option::Some(#private::Ranked::whole::<#item, #acc>(#cx, #k))),
-        );
-        let set_cost = cost.as_ref().map(|cost| {
-            quote! {
-                let (mut #lifted, mut #combined) = (#lifted, #combined);
-                (#lifted.cost, #combined.cost) = (0, #cost);
-            }
-        });
+        let ranked =
+            option(self.options.ranks.as_ref().map(|k| quote!(|#cx| #private::Ranked::whole::<#item, #acc>(#cx, #k))));
+        let (types, on_demand) = ([item, acc, out], crate::tokens::on_demand());
+        let (cost, this) = (option(cost.as_ref()), quote!(<Self as #private::Reduction<#item>>));
         quote! {
             #declaration
 
@@ -404,26 +386,22 @@ impl<'a> Operator<'a> {
                 fn identity(&self) -> ::core::option::Option<#acc> { #host_identity }
 
                 #silenced
+                #on_demand
                 fn emit(&self, #cx: &mut #private::Cx) -> #private::OperatorCode {
                     let #list = #declare;
                     let #value = #own_identity.map(|#value| #identity);
-                    let #folded = #device_fold;
-                    let #lifted = #device_lift;
-                    let #combined = (#twin {}).device #turbofish().define(#cx).with(&#list);
-                    #set_cost
-                    let #finished = #device_finish;
-                    #private::OperatorCode {
-                        name: ::std::string::String::from(#text),
-                        empty: #value.map(|#value| #private::OperatorCode::finished::<#out>(#cx, &#finished, &#value)),
-                        has_own_empty: false,
+                    #private::OperatorParts {
+                        name: #text,
+                        types: [#(<#types as #private::DeviceType>::TYPE),*],
+                        options: [#(#defined),*],
+                        combine: |#cx| (#twin {}).device #turbofish().define(#cx),
                         uses_positions: #uses_positions,
-                        members: #members,
+                        folds: #this::FOLDS,
+                        sums: #this::ANY_ORDER.then_some(#sums),
+                        cost: #cost,
                         ranked: #ranked,
-                        lift: #lifted,
-                        fold: #folded.filter(|_| <Self as #private::Reduction<#item>>::FOLDS),
-                        combine: #combined,
-                        finish: #finished,
                     }
+                    .emit(#cx, #list, #value)
                 }
 
                 #[inline]
@@ -434,6 +412,10 @@ impl<'a> Operator<'a> {
             #accumulate
         }
     }
+}
+
+fn option(value: Option<impl ToTokens>) -> TokenStream {
+    value.map_or(quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
 }
 
 fn binds(pattern: &Pat, name: &Ident) -> bool {

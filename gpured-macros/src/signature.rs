@@ -17,6 +17,8 @@ const MOST_PARAMETERS: usize = 12;
 pub struct Shape {
     pub parameters: Vec<(Pat, Type)>,
     pub returns: Type,
+    /// Whether it is `index_mut`, whose result is really a `&mut`.
+    pub returns_place: bool,
 }
 
 impl Shape {
@@ -40,7 +42,7 @@ impl Shape {
         };
         parameters.iter().for_each(|(_, ty)| check_type(ty, true, errors));
         check_type(&returns, false, errors);
-        (errors.count() == before).then_some(Self { parameters, returns })
+        (errors.count() == before).then_some(Self { parameters, returns, returns_place: false })
     }
 
     pub fn types(&self) -> impl Iterator<Item = &Type> {
@@ -75,6 +77,7 @@ impl Shape {
         errors: &mut Errors,
     ) -> TokenStream {
         let (mut translator, private, returns) = (Body::new(errors, own_name), private(), &self.returns);
+        translator.returns_place = self.returns_place;
         self.parameters.iter().for_each(|(pattern, ty)| translator.typed_parameter(pattern, ty));
         translator.define(name, at, body, (quote!(#private::Slot::<#returns>::NEW), returns.span()), None).block
     }

@@ -30,6 +30,11 @@ pub fn silenced() -> TokenStream {
     }
 }
 
+/// For a function that describes code to the device. rustc then compiles it only where it is used, and spends little on it.
+pub fn on_demand() -> TokenStream {
+    quote!(#[inline] #[cold])
+}
+
 /// FNV-1a, since a string cannot be a const generic argument.
 pub fn name_id(name: &str) -> Literal {
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);

@@ -1,12 +1,13 @@
 //! Checks written types, and rewrites them.
 
-use quote::quote;
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Type, parse_quote};
+use syn::{Type, parse_quote, spanned::Spanned};
 
 use crate::errors::Errors;
-use crate::tokens::{last_name, private};
+use crate::tokens::{generated, last_name, private, private_at};
 
 pub const HEAP_TYPES: [&str; 10] =
     ["Vec", "Box", "String", "Rc", "Arc", "VecDeque", "HashMap", "HashSet", "BTreeMap", "BTreeSet"];
@@ -107,7 +108,7 @@ pub fn plain_type(ty: &Type, this: Option<&Type>) -> Type {
 }
 
 /// The type's outer references, as `DeviceType::Passed` has them.
-pub fn references(ty: &Type) -> Vec<proc_macro2::TokenStream> {
+pub fn references(ty: &Type) -> Vec<TokenStream> {
     let Type::Reference(syn::TypeReference { mutability, elem, .. }) = bare_type(ty) else { return Vec::new() };
     [vec![quote!(&'static #mutability)], references(elem)].concat()
 }
@@ -147,4 +148,13 @@ impl VisitMut for NameLifetimes {
         }
         visit_mut::visit_path_segment_mut(self, segment);
     }
+}
+
+/// The value `given` to a parameter of the type `written`. If it has another, the error names both.
+pub fn as_written(written: &Type, given: TokenStream) -> TokenStream {
+    if matches!(bare_type(written), Type::Infer(_)) {
+        return given;
+    }
+    let private = private_at(generated(written.span()));
+    quote_spanned!(generated(written.span())=> #private::Given(#given).into_written::<#written>())
 }

@@ -1,5 +1,7 @@
 //! `#[derive(Value)]`.
 
+use std::collections::HashSet;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Data, DeriveInput, Fields, Member, Path, Token, Type, punctuated::Punctuated, spanned::Spanned};
@@ -7,7 +9,7 @@ use syn::{Data, DeriveInput, Fields, Member, Path, Token, Type, punctuated::Punc
 use crate::errors::Errors;
 use crate::tokens::{hidden, last_name, parenthesized, plain, private, silenced};
 use crate::types::{bare_type, check_type};
-use crate::{bounds, compilation};
+use crate::{bounds, compilation, remote};
 
 /// The device keeps a variant's index in one byte.
 const MOST_VARIANTS: usize = 256;
@@ -23,13 +25,15 @@ struct Case<'a> {
 pub fn expand(item: TokenStream, derived: &[Path]) -> TokenStream {
     let mut errors = Errors::default();
     let Some(input) = errors.keep(syn::parse2::<DeriveInput>(parenthesized(item))) else { return quote!(#errors) };
-    let cases = cases(&input, &mut errors);
+    let (cases, remote) = (cases(&input, &mut errors), remote::expand(&input, &mut errors));
     if errors.count() > 0 {
         return quote!(#errors);
     }
     let types: Vec<_> = cases.iter().flat_map(|case| case.fields).map(|field| &field.ty).collect();
     let parameters = input.generics.type_params().map(|parameter| bounds::is_value(&parameter.ident));
-    let generics = bounds::with_predicates(&input.generics, parameters.chain(types.iter().map(bounds::is_value)));
+    let mut seen = HashSet::new();
+    let distinct = types.iter().filter(|ty| seen.insert(quote!(#ty).to_string()));
+    let generics = bounds::with_predicates(&input.generics, parameters.chain(distinct.map(bounds::is_value)));
     let (declared, arguments, predicates) = generics.split_for_impl();
     let (private, silenced, name, bytes, binder) =
         (private(), silenced(), &input.ident, hidden("__bytes"), hidden("__binder"));
@@ -38,9 +42,10 @@ pub fn expand(item: TokenStream, derived: &[Path]) -> TokenStream {
     let derived = [derived, &listed(&input, "derive")].concat();
     let (comparisons, derives_clone) = (comparisons(&input, &types, &derived), is_std_derive("Clone", &derived));
     let (module, derives_clone) = (compilation::module(), derives_clone.unwrap_or(quote!(false)));
-    let any_sample = quote!(fn sample() -> ::core::option::Option<Self> { #private::zeroed_variant(0) });
+    let any_sample = quote!(#[inline] fn sample() -> ::core::option::Option<Self> { #private::zeroed_variant(0) });
     let samples = is_enum.then(|| {
         quote! {
+            #[inline]
             fn sample_of_variant(__index: ::core::primitive::usize) -> ::core::option::Option<Self> {
                 #private::zeroed_variant(__index)
             }
@@ -86,6 +91,8 @@ pub fn expand(item: TokenStream, derived: &[Path]) -> TokenStream {
 
             #comparisons
         };
+
+        #remote
     }
 }
 
@@ -250,6 +257,7 @@ fn comparisons(input: &DeriveInput, types: &[&Type], derived: &[Path]) -> TokenS
 
             #[diagnostic::do_not_recommend]
             impl #declared #bound for #name #arguments #predicates {
+                #[inline]
                 fn emit(__writer: &mut #private::Writer<'_>, __call: &#private::Use) -> #private::Flow {
                     #private::structural(__writer, __call, &[#(<#types as #bound>::emit),*])
                 }

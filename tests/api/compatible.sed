@@ -35,3 +35,6 @@ s/^(Unfiltered: pub trait Unfiltered: Input) where Self::Presence$/\1/
 
 # A table has gained two auto traits.
 s/^(impl<'a, T> )((Ref)?UnwindSafe for Table<'a, T>).*/\1!\2/
+
+# `cast` gives more types.
+s/(pub fn cast<U>.* where U: Value), T: Pod/\1 + Pod, T: Pod/

@@ -73,3 +73,10 @@ fn sums_and_products_follow_the_tree() -> Outcome {
     assert_eq!(GaussianProduct.reduce(&device.upload(&factors)?)?, Complex::new(-5, 5));
     Ok(())
 }
+
+#[test]
+fn pairs_of_numbers_are_cast_to_complex_ones() -> Outcome {
+    let parts = Device::auto()?.upload(&noise(2 * 1001))?;
+    assert_eq!(Sum.reduce(parts.cast::<Complex32>())?, tree(&numbers(1001), |a, b| a + b));
+    Ok(())
+}

@@ -1,4 +1,10 @@
 //! Adaptors in any order, and what consumes them.
+#![allow(
+    clippy::redundant_closure,
+    clippy::double_ended_iterator_last,
+    clippy::manual_next_back,
+    reason = "these forms are what is tested"
+)]
 
 use std::cmp::Reverse;
 use std::iter::{once, successors};

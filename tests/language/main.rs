@@ -3,6 +3,8 @@
 mod compare;
 mod floats;
 mod flow;
+mod generic;
+mod indexing;
 mod integers;
 #[forbid(unsafe_code)]
 mod items;

@@ -1,4 +1,5 @@
 //! Slices of arrays and tables, sorting and searching.
+#![allow(clippy::unnecessary_sort_by, reason = "these forms are what is tested")]
 
 use std::cmp::Reverse;
 

@@ -1,7 +1,14 @@
 //! `char`, `Result`, the wrappers of numbers, and conversions that may fail.
+#![allow(
+    clippy::unnecessary_result_map_or_else,
+    clippy::map_flatten,
+    clippy::assign_op_pattern,
+    clippy::unnecessary_fallible_conversions,
+    reason = "these forms are what is tested"
+)]
 
 use std::cmp::{self, Reverse};
-use std::num::{Saturating, Wrapping};
+use std::num::{NonZero, NonZeroI16, Saturating, Wrapping};
 
 use gpured::ops::Sum;
 use gpured::prelude::*;
@@ -193,4 +200,20 @@ fn slices_sorting_and_standard_types() -> gpured::Result<()> {
     let fitting = device.upload(&[7i32, -1, 300])?;
     assert_eq!(Sum.reduce(fitting.map(lambda!(|v| u8::try_from(v).unwrap_or_default())))?, 7);
     Ok(())
+}
+
+#[test]
+fn non_zero_numbers_divide_and_compare() {
+    const TEN: NonZero<u32> = NonZero::new(10).unwrap();
+    let divided = lambda!(|(mut a, b): (u32, u32)| {
+        let divisor = NonZero::<u32>::new(b)?;
+        a %= divisor.max(TEN);
+        let signed = NonZeroI16::new(b as i16).map(|it| it.get());
+        Some((a / divisor, b % TEN, divisor, divisor == TEN, u32::from(divisor), signed))
+    });
+    same(divided, &[(0, 0), (95, 1), (95, 10), (u32::MAX, 77), (7, 1 << 16), (u32::MAX - 1, u32::MAX)]);
+    let step = NonZero::new(-7i64).unwrap();
+    same(lambda!(|x: Option<NonZero<i64>>| x.unwrap_or(step).get()), &[None, NonZero::new(i64::MIN)]);
+    assert_eq!(NonZero::<u16>::unpack_portable(&mut &[0, 0][..]), None);
+    assert_eq!(NonZero::<u16>::unpack_portable(&mut &[0, 1][..]), NonZero::new(256u16));
 }

@@ -75,3 +75,18 @@ fn large_items_that_go_through_shared_memory() -> Outcome {
     assert_eq!(Differences.reduce(x.segments(&[1u32, 70, 9000]))?.to_vec()?, pieces);
     Ok(())
 }
+
+#[test]
+fn bytes_are_cast_to_a_derived_struct() -> gpured::Result<()> {
+    #[derive(Clone, Copy, Debug, PartialEq, Value)]
+    #[repr(C)]
+    struct Sample {
+        channel: u16,
+        levels: [i32; 2],
+    }
+
+    let words = Device::auto()?.upload(&[0xFFFF_0007u32, 1, u32::MAX, 9, 2, 3])?;
+    let samples = words.cast::<Sample>().map(lambda!(|it| (it.channel, it.levels))).collect()?;
+    assert_eq!(samples.to_vec()?, [(7, [1, -1]), (9, [2, 3])]);
+    Ok(())
+}

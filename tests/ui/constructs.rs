@@ -96,4 +96,15 @@ fn stored_borrows(mut a: u32, mut b: u32) {
     let _ = ([&mut a], Some(&mut b));
 }
 
+macro_rules! square {
+    ($x:expr) => {
+        $x * $x
+    };
+}
+
+#[device]
+fn own_macro(a: u32) -> u32 {
+    square!(a)
+}
+
 fn main() {}

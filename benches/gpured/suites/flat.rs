@@ -123,7 +123,11 @@ impl<Out: Outcome> Flat<Out> {
     }
 
     pub fn beside_cub(self, bytes: usize) -> Case<'static> {
-        let target = if bytes <= SMALL_BYTES { SMALL_TARGET } else { PEER_TARGET };
+        self.within(if bytes <= SMALL_BYTES { SMALL_TARGET } else { PEER_TARGET }, bytes)
+    }
+
+    /// `target` is for its time over CUB's.
+    pub fn within(self, target: f64, bytes: usize) -> Case<'static> {
         Case::new(format!("{} {}", self.name, size_name(bytes)), move |trial| {
             let (data, slots) = (trial.data, self.slots(trial.data, bytes));
             let (mut out, samples) = self.checked(data, slots.first())?;

@@ -17,6 +17,7 @@ mod jobs;
 mod keys;
 mod layouts;
 mod lists;
+mod ordinary;
 mod ragged;
 #[cfg(feature = "mpi")]
 pub mod ranks;
@@ -44,6 +45,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "calls", cases: calls::cases, worst_only: false },
     Suite { name: "flat", cases: flat::cases, worst_only: false },
     Suite { name: "accumulators", cases: accumulators::cases, worst_only: false },
+    Suite { name: "ordinary", cases: ordinary::cases, worst_only: false },
     Suite { name: "fused", cases: fused::cases, worst_only: false },
     Suite { name: "axis", cases: axis::cases, worst_only: false },
     Suite { name: "widths", cases: widths::cases, worst_only: true },

@@ -21,12 +21,17 @@ pub struct Cx {
     pub(super) functions: Definitions,
     arguments: Vec<String>,
     /// The functions translated so far; `None` while one is being written.
-    pub(super) translated: HashMap<TypeId, Option<Function>>,
+    pub(super) translated: HashMap<(TypeId, Option<Caller>), Option<Function>>,
+    /// That of the next function to be translated.
+    pub(super) caller: Option<Caller>,
     panic_sites: Vec<PanicSite>,
     pub(super) refusal: Option<String>,
     pub(super) leeway: Leeway,
     pub(super) gathers: bool,
 }
+
+/// The file and the line at which `index` or `index_mut` is used. Rust reports their panics there.
+pub(super) type Caller = (&'static str, u32);
 
 /// A place in the user's Rust that can panic.
 #[derive(Clone, Debug, PartialEq)]
@@ -81,7 +86,8 @@ impl Cx {
         self.argument_of(T::TYPE)
     }
 
-    pub(super) fn argument_of(&mut self, ty: &'static Type) -> String {
+    /// The same for a type that is known only at run time.
+    pub fn argument_of(&mut self, ty: &'static Type) -> String {
         let number = self.arguments.len();
         self.arguments.push(format!(" {} a{number};", self.types.name(ty)));
         format!("env.a{number}")
@@ -95,11 +101,12 @@ impl Cx {
 
     /// An `Option<T>` that holds this expression, or nothing.
     pub fn option<T: Value>(&mut self, some: Option<&str>) -> String {
-        self.types.build(
-            <Option<T> as super::DeviceType>::TYPE,
-            some.is_some().into(),
-            some.map(String::from).as_slice(),
-        )
+        self.option_of(<Option<T> as super::DeviceType>::TYPE, some)
+    }
+
+    /// The same for the `Option` type `ty`.
+    pub fn option_of(&mut self, ty: &'static Type, some: Option<&str>) -> String {
+        self.types.build(ty, some.is_some().into(), some.map(String::from).as_slice())
     }
 
     /// Defines `returns NAME(u32& panic, params..., const Env& env) { body }`. Each parameter is a type and a name.

@@ -1,6 +1,6 @@
 //! Functions of one item, for the host and the device.
 
-use super::{Binder, Callable, Cx, Ranked, Value};
+use super::{Binder, Callable, Cx, Define, Ranked, Type, Value};
 
 /// A function from `A` that runs on every device. `lambda!` makes one from a closure or a `#[device]` function.
 #[diagnostic::on_unimplemented(
@@ -64,46 +64,93 @@ pub struct Member {
     pub summed_bytes: Option<usize>,
 }
 
-impl Member {
-    /// The only member of an operator. With `sums`, it adds the integers that its accumulator is made of.
-    pub fn whole<Acc: Value>(cx: &mut Cx, combine: &Callable, sums: bool) -> Vec<Self> {
-        let (type_name, summed_bytes) = (cx.type_name::<Acc>(), Acc::TYPE.integer_bytes().filter(|_| sums));
-        vec![Self { path: String::new(), type_name, bytes: Acc::DEVICE_SIZE, combine: combine.clone(), summed_bytes }]
-    }
-}
-
 /// Whether `T` is an integer or `bool`, or an array of those.
 pub const fn is_integral<T: Value>() -> bool {
     T::TYPE.integer_bytes().is_some()
 }
 
-impl OperatorCode {
-    /// The `lift` of an operator whose items are its accumulators.
-    pub fn unlifted<T: Value>(cx: &mut Cx) -> Callable {
-        let ty = cx.type_name::<T>();
-        let lift = cx.function("lift", &ty, &[(&format!("const {ty}&"), "item"), ("u64", "at")], "return item;", 0);
-        Callable { is_identity: true, ..lift }
+/// What `#[reduction]` knows of an operator. So its `emit` has no code of its own for rustc to compile.
+pub struct OperatorParts {
+    /// As in [`OperatorCode`].
+    pub name: &'static str,
+    /// Those of an item, the accumulator and the output.
+    pub types: [&'static Type; 3],
+    /// Its `lift`, `fold` and `finish`.
+    pub options: [Option<Define>; 3],
+    /// The function itself.
+    pub combine: Define,
+    /// As in [`OperatorCode`].
+    pub uses_positions: bool,
+    /// Whether `fold` serves the device.
+    pub folds: bool,
+    /// If operands may come in any order, whether it only adds the integers that the accumulator is made of.
+    pub sums: Option<bool>,
+    /// That of `combine`, beside which `lift` costs nothing.
+    pub cost: Option<u32>,
+    /// If a selection can fill the accumulator.
+    pub ranked: Option<fn(&mut Cx) -> Ranked>,
+}
+
+impl OperatorParts {
+    /// `arguments` are the C++ expressions of its parameters, and `identity` that of its identity.
+    pub fn emit(&self, cx: &mut Cx, arguments: Vec<String>, identity: Option<String>) -> OperatorCode {
+        let ([lift, fold, finish], acc_type) = (self.options, self.types[1]);
+        let define = |cx: &mut Cx, define: Define| define(cx).with(arguments.clone());
+        let fold = fold.map(|fold| define(cx, fold));
+        let mut lift = match (lift, fold.as_ref().zip(identity.as_ref())) {
+            (Some(lift), _) => define(cx, lift),
+            (None, Some((fold, identity))) => self.folded(cx, fold, identity),
+            (None, None) => unchanged(cx, "lift", acc_type, &["item", "at"]),
+        };
+        let mut combine = define(cx, self.combine);
+        if let Some(cost) = self.cost {
+            (lift.cost, combine.cost) = (0, cost);
+        }
+        let finish = match finish {
+            Some(finish) => define(cx, finish),
+            None => unchanged(cx, "finish", acc_type, &["acc"]),
+        };
+        let empty = identity.map(|identity| {
+            let (out, body) = (cx.name_of(self.types[2]), format!("return {};", finish.apply(&[&identity])));
+            cx.function("empty", &out, &[], &body, finish.cost)
+        });
+        let members = self.sums.map(|sums| {
+            let (type_name, summed_bytes) = (cx.name_of(acc_type), acc_type.integer_bytes().filter(|_| sums));
+            vec![Member {
+                path: String::new(),
+                type_name,
+                bytes: acc_type.size,
+                combine: combine.clone(),
+                summed_bytes,
+            }]
+        });
+        OperatorCode {
+            name: self.name.into(),
+            lift,
+            fold: fold.filter(|_| self.folds),
+            combine,
+            finish,
+            empty,
+            has_own_empty: false,
+            uses_positions: self.uses_positions,
+            members,
+            ranked: self.ranked.map(|ranked| ranked(cx)),
+        }
     }
 
-    /// The `lift` of an operator that has `fold`, and so the C++ expression of an `identity`.
-    pub fn folded<T: Value, Acc: Value>(cx: &mut Cx, fold: Option<&Callable>, identity: Option<&str>) -> Callable {
-        let (fold, identity) = fold.zip(identity).expect("the macro has checked for both");
-        let (item, acc) = (format!("const {}&", cx.type_name::<T>()), cx.type_name::<Acc>());
+    /// The `lift` of an operator that has `fold`.
+    fn folded(&self, cx: &mut Cx, fold: &Callable, identity: &str) -> Callable {
+        let (item, acc) = (format!("const {}&", cx.name_of(self.types[0])), cx.name_of(self.types[1]));
         let body = format!("{acc} acc = {identity};\n  {};\n  return acc;", fold.apply(&["acc", "item", "at"]));
-        let cost = fold.cost.saturating_add(Acc::DEVICE_SIZE as u32 / 4);
+        let cost = fold.cost.saturating_add(self.types[1].size as u32 / 4);
         cx.function("lift", &acc, &[(&item, "item"), ("u64", "at")], &body, cost)
     }
+}
 
-    /// The `finish` of an operator whose accumulator is its output.
-    pub fn unfinished<T: Value>(cx: &mut Cx) -> Callable {
-        let ty = cx.type_name::<T>();
-        let finish = cx.function("finish", &ty, &[(&format!("const {ty}&"), "acc")], "return acc;", 0);
-        Callable { is_identity: true, ..finish }
-    }
-
-    /// The `empty` stage, from the C++ expression of the identity.
-    pub fn finished<Out: Value>(cx: &mut Cx, finish: &Callable, identity: &str) -> Callable {
-        let (ty, body) = (cx.type_name::<Out>(), format!("return {};", finish.apply(&[identity])));
-        cx.function("empty", &ty, &[], &body, finish.cost)
-    }
+/// A function that gives back the first of its `parameters`. A second one is a position.
+fn unchanged(cx: &mut Cx, name: &str, ty: &'static Type, parameters: &[&str]) -> Callable {
+    let ty = cx.name_of(ty);
+    let (reference, body) = (format!("const {ty}&"), format!("return {};", parameters[0]));
+    let parameters: Vec<_> = [reference.as_str(), "u64"].into_iter().zip(parameters.iter().copied()).collect();
+    Callable { is_identity: true, ..cx.function(name, &ty, &parameters, &body, 0) }
 }

@@ -133,11 +133,40 @@ impl<A, Out: Value, C: Captures, F: Fn(A) -> Out + Sync> Func<A> for Lambda<A, O
 
     fn emit(&self, cx: &mut Cx) -> Callable {
         let arguments = self.captures.arguments(cx);
-        (self.define)(cx, Slot::NEW, Slot::NEW, Slot::NEW).with(&arguments)
+        (self.define)(cx, Slot::NEW, Slot::NEW, Slot::NEW).with(arguments)
     }
 
     #[inline]
     fn bind<'s>(&'s self, binder: &mut Binder<'s>) {
         self.captures.bind(binder);
+    }
+}
+
+/// The written type of a parameter that is `Given` a value.
+#[diagnostic::on_unimplemented(
+    message = "this parameter gets `{Given}`, but is written as `{Self}`",
+    label = "write `{Given}`, and convert it in the body"
+)]
+pub trait Written<Given> {
+    /// Gives it back.
+    fn take(given: Given) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Written<T> for T {
+    #[inline(always)]
+    fn take(given: T) -> T {
+        given
+    }
+}
+
+/// An item or a position. As a receiver, it has its own type before rustc looks at the written one.
+pub struct Given<T>(pub T);
+
+impl<T> Given<T> {
+    /// Gives it back, if it has the type `W`.
+    #[inline(always)]
+    pub fn into_written<W: Written<T>>(self) -> W {
+        W::take(self.0)
     }
 }

@@ -42,9 +42,9 @@ pub use builtins::{Extremum, Gpu, Implements, Inherent, Method, attempt, standar
 pub use cx::{Callable, Cx, PanicSite};
 pub use derives::{Derive, StdDerive, Uncopied, Upheld, Verdict};
 pub use forms::{Borrowing, Form};
-pub use func::{Func, Member, OperatorCode, is_integral};
+pub use func::{Func, Member, OperatorCode, OperatorParts, is_integral};
 pub use gpured_macros::your_item_needs_device_or_another_name;
-pub use lambda::{Captured, Captures, Lambda, capture};
+pub use lambda::{Captured, Captures, Given, Lambda, capture};
 pub use privacy::{Module, Visibility};
 pub use probe::{AnyOperands, Define, DeviceFn, Inferred, Owner, PrimitiveOperands, Same, Slot, Twin, Unmarked, never};
 pub use ranked::{Ranked, Ranking};

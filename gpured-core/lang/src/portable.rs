@@ -25,6 +25,7 @@ pub(super) fn unpack(ty: &Type, packed: &mut &[u8], device_bytes: &mut [u8]) -> 
             let index = u32::from_le_bytes(packed.split_off(..4)?.try_into().ok()?);
             device_bytes[0] = u8::try_from(index).ok().filter(|&index| usize::from(index) < variants.len())?;
         }
+        _ if ty.is_non_zero() && packed.get(..ty.size)?.iter().all(|&byte| byte == 0) => return None,
         _ => {}
     }
     let parts = ty.parts(ty.variant_in(device_bytes));

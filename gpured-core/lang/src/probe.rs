@@ -146,11 +146,11 @@ pub trait Reference {}
 impl<T: ?Sized> Reference for &T {}
 impl<T: ?Sized> Reference for &mut T {}
 
-/// What only rustc knows about a step.
-pub struct Inferred {
+/// What only rustc knows about a step. It owns nothing, which spares each function the code to drop a list of them.
+#[derive(Clone, Copy)]
+pub struct Inferred<'a> {
     pub(super) ty: &'static Type,
-    /// The device representation of a constant.
-    pub(super) bytes: Vec<u8>,
+    constant: Option<&'a dyn Constant>,
     pub(super) callee: Option<Callee>,
     /// A bit for each operand of a call that is a reference.
     pub(super) references: u16,
@@ -158,6 +158,16 @@ pub struct Inferred {
     pub(super) inner_references: u64,
     /// A name that the code uses for something other than the variant that was declared with it.
     pub(super) misleading_name: Option<&'static str>,
+}
+
+trait Constant {
+    fn bind_constant<'s>(&'s self, binder: &mut Binder<'s>);
+}
+
+impl<T: Argument> Constant for T {
+    fn bind_constant<'s>(&'s self, binder: &mut Binder<'s>) {
+        self.bind_argument(binder);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -171,9 +181,9 @@ pub(super) enum Callee {
 /// Adds a function to a unit.
 pub type Define = fn(&mut Cx) -> Function;
 
-impl Inferred {
+impl<'a> Inferred<'a> {
     fn new(ty: &'static Type, callee: Option<Callee>) -> Self {
-        Self { ty, bytes: Vec::new(), callee, references: 0, inner_references: 0, misleading_name: None }
+        Self { ty, constant: None, callee, references: 0, inner_references: 0, misleading_name: None }
     }
 
     fn call<Args: Slots, Out: DeviceType>(callee: Callee) -> Self {
@@ -195,10 +205,15 @@ impl Inferred {
     }
 
     /// A constant.
-    pub fn constant<T: Argument>(value: &T) -> Self {
+    pub fn constant<T: Argument>(value: &'a T) -> Self {
+        Self { constant: Some(value), ..Self::new(T::TYPE, None) }
+    }
+
+    /// The device representation of a constant.
+    pub(super) fn bytes(&self) -> Vec<u8> {
         let mut binder = Binder::default();
-        value.bind_argument(&mut binder);
-        Self { bytes: binder.bytes.into_vec(), ..Self::new(T::TYPE, None) }
+        self.constant.inspect(|constant| constant.bind_constant(&mut binder));
+        binder.bytes.into_vec()
     }
 
     /// Proof that a type has a group of built-in operations.
@@ -218,6 +233,15 @@ impl Inferred {
         L::Plain: Implements<Trait::Trait, R::Plain>,
     {
         Self::call::<(Slot<L>, Slot<R>), Out>(Callee::Emitted(<L::Plain as Implements<Trait::Trait, R::Plain>>::emit))
+    }
+
+    /// `of[index]`, whose type is that of its impl.
+    pub fn index<Trait, T: DeviceType, I: DeviceType>(_: Slot<T>, _: Slot<I>) -> Self
+    where
+        Trait: Form<(), I::Passed>,
+        T::Plain: Implements<Trait::Trait, I::Plain>,
+    {
+        Self::call::<(Slot<I>,), ()>(Callee::Emitted(<T::Plain as Implements<Trait::Trait, I::Plain>>::emit))
     }
 
     /// A method or an associated function.

@@ -42,9 +42,9 @@ pub(super) fn member(ty: &Type, variant: usize, field: usize) -> String {
     }
 }
 
-/// For a C++ variable that is an `Option<T>`: whether it is `None`, and what it holds otherwise.
-pub fn open_option<T: super::Value>(option: &str) -> (String, String) {
-    let some = member(<Option<T> as super::DeviceType>::TYPE, 1, 0);
+/// For a C++ variable of the `Option` type `ty`: whether it is `None`, and what it holds otherwise.
+pub fn open_option(ty: &'static Type, option: &str) -> (String, String) {
+    let some = member(ty, 1, 0);
     (format!("{option}.tag == 0"), format!("{option}.{some}"))
 }
 

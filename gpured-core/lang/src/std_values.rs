@@ -1,7 +1,7 @@
 //! [`Value`] for the types of `std` and `half`.
 
 use std::cmp::{Ordering, Reverse};
-use std::num::{Saturating, Wrapping};
+use std::num::{NonZero, Saturating, Wrapping};
 use std::{marker::PhantomData, mem::offset_of};
 
 use half::{bf16, f16};
@@ -196,6 +196,29 @@ macro_rules! wrappers {
 }
 
 wrappers!(Wrapping Saturating Reverse);
+
+macro_rules! non_zero {
+    ($($ty:ty)*) => {$(
+        value! {
+            // It claims no layout of Rust's, so that no memory that a device wrote is ever taken for one as it is.
+            [] NonZero<$ty>, Self = Type::record::<()>("NonZero", &[Field { name: "0", ty: <$ty>::TYPE, host_offset: 0 }]),
+                any = Some(Self::MAX);
+
+            #[inline]
+            fn encode_for_device(&self, device_bytes: &mut [u8]) {
+                self.get().encode_for_device(device_bytes);
+            }
+
+            #[inline]
+            unsafe fn decode_from_device(device_bytes: *const u8) -> Self {
+                // SAFETY: the caller gives the number.
+                Self::new(unsafe { <$ty>::decode_from_device(device_bytes) }).unwrap_or(Self::MAX)
+            }
+        }
+    )*};
+}
+
+non_zero!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 /// The errors of conversions, which the device knows only to have happened. So none is a [`Value`].
 macro_rules! errors {

@@ -51,7 +51,7 @@ pub enum Step {
     /// A field or a fixed item in a pattern. `variant` matters only in an enum.
     Part { to: Reg, of: Reg, variant: &'static str, part: Part },
     /// `of[index]`.
-    Index { to: Reg, of: Reg, index: Reg, line: u32 },
+    Index { to: Reg, callee: InferredIndex, of: Reg, index: Reg, line: u32 },
     /// `of[start..end]`, or `of[start..=end]`.
     Slice { to: Reg, ty: InferredIndex, of: Reg, start: Option<Reg>, end: Option<Reg>, inclusive: bool, line: u32 },
     /// A tuple, an array, a struct or a variant; fields that are not listed come from `base`.
@@ -88,6 +88,8 @@ pub enum Step {
     For { item: Reg, over: Reg, body: Steps },
     /// Leaves the function.
     Return { value: Reg },
+    /// Leaves `index_mut`.
+    Lend { place: Reg },
     /// Panics.
     Panic { message: &'static str, line: u32 },
     /// Rust has proved that nothing gets here.

@@ -208,6 +208,30 @@ impl Type {
         if let Kind::Scalar(scalar) = self.kind { Some(scalar) } else { None }
     }
 
+    pub(super) fn is_non_zero(&self) -> bool {
+        self.declared.is_none() && matches!(self.kind, Kind::Record(Variant { name: "NonZero", .. }))
+    }
+
+    /// Whether any bytes are a value of it, in Rust as on the device, with each field where C has it.
+    pub const fn admits_any_bytes(&self) -> bool {
+        match &self.kind {
+            _ if !self.mirrored => false,
+            Kind::Scalar(scalar) => !matches!(scalar.class, Class::Bool) && !scalar.is_char(),
+            Kind::Array(item, _) => item.admits_any_bytes(),
+            Kind::Record(Variant { fields, .. }) => {
+                let (mut admits, mut at) = (true, 0);
+                while at < fields.len() {
+                    let Field { ty, host_offset, .. } = fields[at];
+                    let in_c = extend((0, 1), fields.split_at(at).0).0.next_multiple_of(ty.align);
+                    admits &= ty.admits_any_bytes() && host_offset == in_c;
+                    at += 1;
+                }
+                admits
+            }
+            _ => false,
+        }
+    }
+
     pub(super) fn is_enum(&self) -> bool {
         matches!(self.kind, Kind::Enum(..))
     }
@@ -280,5 +304,24 @@ impl Scalar {
 
     pub fn sign_extend(self, bits: u128) -> i128 {
         (bits << (128 - self.bits)) as i128 >> (128 - self.bits)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::num::NonZero;
+
+    use super::{Field, Type};
+    use crate::DeviceType;
+
+    #[test]
+    fn only_numbers_in_the_order_of_c_admit_any_bytes() {
+        const fn byte(name: &'static str, host_offset: usize) -> Field {
+            Field { name, ty: u8::TYPE, host_offset }
+        }
+        const REORDERED: &Type = &Type::record::<[u8; 2]>("Reordered", &[byte("a", 1), byte("b", 0)]);
+        assert!(<[(f32, u32); 3]>::TYPE.admits_any_bytes());
+        let others = [<[bool; 2]>::TYPE, <(u32, char)>::TYPE, <Option<u8>>::TYPE, <NonZero<u8>>::TYPE, REORDERED];
+        assert_eq!(others.map(Type::admits_any_bytes), [false; 5]);
     }
 }

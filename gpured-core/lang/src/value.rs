@@ -7,9 +7,9 @@ use super::{Binder, Type, portable};
 
 /// A plain value that can live on a device: an item, an accumulator, a result or a captured variable.
 ///
-/// Integers, `bool`, `char`, `f32`, `f64`, `half`'s `f16` and `bf16`, and `Ordering` are values. So are tuples (of up to 12),
-/// arrays, `Option`s, `Result`s, `Wrapping`s, `Saturating`s and `Reverse`s of values. For your own structs and enums write `#[derive(Clone, Copy, Value)]`; they need no
-/// `#[repr(C)]`.
+/// Integers, their `NonZero`s, `bool`, `char`, `f32`, `f64`, `half`'s `f16` and `bf16`, and `Ordering` are values. So are tuples
+/// (of up to 12), arrays, `Option`s, `Result`s, `Wrapping`s, `Saturating`s and `Reverse`s of values. For your own structs and
+/// enums write `#[derive(Clone, Copy, Value)]`; they need no `#[repr(C)]`.
 ///
 /// # Safety
 ///
@@ -17,7 +17,8 @@ use super::{Binder, Type, portable};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used on the GPU",
     label = "not a `Value`",
-    note = "use numbers, `bool`, tuples, arrays and `Option`, or put `#[derive(Clone, Copy, Value)]` on your own type"
+    note = "use numbers, `bool`, tuples, arrays and `Option`, or put `#[derive(Clone, Copy, Value)]` on your own type",
+    note = "a type parameter needs the bound `Value`, and another crate's struct a copy with `#[gpured(remote = ..)]`"
 )]
 pub unsafe trait Value: Copy + Send + Sync + 'static + Argument + DeviceType<Plain = Self, Passed = ()> {
     /// The size of the device representation; at least 1.
@@ -84,6 +85,7 @@ pub fn zeroed_variant<T: Value>(index: usize) -> Option<T> {
     message = "`{Self}` cannot be used on the GPU",
     label = "not a `Value`",
     note = "use numbers, `bool`, tuples, arrays and `Option`, or put `#[derive(Clone, Copy, Value)]` on your own type",
+    note = "a type parameter needs the bound `Value`, and another crate's struct a copy with `#[gpured(remote = ..)]`",
     note = "a method that only the host calls belongs in an `impl` block without `#[device]`"
 )]
 pub unsafe trait DeviceType {

@@ -134,7 +134,7 @@ impl<C: Cursor> Cursor for Moved<'_, C> {
 
 /// Asks for the memory that lies ahead of `count` adjacent items from item `done` on. The processor's own guess stops at
 /// each page, and rests while other work is done.
-#[inline(always)]
+#[inline]
 pub fn prefetch(first: &[u64], sizes: &[usize], done: usize, count: usize) {
     const PREFETCH_BYTES: u64 = 4096;
     for (&first, &size) in first.iter().zip(sizes) {

@@ -5,12 +5,13 @@ use super::grouping::{Keying, NoKeys};
 use super::input::Input;
 use super::operator::Reduction;
 use crate::algorithm::map::{self, Collect};
-use crate::algorithm::reduce::{self, Reduce};
+use crate::algorithm::reduce::{self, Call, Launcher};
 use crate::algorithm::{by_key, check, compact, select};
 use crate::distributed::streamed;
 use crate::error::{Result, expect_length};
 use crate::job::{Grouping, Job, Mode, Outputs, Parts, Presence, Unsplit, is_streamed};
 use crate::memory::{ArrayMut, Buffer, Device};
+use gpured_lang::Value;
 
 /// Whether `job` streams its input through a GPU.
 #[inline]
@@ -18,42 +19,32 @@ fn streams(job: &Job<'_>) -> bool {
     job.device().is_gpu() && is_streamed(&job.bindings)
 }
 
-fn run<I: Input, Op: Reduction<I::Item>, K: Keying, P: Parts<Op::Out>>(
-    call: &Reduce<'_, Op, I>,
-    grouping: &Grouping<'_>,
-    mode: Mode,
-    outputs: &mut [ArrayMut<'_>],
-) -> Result<()> {
-    let apart = &mut |outputs: &mut [ArrayMut<'_>]| run_apart::<I, Op, K, P>(call, mode, outputs);
-    if let Some(gpu) = call.job().device().gpu().filter(|_| !K::HAS_KEYS && call.job().has_stages())
-        && call.with_held::<P>(grouping, mode, &mut |held| held.run(gpu, outputs, apart))?
-    {
-        return Ok(());
+/// A reduction for every device.
+pub type Form<'a, Op, I, K, P = Unsplit> = reduce::Typed<'a, Op, I, P, <K as Keying>::Cpu>;
+
+/// How a reduction is launched unless it is streamed. The linker drops those that no pipeline names.
+pub fn usual_launcher<T, Op: Reduction<T>, K: Keying>() -> Launcher<'static> {
+    if K::HAS_KEYS {
+        &by_key::launch
+    } else if Op::RANKS {
+        &select::reduction::launch
+    } else {
+        &reduce::launch
     }
-    apart(outputs)
 }
 
-/// Collects any stages first.
-pub fn run_apart<I: Input, Op: Reduction<I::Item>, K: Keying, P: Parts<Op::Out>>(
-    call: &Reduce<'_, Op, I>,
-    mode: Mode,
-    outputs: &mut [ArrayMut<'_>],
-) -> Result<()> {
-    if K::HAS_KEYS {
-        by_key::run::<I, Op, P>(call, mode, outputs)
-    } else if streams(call.job()) {
-        call.run::<P>(mode, outputs, &streamed::reduce::<Op::Acc>)
-    } else {
-        call.run::<P>(mode, outputs, if Op::RANKS { &select::reduction::launch } else { &reduce::launch })
-    }
+pub fn launcher(job: &Job<'_>, usual: Launcher<'static>) -> Result<Launcher<'static>> {
+    by_key::check_unread_keys(job)?;
+    Ok(if streams(job) && job.keys().is_none() { &streamed::reduce } else { usual })
 }
 
 /// The result for all the items.
 pub fn reduce_to_value<I: Input, Op: Reduction<I::Item>>(op: &Op, input: &I) -> Result<Op::Out> {
-    let call = Reduce::new(op, input, &Grouping::Whole, &[])?;
-    ArrayMut::written_value(|output| {
-        run::<I, Op, NoKeys, Unsplit>(&call, &Grouping::Whole, Mode::Overwrite, &mut [output])
-    })
+    to_value(&Form::<_, _, NoKeys>::new(op, input), usual_launcher::<I::Item, Op, NoKeys>())
+}
+
+fn to_value<T: Value>(form: &dyn reduce::Form, usual: Launcher<'static>) -> Result<T> {
+    ArrayMut::written_value(|output| to_outputs(form, usual, &Grouping::Whole, Mode::Overwrite, &mut [output]))
 }
 
 pub fn reduce_to_buffer<I: Input, Op: Reduction<I::Item>, K: Keying>(
@@ -61,9 +52,19 @@ pub fn reduce_to_buffer<I: Input, Op: Reduction<I::Item>, K: Keying>(
     input: &I,
     grouping: &Grouping<'_>,
 ) -> Result<Buffer<Op::Out>> {
-    let call = Reduce::new(op, input, grouping, &[])?;
+    to_buffer(&Form::<_, _, K>::new(op, input), usual_launcher::<I::Item, Op, K>(), grouping)
+}
+
+fn to_buffer<T: Value>(
+    form: &dyn reduce::Form,
+    usual: Launcher<'static>,
+    grouping: &Grouping<'_>,
+) -> Result<Buffer<T>> {
+    let call = Call::new(form, grouping, &[])?;
     let (device, len) = (call.job().device(), call.job().groups.count());
-    Buffer::written_by(device, len, |output| run::<I, Op, K, Unsplit>(&call, grouping, Mode::Overwrite, &mut [output]))
+    Buffer::written_by(device, len, |output| {
+        call.run(grouping, Mode::Overwrite, &mut [output], launcher(call.job(), usual)?)
+    })
 }
 
 /// `Mode::Accumulate` is for operators whose output is their accumulator.
@@ -74,10 +75,20 @@ pub fn reduce_into<I: Input, Op: Reduction<I::Item>, K: Keying, D: Destination<O
     destination: D,
     mode: Mode,
 ) -> Result<()> {
-    let mut outputs = Outputs::new();
+    let (form, mut outputs) = (Form::<_, _, K, D::Parts>::new(op, input), Outputs::new());
     destination.bind(&mut outputs)?;
-    let call = Reduce::new(op, input, grouping, &outputs)?;
-    run::<I, Op, K, D::Parts>(&call, grouping, mode, &mut outputs)
+    to_outputs(&form, usual_launcher::<I::Item, Op, K>(), grouping, mode, &mut outputs)
+}
+
+fn to_outputs(
+    form: &dyn reduce::Form,
+    usual: Launcher<'static>,
+    grouping: &Grouping<'_>,
+    mode: Mode,
+    outputs: &mut [ArrayMut<'_>],
+) -> Result<()> {
+    let call = Call::new(form, grouping, outputs)?;
+    call.run(grouping, mode, outputs, launcher(call.job(), usual)?)
 }
 
 pub fn collect<I: Input>(input: &I) -> Result<Buffer<I::Item>> {

@@ -167,7 +167,7 @@ fn reduction<I: Input, Op: Reduction<I::Item>, P: Parts<Op::Out>>(
     if purpose == Purpose::Prepare && !job.device().is_gpu() {
         return Ok(inspection);
     }
-    if !(job.has_stages() && call.with_held::<P>(grouping, mode, &mut |held| inspection.held(held))?) {
+    if !(job.has_stages() && reduce::with_held(job, &recipe, grouping, mode, &mut |held| inspection.held(held))?) {
         inspection.reduction(job, &recipe, Phase::Whole(mode))?;
     }
     Ok(inspection)

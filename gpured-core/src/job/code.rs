@@ -76,7 +76,11 @@ impl Body {
     }
 
     pub fn operand<T: Value>(&mut self, cx: &mut Cx) -> String {
-        self.operand_types.push(cx.type_name::<T>());
+        self.operand_of(cx, T::TYPE)
+    }
+
+    pub fn operand_of(&mut self, cx: &mut Cx, ty: &'static Type) -> String {
+        self.operand_types.push(cx.name_of(ty));
         format!("operand{}", self.operand_types.len() - 1)
     }
 
@@ -92,6 +96,17 @@ impl Body {
         let result = self.variable(&function.apply(operands));
         self.stop_if("panic");
         result
+    }
+
+    /// It takes what it is given, so that no adaptor is compiled with the code to drop that. So does `keep_if`.
+    pub fn map(&mut self, function: Callable, item: String) -> String {
+        self.call(&function, &[&item])
+    }
+
+    pub fn keep_if(&mut self, test: Callable, item: String) -> String {
+        let kept = self.call(&test, &[&item]);
+        self.stop_if(&format!("!{kept}"));
+        item
     }
 
     pub fn tuple<T: Value>(&mut self, cx: &mut Cx, fields: &[String]) -> String {

@@ -11,28 +11,36 @@ use gpured_lang::with_host_copies;
 /// Below this many items one thread does the work, which saves starting the others.
 const PARALLEL_FROM: usize = 1 << 20;
 
+/// Takes a job, and proof that `'s` outlives it.
+type WithJob<'w, 's> = &'w mut (dyn for<'j> FnMut(Job<'j>, &'j &'s ()) -> Result<()> + Send);
+
 impl<I: Producer> TypedJob<'_, I> {
     /// Has `work` run this job on the CPU, over copies of its data.
     pub fn on_host(&self, work: &mut (dyn FnMut(&TypedJob<'_, I>) -> Result<()> + Send)) -> Result<()> {
-        let (input, job) = (self.input, &self.job);
-        let checked = job.keys().and_then(|keys| keys.source.checked());
-        let checked =
-            checked.map(|groups| groups.keys_to_vec().map(|keys| Groups::of_keys(keys, groups.count))).transpose()?;
-        let of_keys = job.keys().filter(|_| checked.is_none()).map(|keys| &keys.bindings);
-        on_host(
-            &[&job.bindings].into_iter().chain(of_keys).map(Bindings::reborrow).collect::<Vec<_>>(),
-            &mut |copies| {
-                let keys = match (job.keys(), &checked) {
-                    (Some(keys), None) => Some(keys.over(copies[1].reborrow())),
-                    (_, checked) => checked.as_ref().map(|checked| Keys::new(checked, checked.count)).transpose()?,
-                };
-                work(&TypedJob { input, job: job.over(copies[0].reborrow(), keys, readable)? })
-            },
-        )
+        let input = self.input;
+        self.job.on_host(&mut |job, _| work(&TypedJob { input, job }))
     }
 }
 
 impl Job<'_> {
+    /// Hands `work` this job for the CPU, over copies of its data.
+    pub fn on_host<'s>(&'s self, work: WithJob<'_, 's>) -> Result<()> {
+        let checked = self.keys().and_then(|keys| keys.source.checked());
+        let checked =
+            checked.map(|groups| groups.keys_to_vec().map(|keys| Groups::of_keys(keys, groups.count))).transpose()?;
+        let of_keys = self.keys().filter(|_| checked.is_none()).map(|keys| &keys.bindings);
+        on_host(
+            &[&self.bindings].into_iter().chain(of_keys).map(Bindings::reborrow).collect::<Vec<_>>(),
+            &mut |copies| {
+                let keys = match (self.keys(), &checked) {
+                    (Some(keys), None) => Some(keys.over(copies[1].reborrow())),
+                    (_, checked) => checked.as_ref().map(|checked| Keys::new(checked, checked.count)).transpose()?,
+                };
+                work(self.over(copies[0].reborrow(), keys, readable)?, &&())
+            },
+        )
+    }
+
     /// This job over other `bindings`, and other `keys` if it has any. Its boundaries go through `readable`.
     pub(super) fn over<'c>(
         &'c self,

@@ -1,5 +1,5 @@
 use super::allocation::Allocation;
-use super::array::{Array, ArrayMut, Backing};
+use super::array::{Allocate, Array, ArrayMut, Backing, Element, Write};
 use super::device::Device;
 use super::layout::{ViewError, within};
 use crate::error::{Result, expect_length, reserve};
@@ -89,7 +89,7 @@ impl<T: Value> Buffer<T> {
         len: usize,
         write: impl FnOnce(ArrayMut<'_>) -> Result<()>,
     ) -> Result<Self> {
-        Self::allocated_and_written(device, len, Allocation::new, write)
+        Self::allocated_and_written(device, len, Allocation::new, &mut once(write))
     }
 
     /// The same for a buffer that is dropped before its call returns, which a graph can record.
@@ -98,24 +98,15 @@ impl<T: Value> Buffer<T> {
         len: usize,
         write: impl FnOnce(ArrayMut<'_>) -> Result<()>,
     ) -> Result<Self> {
-        Self::allocated_and_written(device, len, Allocation::temporary, write)
+        Self::allocated_and_written(device, len, Allocation::temporary, &mut once(write))
     }
 
-    fn allocated_and_written(
-        device: &Device,
-        len: usize,
-        allocate: fn(&Queue<'_>, usize, usize) -> Result<Allocation>,
-        write: impl FnOnce(ArrayMut<'_>) -> Result<()>,
-    ) -> Result<Self> {
-        let (mut backing, mut items) = (Self::backing_on(device), Vec::new());
-        match device.gpu() {
-            Some(gpu) => {
-                backing.allocation = Some(allocate(&gpu.stream.enter()?, len, T::DEVICE_SIZE)?);
-                ArrayMut::write_allocation::<T>(&mut backing, write)?;
-            }
-            None => items = ArrayMut::written_vec(len, write)?,
+    fn allocated_and_written(device: &Device, len: usize, allocate: Allocate, write: Write<'_>) -> Result<Self> {
+        if !device.is_gpu() {
+            return ArrayMut::written_vec(len, write).map(Self::on_cpu);
         }
-        Ok(Self { backing, items, len })
+        let backing = Backing::written_on_gpu(device, Element::of::<T>(), len, allocate, write)?;
+        Ok(Self { backing, items: Vec::new(), len })
     }
 
     /// Room on the GPU `device` for `len` items, for which any bits will do.
@@ -227,6 +218,12 @@ impl<T: Value> Buffer<T> {
     pub(crate) fn array_mut(&mut self) -> ArrayMut<'_> {
         ArrayMut::of_buffer(&mut self.backing, &mut self.items)
     }
+}
+
+/// `write` in a form whose type can be erased, so that no buffer's code is compiled again for each writer.
+fn once(write: impl FnOnce(ArrayMut<'_>) -> Result<()>) -> impl FnMut(ArrayMut<'_>) -> Result<()> {
+    let mut write = Some(write);
+    move |items| write.take().expect("new memory is written once")(items)
 }
 
 impl<T> fmt::Debug for Buffer<T> {

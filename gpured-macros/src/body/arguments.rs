@@ -51,11 +51,9 @@ impl Body<'_> {
                     keys = Some(slot_name(self.slot(), name.span()));
                     self.closure(closure, keys.as_ref())
                 }
-                Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) if name == "expect" => Done {
-                    register: self.compute("Message", quote!(text: #text)),
-                    probe: quote!(#text),
-                    seen: Seen::Opaque,
-                },
+                Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) if name == "expect" => {
+                    Done::new(self.compute("Message", quote!(text: #text)), quote!(#text)).seen(Seen::Opaque)
+                }
                 _ => self.value(expr),
             };
             arguments.slots.push(keys.map_or_else(|| self.see(&mut done, name.span()), ToTokens::into_token_stream));

@@ -211,7 +211,7 @@ impl Body<'_> {
     }
 
     fn invoke(&mut self, callee: &Expr, call: &syn::ExprCall) -> Done {
-        let Done { register: closure, probe: function, seen } = self.value(callee);
+        let Done { register: closure, probe: function, seen, .. } = self.value(callee);
         if seen != Seen::Opaque {
             return self.refuse(callee, "a call through a value", "call a `#[device]` function by its name");
         }

@@ -36,7 +36,7 @@ impl Body<'_> {
         };
         // Each closure is borrow-checked on its own, so each needs its own `never`.
         let probe = quote!((|#(#patterns),*| #output { #private::never(); #probe }));
-        Done { register: self.compute("Closure", fields), probe, seen: Seen::Opaque }
+        Done::new(self.compute("Closure", fields), probe).seen(Seen::Opaque)
     }
 
     /// Gives a `move` closure its own copies of the variables that could change, and lists their old and new registers.

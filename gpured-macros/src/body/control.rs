@@ -267,7 +267,11 @@ impl Body<'_> {
         } else {
             let done = jump.expr.as_deref().map(|value| self.value(value));
             let register = done.as_ref().map_or(UNIT, |done| done.register);
-            self.step(quote!(Return { value: #register }));
+            self.step(if self.returns_place {
+                quote!(Lend { place: #register })
+            } else {
+                quote!(Return { value: #register })
+            });
             done.map(|done| done.probe)
         };
         Done::new(UNIT, quote!((return #value)))

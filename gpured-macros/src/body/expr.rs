@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::{Expr, Lit, Member, RangeLimits, Stmt, UnOp, spanned::Spanned};
 
-use super::{Body, Done, Id, UNIT, seen_by};
+use super::{Body, Done, Extent, Id, UNIT, seen_by};
 use crate::tokens::{bare, last_name, plain, private};
 
 /// Whether the expression is made of literals alone. It is then hoisted whole, as its parts get their types from it.
@@ -51,6 +51,10 @@ pub(super) fn front(position: usize) -> TokenStream {
 impl Body<'_> {
     /// Translates an expression for its value.
     pub(super) fn value(&mut self, expr: &Expr) -> Done {
+        self.evaluate(expr).covering(Extent::of(expr))
+    }
+
+    fn evaluate(&mut self, expr: &Expr) -> Done {
         match expr {
             _ if is_literal(expr) => self.constant(expr, expr.span()),
             Expr::Paren(_) | Expr::Group(_) => self.value(bare(expr)),

@@ -43,7 +43,7 @@ impl Body<'_> {
                 return self.refuse(
                     &invocation.path,
                     "this macro",
-                    "write out its code, or make it a `#[device]` function",
+                    "make it a `#[device]` function, or have it expand to the whole function with its attribute",
                 );
             }
         };

@@ -9,6 +9,7 @@ mod calls;
 mod closures;
 mod control;
 mod expr;
+mod extent;
 mod macros;
 mod operators;
 mod patterns;
@@ -22,11 +23,12 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, Pat, Type, spanned::Spanned, visit::Visit};
 
 pub use calls::is_constant_function;
+use extent::{Extent, start};
 
 use crate::compilation;
 use crate::errors::Errors;
 use crate::tokens::{generated, hidden, plain, private, private_at, same_hygiene, silenced};
-use crate::types::{bare_type, check_type};
+use crate::types::{as_written, bare_type, check_type};
 
 /// The number of a register, an inferred value, a slot or a label.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,6 +49,7 @@ struct Done {
     /// Its copy, which binds as tightly as a path.
     probe: TokenStream,
     seen: Seen,
+    extent: Option<Extent>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +64,17 @@ enum Seen {
 
 impl Done {
     fn new(register: Id, probe: TokenStream) -> Self {
-        Self { register, probe, seen: Seen::Not }
+        Self { register, probe, seen: Seen::Not, extent: None }
+    }
+
+    fn seen(self, seen: Seen) -> Self {
+        Self { seen, ..self }
+    }
+
+    /// The same, known to be the whole of an expression with that `extent`.
+    fn covering(self, extent: Extent) -> Self {
+        let probe = if matches!(self.seen, Seen::By(_)) { extent.cover(self.probe) } else { self.probe };
+        Self { probe, extent: Some(extent), ..self }
     }
 }
 
@@ -87,6 +100,8 @@ pub enum OwnName {
 pub struct Body<'a> {
     errors: &'a mut Errors,
     own_name: OwnName,
+    /// Whether each `return` has a `&mut`.
+    pub returns_place: bool,
     /// The items, slots and constants that precede the probe.
     prelude: Vec<TokenStream>,
     /// The statements with which the probe declares its parameters.
@@ -131,16 +146,6 @@ fn slot_name(slot: Id, at: Span) -> Ident {
     Ident::new(&format!("__slot{}", slot.0), generated(at))
 }
 
-/// Where Rust reports a panic in an operator or an index: at the first token of the whole expression.
-fn start(expr: &Expr) -> Span {
-    match expr {
-        // These chains are long, and printing each link would take quadratic time.
-        Expr::Binary(binary) => start(&binary.left),
-        Expr::MethodCall(call) => start(&call.receiver),
-        _ => expr.span(),
-    }
-}
-
 /// The line that Rust would report for a panic at this token.
 fn line(at: Span) -> TokenStream {
     quote_spanned!(at=> ::core::line!())
@@ -151,6 +156,7 @@ impl<'a> Body<'a> {
         Self {
             errors,
             own_name,
+            returns_place: false,
             prelude: Vec::new(),
             declarations: Vec::new(),
             parameters: Vec::new(),
@@ -189,7 +195,11 @@ impl<'a> Body<'a> {
         let name = if let Pat::Ident(binding) = pattern { plain(&binding.ident) } else { "parameter".into() };
         let (register, slot) = self.declare_parameter(&name, from, passing, at);
         let (pattern, unpacking) = self.irrefutable(pattern, register);
-        self.declarations.push(quote!(let #pattern = #slot.make(); #unpacking));
+        let mut given = quote!(#slot.make());
+        if let Pat::Type(typed) = &pattern {
+            given = as_written(&typed.ty, given);
+        }
+        self.declarations.push(quote!(let #pattern = #given; #unpacking));
     }
 
     fn declare_parameter(&mut self, name: &str, from: TokenStream, passing: &str, at: Span) -> (Id, Ident) {
@@ -232,7 +242,7 @@ impl<'a> Body<'a> {
         let Self { prelude, declarations, parameters, steps, inferred, checks, repeats, .. } = self;
         let repeats = (!repeats.is_empty()).then(|| quote!(let _ = || { #private::never(); #(#repeats)* };));
         let (file, line) = (quote_spanned!(at=> ::core::file!()), line(at));
-        let (key, translated, function) = (hidden("__key"), hidden("__translated"), hidden("__function"));
+        let (key, translated, function) = (hidden("__key"), hidden("__TRANSLATED"), hidden("__function"));
         let (module, checked) = (compilation::module(), compilation::checks_overflow());
         let block = quote!({
             #silenced
@@ -245,7 +255,7 @@ impl<'a> Body<'a> {
                 let #key = #slot.probe(|| { #private::never(); #(#declarations)* #probe });
                 #(#checks)*
                 #repeats
-                let #translated = &#private::FunctionBody {
+                const #translated: &#private::FunctionBody = &#private::FunctionBody {
                     name: #name,
                     file: #file,
                     line: #line,
@@ -316,7 +326,8 @@ impl<'a> Body<'a> {
             Seen::By(slot) | Seen::Unsized(slot) => slot,
             Seen::Not => {
                 let slot = self.slot();
-                *done = seen_by(slot, done.register, &done.probe, at);
+                let seen = seen_by(slot, done.register, &done.probe, at);
+                *done = done.extent.into_iter().fold(seen, Done::covering);
                 slot
             }
         };
@@ -353,8 +364,8 @@ impl<'a> Body<'a> {
 }
 
 fn seen_by(slot: Id, register: Id, probe: &TokenStream, at: Span) -> Done {
-    let name = slot_name(slot, at);
-    Done { register, probe: quote_spanned!(generated(at)=> #name.see(#probe)), seen: Seen::By(slot) }
+    let (name, private) = (slot_name(slot, at), private_at(generated(at)));
+    Done::new(register, quote_spanned!(generated(at)=> #private::Slot::see(#name, #probe))).seen(Seen::By(slot))
 }
 
 /// Checks what the translation passes over: attributes and written types.

@@ -35,7 +35,8 @@ impl Body<'_> {
             return self.operate((name, method), slots, &operands, operands[0], quote!(#left #op #right), (at, first));
         }
         let (right_steps, mut right) = self.nested(|body| body.value(&binary.right));
-        let (left_steps, Done { register: place, probe: left, .. }) = self.nested(|body| body.place(&binary.left));
+        let (left_steps, Done { register: place, probe: left, .. }) =
+            self.nested(|body| body.changed_place(&binary.left));
         let (left_slot, right_slot) = (slot_name(self.slot(), at), self.see(&mut right, at));
         // Rust evaluates the right side of a compound assignment first, but only if it knows both for primitives.
         let order = self.infer(at, quote!(constant(&(&(#left_slot, #right_slot)).are_primitive())));

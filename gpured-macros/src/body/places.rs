@@ -6,7 +6,7 @@ use syn::{Expr, RangeLimits, UnOp, spanned::Spanned};
 
 use super::expr::part;
 use super::patterns::positions;
-use super::{Body, Done, Id, Seen, UNIT, line, probe_name, slot_name, start};
+use super::{Body, Done, Extent, Id, Seen, UNIT, line, probe_name, slot_name, start};
 use crate::tokens::{bare, generated, hidden, is_capitalized, last_name, private, private_at, same_hygiene};
 
 pub(super) fn capture_name(register: Id) -> Ident {
@@ -33,6 +33,16 @@ fn is_rest(expr: &Expr) -> bool {
 impl Body<'_> {
     /// Translates an expression without reading it. The probe of a place is a place too.
     pub(super) fn place(&mut self, expr: &Expr) -> Done {
+        self.place_with(expr, "Index")
+    }
+
+    /// The same for one that is assigned to, or borrowed as `&mut`.
+    pub(super) fn changed_place(&mut self, expr: &Expr) -> Done {
+        self.place_with(expr, "IndexMut")
+    }
+
+    /// `indexing` is the trait that brackets stand for.
+    fn place_with(&mut self, expr: &Expr, indexing: &str) -> Done {
         let expr = bare(expr);
         if let Some(capture) = self.capture(expr) {
             return capture;
@@ -42,15 +52,15 @@ impl Body<'_> {
                 Some(variable) => {
                     let name = path.path.get_ident().map(probe_name);
                     let seen = if variable.is_closure { Seen::Opaque } else { Seen::Not };
-                    Done { register: variable.register, probe: quote!(#name), seen }
+                    Done::new(variable.register, quote!(#name)).seen(seen)
                 }
                 None => self.constant(path, path.span()),
             },
             Expr::Field(syn::ExprField { base, member, .. }) => {
-                let (Done { register, probe, .. }, part) = (self.place(base), part(member));
+                let (Done { register, probe, .. }, part) = (self.place_with(base, indexing), part(member));
                 Done::new(self.compute("Field", quote!(of: #register, part: #part)), quote!(#probe.#member))
             }
-            Expr::Index(index) => self.index(index),
+            Expr::Index(index) => self.index(index, indexing),
             Expr::Unary(syn::ExprUnary { op: UnOp::Deref(star), expr, .. }) => {
                 let mut reference = self.place(expr);
                 let slot = self.see(&mut reference, star.span);
@@ -85,16 +95,21 @@ impl Body<'_> {
         Some(Done::new(register, capture_name(register).into_token_stream()))
     }
 
-    fn index(&mut self, index: &syn::ExprIndex) -> Done {
-        let (mut base, at) = (self.place(&index.expr), index.bracket_token.span.join());
+    fn index(&mut self, index: &syn::ExprIndex, indexing: &str) -> Done {
+        let (mut base, at) =
+            (self.place_with(&index.expr, indexing).covering(Extent::of(&index.expr)), index.bracket_token.span.join());
         let (slot, private) = (self.see(&mut base, at), private_at(generated(at)));
-        self.infer(at, quote_spanned!(generated(at)=> supports::<#private::traits::Sequence, _>(#slot)));
         let (Done { register: of, probe: base, .. }, line) = (base, line(start(&index.expr)));
         if let Expr::Range(range) = bare(&index.index) {
+            self.infer(at, quote_spanned!(generated(at)=> supports::<#private::traits::Sequence, _>(#slot)));
             return self.slice((of, &base), range, line, at);
         }
-        let Done { register, probe, .. } = self.value(&index.index);
-        Done::new(self.compute("Index", quote!(of: #of, index: #register, line: #line)), quote!(#base[#probe]))
+        let (mut position, indexing) = (self.value(&index.index), Ident::new(indexing, generated(at)));
+        let position_slot = self.see(&mut position, at);
+        let lookup = quote_spanned!(generated(at)=> index::<#private::traits::#indexing, _, _>(#slot, #position_slot));
+        let (callee, Done { register, probe, .. }) = (self.infer(at, lookup), position);
+        let fields = quote!(callee: #callee, of: #of, index: #register, line: #line);
+        Done::new(self.compute("Index", fields), quote_spanned!(at=> #base[#probe]))
     }
 
     /// `base` has the register and the probe of what is sliced.
@@ -108,7 +123,7 @@ impl Body<'_> {
         let (ty, name) = (self.type_hole(slot, at), slot_name(slot, at));
         let fields = quote!(ty: #ty, of: #of, start: #start, end: #end, inclusive: #inclusive, line: #line);
         let probe = quote_spanned!(generated(at)=> (*#name.see(&#base[#from #limits #to])));
-        Done { register: self.compute("Slice", fields), probe, seen: Seen::Unsized(slot) }
+        Done::new(self.compute("Slice", fields), probe).seen(Seen::Unsized(slot))
     }
 
     pub(super) fn read(&mut self, place: Done) -> Done {
@@ -126,7 +141,10 @@ impl Body<'_> {
     }
 
     pub(super) fn reference(&mut self, reference: &syn::ExprReference) -> Done {
-        let Done { register: from, probe, seen } = self.place(&reference.expr);
+        let Done { register: from, probe, seen, .. } = match reference.mutability {
+            Some(_) => self.changed_place(&reference.expr),
+            None => self.place(&reference.expr),
+        };
         let (register, probe) = match reference.mutability {
             _ if seen == Seen::Opaque => {
                 return self.refuse(reference, "a reference to a closure", "pass the closure itself");
@@ -175,7 +193,7 @@ impl Body<'_> {
                 quote!(#path { #(#fields)* #dot2_token })
             }
             left => {
-                let Done { register, probe, .. } = self.place(left);
+                let Done { register, probe, .. } = self.changed_place(left);
                 self.step(quote!(Assign { place: #register, value: #value }));
                 probe
             }

@@ -55,7 +55,7 @@ impl Body<'_> {
         };
         let mut value = self.place(expr);
         let Some((_, diverge)) = diverge else {
-            let (variables, Done { register, probe, seen }) = (self.scope.len(), value);
+            let (variables, Done { register, probe, seen, .. }) = (self.scope.len(), value);
             let (pattern, unpacking) = self.irrefutable(&local.pat, register);
             self.scope[variables..].iter_mut().for_each(|variable| variable.is_closure = seen == Seen::Opaque);
             return quote!(let #pattern = #probe; #unpacking);

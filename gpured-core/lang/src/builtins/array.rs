@@ -2,6 +2,7 @@
 
 use super::counts::{compute, distance, number};
 use super::iterator::{Cut, item_type};
+use super::scalar::Primitive;
 use super::{Gpu, Implements, Iter, Method, option, standard, traits};
 use crate::writer::Access;
 use crate::{DeviceType, Emit, Flow, Local, Slice, Table, Use, Writer};
@@ -12,6 +13,26 @@ methods! {
     rotate_left rotate_right windows chunks chunks_mut chunks_exact chunks_exact_mut
 }
 implements!(Sequence for [T] Table<'static, T> = emit);
+
+/// An index of another type than `usize` is left to rustc to refuse.
+macro_rules! indexed {
+    ($($group:ident [$($generics:tt)*] $ty:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<I: Primitive, $($generics)*> Implements<traits::$group, I> for $ty {
+            fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
+                writer.checked_item(&call.receiver, &call.operands[1], call.line)
+            }
+        }
+    )*};
+}
+
+indexed! {
+    Index [T] Table<'static, T>;
+    Index [T] Slice<T>;
+    IndexMut [T] Slice<T>;
+    Index [T, const N: usize] [T; N];
+    IndexMut [T, const N: usize] [T; N];
+}
 
 /// An array or a slice.
 pub trait Items {

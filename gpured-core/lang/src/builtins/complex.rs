@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use num_complex::Complex;
 
 use super::scalar::{self, Primitive};
+use super::term::{self, Term};
 use super::{Gpu, Implements, Inherent, Method, structural, traits};
 use crate::forms::Borrowing;
 use crate::{Argument, Binder, DeviceType, Emit, Field, Flow, Local, Type, Use, Value, Writer};
@@ -63,37 +64,9 @@ inherent!(new: (T, T));
 inherent!(scale unscale: (Complex<T>, T));
 inherent!(conj inv norm norm_sqr l1_norm arg: (Complex<T>,));
 
-/// An expression over the parts of the operands.
-#[derive(Clone)]
-enum Term {
-    Part(Local),
-    Apply(&'static str, Vec<Term>),
-}
-
-impl Term {
-    fn write(&self, writer: &mut Writer<'_>, call: &Use) -> Flow {
-        match self {
-            Self::Part(part) => Ok(part.clone()),
-            Self::Apply(name, terms) => {
-                let operands = terms.iter().map(|term| term.write(writer, call)).collect::<Flow<Vec<_>>>()?;
-                scalar::emit(writer, &call.derive(name, &operands.iter().collect::<Vec<_>>(), operands[0].ty))
-            }
-        }
-    }
-}
-
-/// Builds a term from prefix notation: `term!(add (mul a b) c)`.
-macro_rules! term {
-    ($part:ident) => { $part.clone() };
-    (($($inner:tt)+)) => { term!($($inner)+) };
-    ($name:ident $($operand:tt)+) => { Term::Apply(stringify!($name), vec![$(term!($operand)),+]) };
-}
-
 fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
-    if let Some(name) = call.name.strip_suffix("_assign") {
-        let place = call.receiver.target();
-        let value = emit(writer, &call.derive(name, &[&call.operands[0], &call.operands[1]], place.ty))?;
-        return writer.assign(&place, &value).map(|()| Local::unit());
+    if let Some(outcome) = term::assignment(writer, call, emit) {
+        return outcome;
     }
     let (mut parts, starts_real) = (Vec::new(), call.operands[0].ty.as_scalar().is_some());
     for operand in &call.operands {
@@ -105,8 +78,7 @@ fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
     let zero = Term::Part(super::cast(writer, &Local::number(u8::TYPE, 0), parts[0].ty)?);
     let parts: Vec<_> = parts.into_iter().map(Term::Part).collect();
     let Some(terms) = formula(call.name, &parts, starts_real, &zero) else { return call.unknown() };
-    let mut values = terms.iter().map(|term| term.write(writer, call)).collect::<Flow<Vec<_>>>()?;
-    if values.len() == 1 { Ok(values.remove(0)) } else { writer.build(call.result, 0, values) }
+    term::result(writer, call, &terms)
 }
 
 /// The result's parts, for operands `a + bi`, `c + di` and the real `t`.

@@ -63,6 +63,10 @@ macro_rules! implements {
     };
 }
 
+#[cfg(any(feature = "glam-0_34", feature = "num-complex-0_4"))]
+#[macro_use]
+mod term;
+
 mod array;
 pub mod attempt;
 mod compare;
@@ -76,6 +80,7 @@ mod float;
 mod glam;
 mod integer;
 mod iterator;
+mod non_zero;
 mod option;
 mod result;
 mod scalar;
@@ -89,6 +94,8 @@ pub(super) use compare::{is_comparison, provided};
 pub(super) use convert::cast;
 pub(super) use counts::{compute, distance};
 pub use extremum::Extremum;
+#[cfg(feature = "glam-0_34")]
+pub(super) use glam::Vector;
 pub(super) use iterator::{Iter, for_each};
 
 use super::lambda::Impossible;
@@ -107,7 +114,7 @@ pub mod traits {
     markers!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not PartialEq PartialOrd Ord From Clone Zero);
     markers!(AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
     markers!(Number Integer SignedInteger Unsigned Signed Float StdFloat Bool Extremum NumCast);
-    markers!(Ascii Char TryFrom Option Result Ordering Array Sequence Range Iterable Iterator);
+    markers!(Ascii Char TryFrom Option Result Ordering Array Sequence Index IndexMut Range Iterable Iterator);
 }
 
 /// The device version of a trait, or of a group of built-in methods.
@@ -116,7 +123,8 @@ pub mod traits {
     label = "not available on the GPU",
     note = "for a type of your own, put `#[device]` on the `impl`, or use the derive of `std` beside `Value`",
     note = "an `impl` for references needs its own `#[device]`, and `min`, `max` and `clamp` need `PartialOrd`'s",
-    note = "for a type parameter, bound it by the operator's trait, or by a trait that has `#[device]`"
+    note = "for a type parameter, bound it by the operator's trait, or by a trait that has `#[device]`",
+    note = "a generic function with a lambda in it needs `#[gpured::device_bounds]`, and so do its generic callers"
 )]
 pub trait Implements<Trait, Rhs = Self> {
     /// Writes a use of any of its methods.
@@ -135,18 +143,20 @@ pub struct Inherent;
     message = "this method has no GPU version",
     label = "not available on the GPU",
     note = "if it is your own, put `#[device]` on its `impl` block; docs/language.md lists the built-in methods",
-    note = "`min`, `max` and `clamp` of `Ord` also need `#[device]` on a written `PartialOrd`"
+    note = "`min`, `max` and `clamp` of `Ord` also need `#[device]` on a written `PartialOrd`",
+    note = "a generic function with a lambda in it needs `#[gpured::device_bounds]`"
 )]
 pub trait Method<const NAME: u64, Via, Owner, Args, Out, Passed> {
     /// Writes a use of it.
     fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow;
 }
 
-/// With two impls for every name, rustc reports an unknown method as an unmet bound, and not as a mismatched type.
+/// With two impls for every name, rustc reports an unknown method as an unmet bound, and not as a mismatched type. One
+/// that rustc does not know either has no result, and so gets no second error.
 macro_rules! decoys {
     ($($via:ty),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<const NAME: u64, Owner: Impossible, Args, Out, Passed> Method<NAME, $via, Owner, Args, Out, Passed> for Gpu {
+        impl<const NAME: u64, Owner, Args, Out: Impossible, Passed> Method<NAME, $via, Owner, Args, Out, Passed> for Gpu {
             fn emit(_: &mut Writer<'_>, call: &Use) -> Flow {
                 call.unknown()
             }

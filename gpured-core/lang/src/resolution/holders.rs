@@ -4,6 +4,7 @@
 //! in the macros' `standard_traits.rs`.
 
 use std::cmp::Ordering;
+use std::num::NonZero;
 use std::ops::{self, Range, RangeInclusive};
 
 use half::{bf16, f16};
@@ -106,6 +107,20 @@ holders! {
     [T] &Table<'_, T>, Excused: len is_empty get as_slice;
     [T] &Range<T>, Excused: contains;
     [T] &RangeInclusive<T>, Excused: contains;
+}
+
+macro_rules! non_zero {
+    ($($ty:ty)*) => { holders! { Own: $([] NonZero<$ty>, Excused: get;)* } };
+}
+
+non_zero!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+
+#[cfg(feature = "glam-0_34")]
+holders! {
+    Own:
+    [V: crate::builtins::Vector] V, Excused: dot cross length length_squared length_recip distance distance_squared
+        min max abs;
+    [V: crate::builtins::Vector] &V, Excused: to_array;
 }
 
 #[cfg(feature = "num-complex-0_4")]

@@ -238,7 +238,7 @@ pub mod namesakes {
         std: [todo unimplemented unreachable]
         std::cmp: [Ord PartialEq PartialOrd]
         std::convert: [From]
-        std::ops: [Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not]
+        std::ops: [Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not Index IndexMut]
         std::ops: [AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign]
         num_traits: [Zero]
     }

@@ -3,6 +3,7 @@
 use std::any::TypeId;
 
 use super::{Access, Flow, Form, Local, Stop, Writer, refuse};
+use crate::cx::Caller;
 use crate::types::Kind;
 use crate::{Callable, Cx, Define, FunctionBody, Inferred, Passing, Type, builtins};
 
@@ -10,6 +11,9 @@ use crate::{Callable, Cx, Define, FunctionBody, Inferred, Passing, Type, builtin
 pub(super) const LARGEST_BY_VALUE: usize = 128;
 /// The same in a function that gathers, which would first copy them to the stack.
 pub(super) const LARGEST_UNGATHERED: usize = 16;
+
+/// The name of a [`Use`] of `Index` or `IndexMut`.
+pub(super) const INDEXING: &str = "[]";
 
 /// A translated function.
 #[derive(Clone, Default)]
@@ -23,12 +27,16 @@ pub struct Function {
     /// The sum of `DeviceType::INNER_REFERENCES` over its parameters and its result.
     inner_references: u64,
     parameters: Vec<(&'static Type, Passing)>,
+    /// `None` if it was refused.
+    returns: Option<&'static Type>,
+    /// Whether it gives the address of its result.
+    pub(super) returns_place: bool,
 }
 
 impl Function {
     /// Its call, with `arguments` for its last parameters.
-    pub fn with(self, arguments: &[String]) -> Callable {
-        Callable { extras: arguments.to_vec(), ..self.call }
+    pub fn with(self, arguments: Vec<String>) -> Callable {
+        Callable { extras: arguments, ..self.call }
     }
 }
 
@@ -79,12 +87,13 @@ pub type Emit = fn(&mut Writer<'_>, &Use) -> Flow;
 impl Cx {
     /// Adds a function to the unit, unless the one that `key` stands for is there already.
     pub fn translate(&mut self, key: TypeId, rust: &'static FunctionBody, inferred: &[Inferred]) -> Function {
+        let key @ (_, caller) = (key, self.caller.take());
         let outcome = match self.translated.get(&key) {
             Some(Some(function)) => return function.clone(),
             Some(None) => Err("it calls itself through other functions; use a loop instead".into()),
             None => {
                 self.translated.insert(key, None);
-                Writer::write(self, rust, inferred)
+                Writer::write(self, rust, inferred, caller)
             }
         };
         let function = outcome.unwrap_or_else(|why| {
@@ -98,7 +107,12 @@ impl Cx {
 }
 
 impl<'a> Writer<'a> {
-    fn write(cx: &'a mut Cx, rust: &'static FunctionBody, inferred: &'a [Inferred]) -> Result<Function, String> {
+    fn write(
+        cx: &'a mut Cx,
+        rust: &'static FunctionBody,
+        inferred: &'a [Inferred<'a>],
+        caller: Option<Caller>,
+    ) -> Result<Function, String> {
         if let Some(name) = inferred.iter().find_map(|it| it.misleading_name) {
             return Err(format!(
                 "`{name}` is not a variant by the name that it was declared with; use that, or for a constant upper case"
@@ -108,6 +122,7 @@ impl<'a> Writer<'a> {
             cx,
             rust,
             inferred,
+            caller,
             registers: vec![Some(Local::unit())],
             declared: Vec::new(),
             blocks: Vec::new(),
@@ -122,7 +137,8 @@ impl<'a> Writer<'a> {
         if let Err(Stop::Refused(why)) = writer.stored_type(returns).and_then(|_| writer.run(rust.steps)) {
             return Err(why);
         }
-        let returns = writer.type_name(returns);
+        writer.function.returns = Some(returns);
+        let returns = writer.type_name(returns) + if writer.function.returns_place { "*" } else { "" };
         let lines = writer.lines.iter().filter(|(_, text)| !text.is_empty());
         let body: String = lines.map(|(depth, text)| format!("{}{text}\n", "  ".repeat(*depth))).collect();
         let largest = if writer.function.gathers { LARGEST_UNGATHERED } else { LARGEST_BY_VALUE };
@@ -195,7 +211,14 @@ impl<'a> Writer<'a> {
             operands.push(if is_slice { self.spell_slice(ty, &operand) } else { self.spell(&operand) }?);
         }
         let expression = callee.call.apply(&operands.iter().map(String::as_str).collect::<Vec<_>>());
-        let result = self.evaluate(call.result, call.name, &expression, callee.call.cost)?;
+        let result = if callee.returns_place {
+            let (ty, address) = (self.type_name(call.result), self.fresh("place"));
+            self.spend(callee.call.cost);
+            self.line(format!("{ty}* const {address} = {expression};"));
+            Local::text(call.result, format!("(*{address})")).accessed(Access::Mutable)
+        } else {
+            self.evaluate(call.result, call.name, &expression, callee.call.cost)?
+        };
         self.function.has_own_operator |= callee.has_own_operator;
         self.function.gathers |= callee.gathers;
         if callee.can_panic {
@@ -206,7 +229,10 @@ impl<'a> Writer<'a> {
     }
 
     /// Calls a method of a `#[device] impl` of a known trait, or builds the trait's provided method from them.
-    pub fn call_member(&mut self, members: &[(&str, Define)], call: &Use) -> Flow {
+    pub fn call_member(&mut self, members: &[(&'static str, Define)], call: &Use) -> Flow {
+        if let (INDEXING, &[(name, define)]) = (call.name, members) {
+            return self.call_index(define, &Use { name, ..call.clone() });
+        }
         // `Ord` for references has the provided methods, whatever their targets have.
         let is_provided = call.order.is_some() && call.references & 1 == 1;
         let find = |name| members.iter().find(|member| member.0 == name).map(|member| member.1);
@@ -227,6 +253,16 @@ impl<'a> Writer<'a> {
         }
     }
 
+    fn call_index(&mut self, define: Define, call: &Use) -> Flow {
+        self.cx.caller = self.caller.or(Some((self.rust.file, call.line)));
+        let callee = define(self.cx);
+        // An index with references inside may have an `impl` of its own.
+        let Some(result) = callee.returns.filter(|_| call.inner_references == 0) else { return call.unknown() };
+        let item =
+            self.call_defined(&callee, &Use { result, inner_references: callee.inner_references, ..call.clone() })?;
+        Ok(if callee.returns_place { item } else { item.accessed(Access::Indexed) })
+    }
+
     /// Writes a closure's body here.
     pub(crate) fn invoke(&mut self, closure: &Local, operands: &[Local]) -> Flow {
         let Form::Closure(closure, owned) = &closure.form else {
@@ -239,7 +275,9 @@ impl<'a> Writer<'a> {
             let operand = self.read(operand, "operand")?;
             self.put(register, Some(operand));
         }
-        self.run(closure.body)?;
-        self.get(closure.result)
+        let caller = self.caller.take();
+        let outcome = self.run(closure.body);
+        self.caller = caller;
+        outcome.and_then(|()| self.get(closure.result))
     }
 }

@@ -43,6 +43,8 @@ pub(crate) enum Access {
     Borrowed,
     /// A part that a pattern reached through a `&mut`.
     Inherited,
+    /// A copy of what `Index` gave, or a part of that. To change it, Rust would have called `IndexMut`.
+    Indexed,
 }
 
 /// An inclusive range. Knowing these spares a kernel the checks, and the panic sites, that cannot fail.
@@ -122,7 +124,8 @@ impl Local {
 
     /// The place behind a `&mut`, or else the local itself.
     pub(crate) fn target(&self) -> Self {
-        self.clone().accessed(if self.access == Access::Stable { Access::Stable } else { Access::Mutable })
+        let is_fixed = matches!(self.access, Access::Stable | Access::Indexed);
+        self.clone().accessed(if is_fixed { self.access } else { Access::Mutable })
     }
 
     pub(crate) fn bounds(&self) -> Option<Bounds> {

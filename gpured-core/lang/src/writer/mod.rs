@@ -43,7 +43,8 @@ pub(super) fn refuse<T>(why: impl Into<String>) -> Flow<T> {
 pub struct Writer<'a> {
     pub(super) cx: &'a mut Cx,
     pub(super) rust: &'static FunctionBody,
-    inferred: &'a [Inferred],
+    inferred: &'a [Inferred<'a>],
+    caller: Option<crate::cx::Caller>,
     registers: Vec<Option<Local>>,
     /// The variables of `Declare` steps.
     declared: Vec<(Reg, variables::Variable)>,
@@ -148,7 +149,8 @@ impl Writer<'_> {
     }
 
     fn panic_statement(&mut self, message: &str, line: u32) -> String {
-        let code = self.cx.panic_code(PanicSite { file: self.rust.file, line, message: message.into() });
+        let (file, line) = self.caller.unwrap_or((self.rust.file, line));
+        let code = self.cx.panic_code(PanicSite { file, line, message: message.into() });
         self.function.can_panic = true;
         self.spend(2);
         format!("{{ panic = {code}; return {{}}; }}")

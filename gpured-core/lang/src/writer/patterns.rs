@@ -28,7 +28,7 @@ impl Writer<'_> {
             }
             Pattern::Constant(index) => {
                 let inferred = self.inferred;
-                self.matches_constant(of, relation, &inferred[index].bytes)
+                self.matches_constant(of, relation, &inferred[index].bytes())
             }
         }
     }

@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use super::calls::LARGEST_BY_VALUE;
-use super::calls::Use;
+use super::calls::{INDEXING, LARGEST_BY_VALUE, Use};
 use super::parts::{part_index, variant_index};
 use super::{Access, Flow, Form, Local, Stop, Writer, refuse};
 use crate::builtins::{self, Iter};
@@ -16,7 +15,7 @@ impl<'a> Writer<'a> {
         steps.iter().try_for_each(|step| self.take(step))
     }
 
-    fn inferred(&self, index: InferredIndex) -> &'a Inferred {
+    fn inferred(&self, index: InferredIndex) -> &'a Inferred<'a> {
         &self.inferred[index]
     }
 
@@ -45,7 +44,9 @@ impl<'a> Writer<'a> {
     fn take(&mut self, step: &'static Step) -> Flow<()> {
         let (to, local) = match *step {
             Step::Parameter { to, ty, name, passing } => (to, self.parameter(self.inferred(ty), name, passing)?),
-            Step::Constant { to, value } => (to, self.constant(self.inferred(value).ty, &self.inferred(value).bytes)?),
+            Step::Constant { to, value } => {
+                (to, self.constant(self.inferred(value).ty, &self.inferred(value).bytes())?)
+            }
             Step::Message { to, text } => (to, Local::new(<()>::TYPE, Form::Message(text))),
             Step::Read { to, from } => (to, self.get(from).and_then(|from| self.read(&from, "read"))?),
             Step::Bind { to, from, name, mutable } => {
@@ -64,9 +65,11 @@ impl<'a> Writer<'a> {
                     _ => (to, self.part(&of, variant, part_index(of.ty, variant, part)?)?),
                 }
             }
-            Step::Index { to, of, index, line } => {
-                let (of, index) = (self.get(of)?, self.get(index)?);
-                (to, self.checked_item(&of, &index, line)?)
+            Step::Index { to, callee, of, index, line } => {
+                let (inferred, of, index) = (self.inferred(callee), self.get(of)?, self.get(index)?);
+                let Some(Callee::Emitted(emit)) = inferred.callee else { return refuse("this cannot be indexed") };
+                let call = Use::new(INDEXING, vec![of.clone(), index], of, inferred.ty, line);
+                (to, emit(self, &Use { inner_references: inferred.inner_references, ..call })?)
             }
             Step::Slice { to, ty, of, start, end, inclusive, line } => {
                 let (of, [start, end]) = (self.get(of)?, [start, end].map(|end| end.map(|end| self.get(end))));
@@ -149,6 +152,7 @@ impl<'a> Writer<'a> {
                 });
             }
             Step::Return { value } => return self.give_back(value),
+            Step::Lend { place } => return self.lend(place),
             Step::Panic { message, line } => return self.panic(message, line),
             Step::Unreachable => return self.unreachable(),
         };
@@ -166,6 +170,15 @@ impl<'a> Writer<'a> {
         self.put(place, variable.value().ok());
         self.declared.push((place, variable));
         Ok(())
+    }
+
+    fn lend(&mut self, place: Reg) -> Flow<()> {
+        let place = self.get(place)?;
+        self.expect_type(&place, self.inferred(self.rust.returns).ty)?;
+        let place = self.spell(&place)?;
+        self.function.returns_place = true;
+        self.line(format!("return &{place};"));
+        Err(Stop::Diverged)
     }
 
     fn give_back(&mut self, value: Reg) -> Flow<()> {

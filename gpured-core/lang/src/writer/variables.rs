@@ -1,6 +1,6 @@
 //! Reading, binding and assigning.
 
-use super::{Access, Flow, Form, Local, Stop, Writer};
+use super::{Access, Flow, Form, Local, Stop, Writer, refuse};
 use crate::Type;
 use crate::spelling::{FROM_BITS, OWN_NAME};
 use crate::types::{Class, Kind, little_endian};
@@ -76,6 +76,7 @@ impl Writer<'_> {
     pub(crate) fn read(&mut self, from: &Local, hint: &str) -> Flow {
         match from.access {
             Access::Stable | Access::Borrowed => Ok(from.clone()),
+            Access::Indexed => Ok(from.clone().accessed(Access::Stable)),
             Access::Inherited => Ok(from.clone().accessed(Access::Borrowed)),
             Access::Mutable if matches!(from.form, Form::Slice(_)) => Ok(from.clone().accessed(Access::Stable)),
             Access::Mutable => {
@@ -104,6 +105,9 @@ impl Writer<'_> {
     pub(crate) fn writable(&mut self, place: &Local) -> Flow {
         match &place.form {
             Form::Slice(span) => self.writable_slice(place.ty, span),
+            _ if place.access == Access::Indexed => refuse(
+                "a method or a pattern changes what your `Index` gives; borrow it first, as in `(&mut a[i]).sort()`",
+            ),
             _ if place.access == Access::Stable => self.mutable_copy("temporary", place),
             _ => Ok(place.target()),
         }

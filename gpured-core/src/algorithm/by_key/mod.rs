@@ -12,32 +12,24 @@ mod plan;
 mod program;
 mod tuning;
 
-pub use cpu::{Integer, KeyReader, with_members};
+pub use cpu::{Integer, KeyReader, Keyed, with_members};
 pub use groups::sort_once;
 pub use plan::{add_members, with_schedule};
 
 use super::Target;
-use super::reduce::{Phase, Recipe, Reduce, Reducer};
+use super::reduce::{Phase, Recipe};
 use crate::error::Result;
-use crate::job::{Job, Mode, Parts, Producer};
+use crate::job::Job;
 use crate::memory::{ArrayMut, Gpu};
 use crate::schedule::execute;
 
-/// As [`Reduce::run`], for a call that has keys.
-pub fn run<I: Producer, Op: Reducer<I::Item>, P: Parts<Op::Out>>(
-    call: &Reduce<'_, Op, I>,
-    mode: Mode,
-    outputs: &mut [ArrayMut<'_>],
-) -> Result<()> {
-    // No result would report a bad key.
-    if let Some(keys) =
-        call.job().keys().filter(|keys| call.job().groups.count() == 0 && keys.source.checked().is_none())
-    {
-        sort_once(keys)?;
-    }
-    call.run_with::<P>(mode, outputs, &launch, cpu::results::<I, Op, P>)
+/// Reports a bad key of a job that has no groups, and so no result that would.
+pub fn check_unread_keys(job: &Job<'_>) -> Result<()> {
+    let unread = job.keys().filter(|keys| job.groups.count() == 0 && keys.source.checked().is_none());
+    unread.map_or(Ok(()), |keys| sort_once(keys).map(drop))
 }
 
-fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, phase: Phase, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
+/// The `Launcher` of a job that has keys.
+pub fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, phase: Phase, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
     with_schedule(job, recipe, phase.mode(), Target::of(gpu), |mut schedule| execute(gpu, &mut schedule, outputs))
 }

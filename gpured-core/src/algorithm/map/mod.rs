@@ -63,7 +63,11 @@ impl<'a, I: Producer> Collect<'a, I> {
             return Ok(false);
         }
         let ending = Ending::Collect { pipeline: self.0.input(), split: Split::of::<I::Item, P>() };
-        stages::with_held(stages::bind(self.0.input(), self.job())?, ending, then)
+        stages::with_held(
+            stages::bind(self.job(), |bindings| self.0.input().bind_operands(bindings).map(drop))?,
+            ending,
+            then,
+        )
     }
 
     pub fn job(&self) -> &Job<'a> {

@@ -1,5 +1,7 @@
 //! Reductions: one result for each group, by the one tree.
 
+#[allow(unsafe_code, reason = "it hands the CPU's inner loops a job whose types are erased")]
+mod call;
 #[allow(unsafe_code, reason = "it has the CPU's inner loops")]
 pub(super) mod cpu;
 pub(super) mod plan;
@@ -8,7 +10,9 @@ mod reducer;
 mod scalars;
 mod tuning;
 
-pub use program::{Phase, Recipe};
+pub use call::{Call, CpuForm, Form};
+pub use cpu::Unkeyed;
+pub use program::{Phase, Recipe, Typed};
 pub use reducer::Reducer;
 pub use scalars::Scalar;
 
@@ -25,28 +29,28 @@ use gpured_lang::{Cx, Value};
 /// Two nodes a warp must fit the 48 KiB of shared memory that every GPU has, with room to spare.
 const MAX_ACCUMULATOR_BYTES: usize = 4096;
 
-/// A bound and checked call.
+/// The CPU has the limit too, so that a program tested there also runs on a GPU.
+pub fn check_accumulator(bytes: usize) -> Result<()> {
+    expect_at_most("the accumulator's size in bytes", bytes, MAX_ACCUMULATOR_BYTES)
+}
+
+/// A bound and checked call that is to be inspected, or to give its roots. One that gives results is a [`Call`].
 pub struct Reduce<'a, Op, I> {
     op: &'a Op,
     typed: TypedJob<'a, I>,
 }
 
 impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
-    /// The CPU has the limit too, so that a program tested there also runs on a GPU.
-    pub fn check_accumulator() -> Result<()> {
-        expect_at_most("the accumulator's size in bytes", Op::Acc::DEVICE_SIZE, MAX_ACCUMULATOR_BYTES)
-    }
-
     /// What a call would read, and where it would run.
     pub fn bind(op: &'a Op, input: &'a I) -> Result<Bindings<'a>> {
-        Self::check_accumulator()?;
+        check_accumulator(Op::Acc::DEVICE_SIZE)?;
         job::bind(input, |binder| op.bind_captures(binder))
     }
 
     /// `outputs` are those of the destination, or none if the call makes its own.
     #[inline]
     pub fn new<'o: 'a>(op: &'a Op, input: &'a I, grouping: &Grouping<'a>, outputs: &[ArrayMut<'o>]) -> Result<Self> {
-        Self::check_accumulator()?;
+        check_accumulator(Op::Acc::DEVICE_SIZE)?;
         Ok(Self {
             op,
             typed: TypedJob::new(input, |binder| op.bind_captures(binder), grouping, outputs, ResultPer::Group)?,
@@ -59,65 +63,7 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
 
     /// Its code, for results that are split into the parts `P`.
     pub fn recipe<P: Parts<Op::Out>>(&self) -> impl Recipe {
-        program::Typed::<_, _, P>::new(self.op, &self.typed)
-    }
-
-    /// Hands `then` the one launch that does all of it on a GPU, if it has stages and a kernel can hold those. It was made
-    /// with `grouping`.
-    pub fn with_held<P: Parts<Op::Out>>(
-        &self,
-        grouping: &Grouping<'_>,
-        mode: Mode,
-        then: WithHeld<'_>,
-    ) -> Result<bool> {
-        let rows = Rows::of(grouping, self.job().bindings.operands[0].layout.shape);
-        let mut bindings = stages::bind(self.typed.input(), self.job())?;
-        self.op.bind_captures(&mut bindings.captures);
-        stages::with_held(bindings, Ending::Reduce { recipe: &self.recipe::<P>(), mode, rows }, then)
-    }
-
-    /// Writes the results to `outputs`, which are the parts `P` of one a group. `Mode::Accumulate` is for operators whose
-    /// output is their accumulator.
-    pub fn run<P: Parts<Op::Out>>(&self, mode: Mode, outputs: &mut [ArrayMut<'_>], launch: Launcher<'_>) -> Result<()> {
-        self.run_with::<P>(mode, outputs, launch, cpu::results::<I, Op, P>)
-    }
-
-    /// The same, with another CPU form.
-    #[inline]
-    pub(super) fn run_with<P: Parts<Op::Out>>(
-        &self,
-        mode: Mode,
-        outputs: &mut [ArrayMut<'_>],
-        launch: Launcher<'_>,
-        on_cpu: impl Fn(&Op, &TypedJob<'_, I>, Mode, &mut [ArrayMut<'_>]) -> Result<()> + Sync,
-    ) -> Result<()> {
-        match self.job() {
-            job if job.has_stages() => {
-                let stages = job.collect_stages()?;
-                Reduce { op: self.op, typed: self.typed.after(&stages)? }
-                    .run_collected::<P>(mode, outputs, launch, &on_cpu)
-            }
-            _ => self.run_collected::<P>(mode, outputs, launch, &on_cpu),
-        }
-    }
-
-    /// The same, for a job that has no stages.
-    fn run_collected<P: Parts<Op::Out>>(
-        &self,
-        mode: Mode,
-        outputs: &mut [ArrayMut<'_>],
-        launch: Launcher<'_>,
-        on_cpu: &(impl Fn(&Op, &TypedJob<'_, I>, Mode, &mut [ArrayMut<'_>]) -> Result<()> + Sync),
-    ) -> Result<()> {
-        let (job, recipe, phase) = (self.job(), self.recipe::<P>(), Phase::Whole(mode));
-        match job.device().gpu() {
-            _ if job.groups.count() == 0 => Ok(()),
-            None => on_cpu(self.op, &self.typed, mode, outputs),
-            Some(gpu) if !check::is_on() => launch(gpu, job, &recipe, phase, outputs),
-            Some(gpu) => checked(gpu, job, &recipe, phase, outputs, launch, &mut |outputs| {
-                self.typed.on_host(&mut |typed| on_cpu(self.op, typed, mode, outputs))
-            }),
-        }
+        Typed::<_, _, P>::new(self.op, self.typed.input())
     }
 
     /// The root of each group's tree, of which there is at least one; `None` for a group without items.
@@ -139,6 +85,19 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
             })
         })
     }
+}
+
+/// Hands `then` the one launch that does all of `job` on a GPU, if a kernel can hold its stages. It was made of `recipe`
+/// and `grouping`.
+pub fn with_held(
+    job: &Job<'_>,
+    recipe: &dyn Recipe,
+    grouping: &Grouping<'_>,
+    mode: Mode,
+    then: WithHeld<'_>,
+) -> Result<bool> {
+    let rows = Rows::of(grouping, job.bindings.operands[0].layout.shape);
+    stages::with_held(stages::bind(job, |bindings| recipe.bind(bindings))?, Ending::Reduce { recipe, mode, rows }, then)
 }
 
 /// Does what [`launch`] does, perhaps in several steps.

@@ -4,11 +4,11 @@ use super::Reducer;
 use super::plan::{Costs, Folding, slot_bytes};
 use crate::algorithm::loads::VECTOR_BYTES;
 use crate::error::Result;
-use crate::job::{Bindings, Body, CppType, InputCode, Mode, Part, Parts, Producer, TypedJob, Unsplit};
+use crate::job::{Bindings, Body, CppType, InputCode, Mode, Part, Parts, Presence, Producer};
 use crate::memory::Element;
 use crate::schedule::{Program, ProgramCache, ProgramText, clear_padding};
 use gpured_kernels::REGISTER_BYTES;
-use gpured_lang::{Cx, OperatorCode, Value};
+use gpured_lang::{Cx, DeviceType, OperatorCode, Type};
 use std::any::TypeId;
 use std::marker::PhantomData;
 
@@ -45,10 +45,18 @@ pub trait Recipe {
     /// That of the items, if the operator reduces each place of an array by itself.
     fn scalar(&self) -> Option<&'static Element>;
 
+    /// An `Option` of the accumulator.
+    fn node(&self) -> &'static Element;
+
+    /// Adds what the input reads, and then the operator's captures.
+    fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<()>;
+
     /// The input's statements go to `body`.
     fn emit_within(&self, body: Body, cx: &mut Cx, phase: Phase) -> Code;
+}
 
-    fn emit(&self, cx: &mut Cx, phase: Phase) -> Code {
+impl dyn Recipe + '_ {
+    pub fn emit(&self, cx: &mut Cx, phase: Phase) -> Code {
         self.emit_within(Body::default(), cx, phase)
     }
 }
@@ -63,43 +71,76 @@ pub struct Code {
     pub parts: Vec<Part>,
 }
 
-pub struct Typed<'j, 'a, Op, I, P>(&'j Op, &'j TypedJob<'a, I>, PhantomData<P>);
+/// `Cpu` is its CPU form, if it is to run.
+pub struct Typed<'a, Op, I, P, Cpu = ()> {
+    pub(super) op: &'a Op,
+    pub(super) input: &'a I,
+    types: PhantomData<fn(P, Cpu)>,
+}
 
-impl<'j, 'a, Op, I, P> Typed<'j, 'a, Op, I, P> {
-    pub fn new(op: &'j Op, job: &'j TypedJob<'a, I>) -> Self {
-        Self(op, job, PhantomData)
+impl<'a, Op, I, P, Cpu> Typed<'a, Op, I, P, Cpu> {
+    pub fn new(op: &'a Op, input: &'a I) -> Self {
+        Self { op, input, types: PhantomData }
     }
 }
 
-impl<I: Producer, Op: Reducer<I::Item>, P: Parts<Op::Out>> Recipe for Typed<'_, '_, Op, I, P> {
+impl<I: Producer, Op: Reducer<I::Item>, P: Parts<Op::Out>, Cpu> Recipe for Typed<'_, Op, I, P, Cpu> {
     fn types(&self) -> TypeId {
         typeid::of::<(Op, I, P)>()
     }
 
     fn scalar(&self) -> Option<&'static Element> {
-        Op::OF_SCALARS.map(|scalar| (scalar.element)())
+        if let Some(scalar) = Op::OF_SCALARS { Some((scalar.element)()) } else { None }
     }
 
-    fn emit_within(&self, body: Body, cx: &mut Cx, phase: Phase) -> Code {
+    fn node(&self) -> &'static Element {
+        Element::of::<Option<Op::Acc>>()
+    }
+
+    fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<()> {
+        self.input.bind_operands(bindings)?;
+        self.op.bind_captures(&mut bindings.captures);
+        Ok(())
+    }
+
+    fn emit_within(&self, mut body: Body, cx: &mut Cx, phase: Phase) -> Code {
         if let (Phase::Scalars(_), Some(scalar)) = (phase, Op::OF_SCALARS) {
-            return (scalar.emit)(self.0, cx, P::list());
+            return (scalar.emit)(self.op, cx, P::list());
         }
+        let (item, acc, out, node) = (I::Item::TYPE, Op::Acc::TYPE, Op::Out::TYPE, self.node());
+        let types = Types { item, acc, out, node, parts: P::list, filters: I::Presence::FILTERS };
         // Every phase emits the input, since its captures come first in `Env`.
-        let (input, operator) = (self.1.emit(cx, body), self.0.emit_functions(cx));
-        let (acc, out, item) = (CppType::of::<Op::Acc>(cx), CppType::of::<Op::Out>(cx), CppType::of::<I::Item>(cx));
-        Code { input, operator, item, acc, out, parts: P::list() }.for_phase::<Op::Acc>(cx, phase)
+        Code::new(self.input.emit_item(cx, &mut body), self.op.emit_functions(cx), &mut body, &types, cx, phase)
     }
 }
 
+/// What a [`Code`] needs of the Rust types.
+struct Types {
+    item: &'static Type,
+    acc: &'static Type,
+    out: &'static Type,
+    /// An `Option` of the accumulator.
+    node: &'static Element,
+    parts: fn() -> Vec<Part>,
+    filters: bool,
+}
+
 impl Code {
+    fn new(item: String, operator: OperatorCode, body: &mut Body, types: &Types, cx: &mut Cx, phase: Phase) -> Self {
+        let input = InputCode { body: std::mem::take(body), item, filters: types.filters };
+        let [acc, out, item] = [types.acc, types.out, types.item].map(|ty| CppType::of_type(cx, ty));
+        Self { input, operator, item, acc, out, parts: (types.parts)() }.for_phase(cx, types.node, phase)
+    }
+
     /// Rewrites the code of a whole reduction.
-    fn for_phase<Acc: Value>(mut self, cx: &mut Cx, phase: Phase) -> Self {
-        let acc = &self.acc.name;
+    fn for_phase(mut self, cx: &mut Cx, element: &'static Element, phase: Phase) -> Self {
+        let (acc, option) = (&self.acc.name, element.ty);
         match phase {
             Phase::Whole(_) | Phase::Scalars(_) => {}
             Phase::Roots | Phase::UnrankedRoots => {
-                (self.out, self.parts) = (CppType::of::<Option<Acc>>(cx), <Unsplit as Parts<Option<Acc>>>::list());
-                let (node, some, none) = (&self.out.name, cx.option::<Acc>(Some("acc")), cx.option::<Acc>(None));
+                (self.out, self.parts) = (CppType::of_type(cx, option), vec![Part { path: String::new(), element }]);
+                let (node, some, none) =
+                    (&self.out.name, cx.option_of(option, Some("acc")), cx.option_of(option, None));
                 self.operator.finish = cx.function("node", node, &[(acc, "acc")], &format!("return {some};"), 1);
                 self.operator.empty = Some(cx.function("hole", node, &[], &format!("return {none};"), 1));
                 self.operator.name += "_partial";
@@ -110,7 +151,7 @@ impl Code {
             }
             Phase::Join(_) => {
                 let mut body = Body::default();
-                let (is_hole, item) = gpured_lang::open_option::<Acc>(&body.operand::<Option<Acc>>(cx));
+                let (is_hole, item) = gpured_lang::open_option(option, &body.operand_of(cx, option));
                 body.stop_if(&is_hole);
                 self.input = InputCode { body, item, filters: true };
                 self.skip_lift(cx);

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::job::{Bindings, CppType, InputCode, Part, Parts, Producer, Unsplit};
 use crate::memory::Element;
 use crate::schedule::{Program, ProgramCache, ProgramText};
-use gpured_lang::{Cx, Func, Ranking, Value, open_option};
+use gpured_lang::{Cx, DeviceType, Func, Ranking, Value, open_option};
 use std::any::TypeId;
 use std::marker::PhantomData;
 
@@ -93,7 +93,7 @@ pub fn of_ranking(
             operator.ranked.expect("it has rankings").rankings.swap_remove(ranking);
         input.item = input.body.call(&number, &[&input.item]);
         let key = Key { ty: "rs::Unsigned<Item>", bytes: number_bytes, expression: "gpured::ranking_key(item)".into(), cost: 4 };
-        let ((members, facts), (_, acc)) = (members(&input, &number_type, key, true), open_option::<()>("root(outputs, group)"));
+        let ((members, facts), (_, acc)) = (members(&input, &number_type, key, true), open_option(<Option<()>>::TYPE, "root(outputs, group)"));
         let members = format!(
             "{members}static GPURED_INLINE Out& root(const u64* outputs, u64 group) {{ return reinterpret_cast<Out*>(outputs[0])[group]; }}
 static GPURED_INLINE u64& place(const u64* outputs, u64 group, u64 k, u64 rank) {{ return {acc}{places}.items[rank]; }}

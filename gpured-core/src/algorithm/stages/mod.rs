@@ -44,12 +44,12 @@ pub struct Held<'h, 'a> {
 
 pub type WithHeld<'w> = &'w mut dyn FnMut(&Held<'_, '_>) -> Result<()>;
 
-/// The bindings of `pipeline` with its stages held. It has passed the checks of `job`.
-pub fn bind<'a>(pipeline: &'a dyn AnyProducer, job: &Job<'a>) -> Result<Bindings<'a>> {
+/// The bindings that `add` makes, with their stages held. They have passed the checks of `job`.
+pub fn bind<'a>(job: &'a Job<'_>, add: impl FnOnce(&mut Bindings<'a>) -> Result<()>) -> Result<Bindings<'a>> {
     let (device, updates_in_place) = (job.bindings.device, job.bindings.updates_in_place);
     let mut bindings = Bindings { held: Some(Vec::new()), device, updates_in_place, ..Bindings::default() };
     if job.bindings.items() > 0 && !job.reads_streamed() {
-        pipeline.bind_any(&mut bindings)?;
+        add(&mut bindings)?;
     }
     Ok(bindings)
 }

@@ -176,6 +176,8 @@ impl<I: Input<Item: BinItem>> Producer for Bins<I> {
 impl<I: Input<Item: BinItem>> Sealed for Bins<I> {}
 
 impl<I: Input<Item: BinItem>> Keying for Bins<I> {
+    type Cpu = crate::algorithm::by_key::Keyed;
+
     fn cutter(&self) -> Option<Cutter<'_>> {
         Some(Cutter::Keys(self, self.count))
     }

@@ -2,6 +2,8 @@
 
 use super::{Grouped, IntoOffsets, Key};
 use crate::algorithm::by_key;
+use crate::algorithm::by_key::Keyed;
+use crate::algorithm::reduce::{CpuForm, Unkeyed};
 use crate::api::input::{Input, IntoInput};
 use crate::error::Result;
 use crate::job::{Cutter, Grouping, Keys};
@@ -14,6 +16,8 @@ pub trait Keying: Sealed + Sync {
     /// Spares other calls the code for keys.
     #[doc(hidden)]
     const HAS_KEYS: bool = true;
+    #[doc(hidden)]
+    type Cpu: CpuForm;
 
     #[doc(hidden)]
     fn cutter(&self) -> Option<Cutter<'_>>;
@@ -28,6 +32,7 @@ impl Sealed for NoKeys {}
 
 impl Keying for NoKeys {
     const HAS_KEYS: bool = false;
+    type Cpu = Unkeyed;
 
     fn cutter(&self) -> Option<Cutter<'_>> {
         None
@@ -44,6 +49,8 @@ pub struct ByKey<K> {
 impl<K> Sealed for ByKey<K> {}
 
 impl<K: Input<Item: Key>> Keying for ByKey<K> {
+    type Cpu = Keyed;
+
     fn cutter(&self) -> Option<Cutter<'_>> {
         Some(Cutter::Keys(&self.keys, self.groups))
     }
@@ -52,6 +59,8 @@ impl<K: Input<Item: Key>> Keying for ByKey<K> {
 impl Sealed for &Groups {}
 
 impl Keying for &Groups {
+    type Cpu = Keyed;
+
     fn cutter(&self) -> Option<Cutter<'_>> {
         Some(Cutter::Keys(*self, self.count))
     }

@@ -166,13 +166,16 @@ impl<I: Input, K: Keying> StageSource for Grouped<'_, I, K> {
     }
 
     fn grouping(&self) -> Grouping<'_> {
-        match (self.keys.cutter(), &self.grouping, &self.ends) {
-            (Some(cutter), grouping, _) => Grouping::Cut(grouping.along(), cutter),
-            (None, Grouping::Each, Some(ends)) => {
-                Grouping::Segments(Ok(Boundaries::Unchecked(OffsetArray::host(ends))))
-            }
-            (None, grouping, _) => grouping.clone(),
-        }
+        resolved(self.keys.cutter(), &self.grouping, self.ends.as_deref())
+    }
+}
+
+/// The groups of a [`Grouped`] with these fields.
+fn resolved<'a>(cutter: Option<Cutter<'a>>, grouping: &Grouping<'a>, ends: Option<&'a [u64]>) -> Grouping<'a> {
+    match (cutter, grouping, ends) {
+        (Some(cutter), grouping, _) => Grouping::Cut(grouping.along(), cutter),
+        (None, Grouping::Each, Some(ends)) => Grouping::Segments(Ok(Boundaries::Unchecked(OffsetArray::host(ends)))),
+        (None, grouping, _) => grouping.clone(),
     }
 }
 

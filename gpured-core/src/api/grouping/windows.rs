@@ -16,6 +16,7 @@ impl Sealed for Windows {}
 
 impl Keying for Windows {
     const HAS_KEYS: bool = false;
+    type Cpu = crate::algorithm::reduce::Unkeyed;
 
     fn cutter(&self) -> Option<Cutter<'_>> {
         Some(Cutter::Windows(self.width))

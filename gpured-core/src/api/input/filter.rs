@@ -2,7 +2,7 @@ use super::Input;
 use crate::error::Result;
 use crate::job::{Bindings, Body, Cursor, Stage, WithHoles};
 use crate::memory::Shape;
-use gpured_lang::{Cx, Func, Value, open_option};
+use gpured_lang::{Cx, DeviceType, Func, Value, open_option};
 
 adaptor! {
     /// The input that [`Input::filter`] makes.
@@ -24,9 +24,7 @@ impl<I: Input, F: Func<I::Item, Out = bool>> Input for Filter<I, F> {
 
     fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {
         let item = self.input.emit(cx, body);
-        let kept = body.call(&self.keep.emit(cx), &[&item]);
-        body.stop_if(&format!("!{kept}"));
-        item
+        body.keep_if(self.keep.emit(cx), item)
     }
 
     #[inline(always)]
@@ -58,7 +56,7 @@ impl<I: Input, U: Value, F: Func<I::Item, Out = Option<U>>> Input for FilterMap<
     fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {
         let item = self.input.emit(cx, body);
         let option = body.call(&self.f.emit(cx), &[&item]);
-        let (is_none, value) = open_option::<U>(&option);
+        let (is_none, value) = open_option(<Option<U>>::TYPE, &option);
         body.stop_if(&is_none);
         value
     }

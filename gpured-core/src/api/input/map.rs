@@ -26,7 +26,7 @@ impl<I: Input, F: Func<I::Item>> Input for Map<I, F> {
 
     fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {
         let item = self.input.emit(cx, body);
-        body.call(&self.f.emit(cx), &[&item])
+        body.map(self.f.emit(cx), item)
     }
 
     #[inline(always)]

@@ -155,13 +155,16 @@ impl<'a, T: Value> View<'a, T> {
 
     /// The same bytes as a flat run of another plain type. They must be contiguous, aligned for it, and divide into it.
     ///
+    /// That type is a number, or an array, a tuple, a `Complex`, a glam vector or a derived struct of such. For any other,
+    /// and for one whose fields Rust has put in another order than C would, the program does not build.
+    ///
     /// ```
     /// # use gpured::{ops::Sum, prelude::*};
     /// let coordinates = Device::auto()?.upload(&[1.0f32, 2.0, 3.0, 10.0, 20.0, 30.0])?;
     /// assert_eq!(Sum.reduce(coordinates.cast::<[f32; 3]>())?, [11.0, 22.0, 33.0]);
     /// # Ok::<(), gpured::Error>(())
     /// ```
-    pub fn cast<U: Value + Pod>(self) -> View<'a, U>
+    pub fn cast<U: Value>(self) -> View<'a, U>
     where
         T: Pod,
     {
@@ -192,7 +195,7 @@ impl<T: Value> Buffer<T> {
     }
 
     /// The same bytes as another plain type. See [`View::cast`].
-    pub fn cast<U: Value + Pod>(&self) -> View<'_, U>
+    pub fn cast<U: Value>(&self) -> View<'_, U>
     where
         T: Pod,
     {

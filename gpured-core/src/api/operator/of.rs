@@ -1,5 +1,5 @@
 use super::{Accumulate, Operator, Reduction, fold_function};
-use gpured_lang::{Binder, Cx, Func, OperatorCode, Value};
+use gpured_lang::{Binder, Callable, Cx, DeviceType, Func, OperatorCode, Type, Value};
 
 combinator! {
     /// The operator that [`Operator::of`] makes.
@@ -24,16 +24,7 @@ impl<T: Value, F: Func<T>, Op: Reduction<F::Out>> Reduction<T> for Of<Op, F> {
     }
 
     fn emit(&self, cx: &mut Cx) -> OperatorCode {
-        let (f, code) = (self.f.emit(cx), self.op.emit(cx));
-        let (item, acc) = (cx.type_name::<T>(), cx.type_name::<Op::Acc>());
-        let lift = cx.compose(&acc, &[(&item, "item"), ("u64", "at")], (&f, &["item"]), (&code.lift, &["at"]));
-        let fold = code.fold.as_ref().map(|fold| {
-            let (between, folded) = (f.apply(&["item"]), fold.apply(&["acc", "between", "at"]));
-            let body = format!("const auto between = {between};\n  if (!panic) {folded};");
-            fold_function(cx, [&acc, &item], &body, f.cost.saturating_add(fold.cost))
-        });
-        let ranked = code.ranked.map(|ranked| ranked.after(cx, &f, &item));
-        OperatorCode { lift, fold, ranked, ..code }
+        after(self.f.emit(cx), self.op.emit(cx), [T::TYPE, Op::Acc::TYPE], cx)
     }
 
     fn bind<'s>(&'s self, binder: &mut Binder<'s>) {
@@ -44,4 +35,17 @@ impl<T: Value, F: Func<T>, Op: Reduction<F::Out>> Reduction<T> for Of<Op, F> {
 
 impl<T: Value, F: Func<T>, Op: Accumulate<F::Out>> Accumulate<T> for Of<Op, F> {
     const OUTPUT_IS_ACCUMULATOR: () = ();
+}
+
+/// The operator of `code`, for items that go through `f` first.
+fn after(f: Callable, code: OperatorCode, types: [&'static Type; 2], cx: &mut Cx) -> OperatorCode {
+    let [item, acc] = types.map(|ty| cx.name_of(ty));
+    let lift = cx.compose(&acc, &[(&item, "item"), ("u64", "at")], (&f, &["item"]), (&code.lift, &["at"]));
+    let fold = code.fold.as_ref().map(|fold| {
+        let (between, folded) = (f.apply(&["item"]), fold.apply(&["acc", "between", "at"]));
+        let body = format!("const auto between = {between};\n  if (!panic) {folded};");
+        fold_function(cx, [&acc, &item], &body, f.cost.saturating_add(fold.cost))
+    });
+    let ranked = code.ranked.map(|ranked| ranked.after(cx, &f, &item));
+    OperatorCode { lift, fold, ranked, ..code }
 }

@@ -1,5 +1,5 @@
 use super::{Accumulate, Operator, Reduction};
-use gpured_lang::{Binder, Cx, OperatorCode, Value};
+use gpured_lang::{Binder, Cx, OperatorCode, Type, Value};
 
 combinator! {
     /// The operator that [`Operator::or`] makes.
@@ -17,10 +17,7 @@ impl<T, V: Value, Op: Reduction<T, Out = V>> Reduction<T> for Or<Op, V> {
     }
 
     fn emit(&self, cx: &mut Cx) -> OperatorCode {
-        let code = self.op.emit(cx);
-        let (out, value) = (cx.type_name::<V>(), cx.argument::<V>());
-        let empty = Some(cx.function("or", &out, &[], &format!("return {value};"), 1));
-        OperatorCode { empty, has_own_empty: true, ..code }
+        with_empty(self.op.emit(cx), V::TYPE, cx)
     }
 
     fn bind<'s>(&'s self, binder: &mut Binder<'s>) {
@@ -31,4 +28,11 @@ impl<T, V: Value, Op: Reduction<T, Out = V>> Reduction<T> for Or<Op, V> {
 
 impl<T, V: Value, Op: Accumulate<T, Out = V>> Accumulate<T> for Or<Op, V> {
     const OUTPUT_IS_ACCUMULATOR: () = ();
+}
+
+/// The operator of `code`, whose answer for an empty group is the next argument.
+fn with_empty(code: OperatorCode, out: &'static Type, cx: &mut Cx) -> OperatorCode {
+    let (out, value) = (cx.name_of(out), cx.argument_of(out));
+    let empty = Some(cx.function("or", &out, &[], &format!("return {value};"), 1));
+    OperatorCode { empty, has_own_empty: true, ..code }
 }

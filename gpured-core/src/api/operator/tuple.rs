@@ -48,9 +48,7 @@ macro_rules! tuple {
             }
 
             fn emit(&self, cx: &mut Cx) -> OperatorCode {
-                let members = [$(self.$index.emit(cx)),*];
-                let types = [cx.type_name::<T>(), cx.type_name::<Self::Acc>(), cx.type_name::<Self::Out>()];
-                side_by_side(cx, &members, &types, <Self::Acc as DeviceType>::TYPE)
+                side_by_side(&[$(self.$index.emit(cx)),*], [T::TYPE, Self::Acc::TYPE, Self::Out::TYPE], cx)
             }
 
             fn bind<'s>(&'s self, binder: &mut Binder<'s>) {
@@ -66,12 +64,8 @@ macro_rules! tuple {
 
 up_to_eight!(tuple);
 
-fn side_by_side(
-    cx: &mut Cx,
-    members: &[OperatorCode],
-    [item, acc, out]: &[String; 3],
-    acc_type: &'static Type,
-) -> OperatorCode {
+fn side_by_side(members: &[OperatorCode], types: [&'static Type; 3], cx: &mut Cx) -> OperatorCode {
+    let ([item, acc, out], acc_type) = (&types.map(|ty| cx.name_of(ty)), types[1]);
     let each = |function: fn(&OperatorCode) -> &Callable| members.iter().map(function).collect::<Vec<_>>();
     let empties: Option<Vec<&Callable>> = members.iter().map(|member| member.empty.as_ref()).collect();
     OperatorCode {

@@ -3,7 +3,7 @@ use super::source::{ItemOf, StageSource, hold_tree};
 use super::spread::{Lookup, Spread};
 use crate::algorithm::map::Collect;
 use crate::algorithm::numbering::Line;
-use crate::algorithm::reduce::{Phase, Reduce};
+use crate::algorithm::reduce::{Call, Phase, Reduce, check_accumulator};
 use crate::api::call;
 use crate::api::input::{Input, Unfiltered};
 use crate::api::inspect::Inspection;
@@ -15,7 +15,7 @@ use crate::job::{
 };
 use crate::memory::{Array, Buffer, Device, Element, Layout, Shape};
 use crate::sealed::Sealed;
-use gpured_lang::{Cx, open_option};
+use gpured_lang::{Cx, DeviceType, Value, open_option};
 use std::any::Any;
 use std::fmt;
 
@@ -92,7 +92,7 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Input for With<S, Op> {
         }
 
         // The checks of the reduction alone.
-        Reduce::<Op, S::Input>::check_accumulator()?;
+        check_accumulator(Op::Acc::DEVICE_SIZE)?;
         let (operands, grouping) = (bindings.operands[first_operand..].into(), self.source.grouping());
         let mut own = Bindings { operands, device: bindings.device, ..Bindings::default() };
         self.op.bind(&mut own.captures);
@@ -116,7 +116,10 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Input for With<S, Op> {
             hold_tree(self.source.input(), &self.op, Work::With, cx, body);
             [HeldCode::ITEM, HeldCode::RESULT].map(String::from)
         } else {
-            [self.source.input().emit(cx, body), open_option::<Op::Out>(&body.operand::<Option<Op::Out>>(cx)).1]
+            [
+                self.source.input().emit(cx, body),
+                open_option(<Option<Op::Out>>::TYPE, &body.operand::<Option<Op::Out>>(cx)).1,
+            ]
         };
         body.tuple::<Self::Item>(cx, &fields)
     }
@@ -138,9 +141,12 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Stage for With<S, Op> {
         let mut found = Buffer::<Option<Op::Out>>::temporary(device, 0, |_| Ok(()))?;
         if items > 0 {
             self.source.with_groups(device, &mut |grouping| {
-                let reduce = Reduce::new(&op, &input, grouping, &[])?;
+                let form = call::Form::<_, _, S::Keys>::new(&op, &input);
+                let reduce = Call::new(&form, grouping, &[])?;
+                let launch =
+                    call::launcher(reduce.job(), call::usual_launcher::<ItemOf<S>, Perhaps<'_, Op>, S::Keys>())?;
                 found = Buffer::temporary(device, reduce.job().groups.count(), |results| {
-                    call::run_apart::<_, _, S::Keys, Unsplit>(&reduce, Mode::Overwrite, &mut [results])
+                    reduce.run_apart(Mode::Overwrite, &mut [results], launch)
                 })?;
                 let Some(spread) = self.spread(&input, reduce.job(), grouping) else { return Ok(()) };
                 let numbers = Line::of(reduce.job()).map(|line| line.numbers(device)).transpose()?;

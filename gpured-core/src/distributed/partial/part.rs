@@ -47,7 +47,7 @@ impl<I: Input> Part<I::Item> for I {
         let longest = streams.then(|| piece_items(&bindings) as u64);
         forest_of(start, bindings.items(), longest, &|a, b| op.combine(a, b), |subtrees| {
             let call = Reduce::new(op, self, &Grouping::Subtrees(subtrees), &[])?;
-            call.roots(if streams { &streamed::reduce::<Op::Acc> } else { &reduce::launch })
+            call.roots(if streams { &streamed::reduce } else { &reduce::launch })
         })
     }
 }

@@ -12,13 +12,12 @@ use crate::algorithm::map;
 use crate::algorithm::reduce::{self, Phase};
 use crate::error::Result;
 use crate::job::{Boundaries, GroupLayout, Grouping, IterationSpace, Job, Mode, Origin, ResultPer, piece_items};
-use crate::memory::{Array, ArrayMut, Buffer, Gpu, Layout, OffsetArray};
+use crate::memory::{Allocation, Array, ArrayMut, Backing, Gpu, Layout, OffsetArray};
 use feed::feed;
-use gpured_lang::Value;
 use pieces::{Joining, Piece, Pieces, split};
 
-/// As [`reduce::launch`], for a streamed job whose accumulator is `Acc`. For `Phase::Roots`, no group is longer than a piece.
-pub fn reduce<Acc: Value>(
+/// As [`reduce::launch`], for a streamed job. For `Phase::Roots`, no group is longer than a piece.
+pub fn reduce(
     gpu: &Gpu,
     job: &Job<'_>,
     recipe: &dyn reduce::Recipe,
@@ -26,14 +25,19 @@ pub fn reduce<Acc: Value>(
     outputs: &mut [ArrayMut<'_>],
 ) -> Result<()> {
     let pieces = Pieces::new(&job.groups, piece_items(&job.bindings))?;
-    let nodes = Buffer::<Option<Acc>>::written_by(job.device(), pieces.list.iter().map(Piece::nodes).sum(), |nodes| {
-        write_nodes(gpu, job, recipe, &pieces.list, nodes)
-    })?;
+    let nodes = Backing::written_on_gpu(
+        job.device(),
+        recipe.node(),
+        pieces.list.iter().map(Piece::nodes).sum(),
+        Allocation::new,
+        &mut |nodes| write_nodes(gpu, job, recipe, &pieces.list, nodes),
+    )?;
+    let nodes = nodes.gpu_array(recipe.node());
     match phase {
         Phase::Whole(mode) | Phase::Join(mode) | Phase::Scalars(mode) => {
-            join(gpu, job, recipe, nodes.array(), &pieces.joining, mode, outputs)
+            join(gpu, job, recipe, nodes, &pieces.joining, mode, outputs)
         }
-        Phase::Roots | Phase::UnrankedRoots => nodes.array().download(&mut outputs[0]),
+        Phase::Roots | Phase::UnrankedRoots => nodes.download(&mut outputs[0]),
     }
 }
 

@@ -11,7 +11,7 @@ mod writable;
 pub use element::Element;
 pub use host_copy::HostCopy;
 pub use table::captured;
-pub use writable::ArrayMut;
+pub use writable::{Allocate, ArrayMut, Write};
 
 use super::allocation::Allocation;
 use super::device::Device;
@@ -164,8 +164,14 @@ impl<'a> Array<'a> {
     }
 
     /// The bytes of an array of `T`s as `U`s.
-    pub fn cast<T: Value + Pod, U: Value + Pod>(self) -> Result<Self, ViewError> {
-        const { assert!(T::MIRRORED && U::MIRRORED, "`cast` needs types that take at least one byte") };
+    pub fn cast<T: Value + Pod, U: Value>(self) -> Result<Self, ViewError> {
+        const { assert!(T::MIRRORED, "`cast` needs types that take at least one byte") };
+        const {
+            assert!(
+                U::TYPE.admits_any_bytes(),
+                "`cast` gives only numbers, and arrays and structs of them; a struct with fields of several sizes needs `#[repr(C)]`"
+            );
+        };
         assert!(self.element.is::<T>());
         let (bytes, align) = (self.len * T::DEVICE_SIZE, align_of::<U>().max(U::DEVICE_ALIGN));
         if !bytes.is_multiple_of(U::DEVICE_SIZE) {

@@ -4,6 +4,7 @@ use super::{Array, Backing, Element, Owner};
 use crate::error::{Result, reserve};
 use crate::memory::allocation::Allocation;
 use crate::memory::device::Device;
+use gpured_driver::Queue;
 use gpured_lang::Value;
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -192,12 +193,31 @@ impl ArrayMut<'_> {
         unsafe { items.set_len(len) };
         Ok(items)
     }
+}
 
-    /// Has `write` fill the new allocation of a buffer of `T`s.
-    pub(in crate::memory) fn write_allocation<T: Value>(
-        backing: &mut Backing,
-        write: impl FnOnce(ArrayMut<'_>) -> Result<()>,
-    ) -> Result<()> {
-        write_all(Array::of_buffer::<T>(backing, &[]), write)
+/// Writes all the items of new memory. It is called once.
+pub type Write<'w> = &'w mut dyn FnMut(ArrayMut<'_>) -> Result<()>;
+
+/// Makes room for so many items of so many bytes.
+pub type Allocate = fn(&Queue<'_>, usize, usize) -> Result<Allocation>;
+
+impl Backing {
+    /// `len` items on `device`, which is a GPU.
+    pub fn written_on_gpu(
+        device: &Device,
+        element: &'static Element,
+        len: usize,
+        allocate: Allocate,
+        write: Write<'_>,
+    ) -> Result<Self> {
+        let gpu = device.gpu().expect("the device is a GPU");
+        let backing =
+            Self { device: device.clone(), allocation: Some(allocate(&gpu.stream.enter()?, len, element.size)?) };
+        write_all(backing.gpu_array(element), write).map(|()| backing)
+    }
+
+    /// The items of one that was made with this `element`.
+    pub fn gpu_array(&self, element: &'static Element) -> Array<'_> {
+        Array::on_gpu(self.allocation.as_ref().expect("it is on a GPU").items(), element, Owner::Buffer(self))
     }
 }

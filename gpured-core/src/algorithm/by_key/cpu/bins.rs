@@ -1,8 +1,7 @@
 //! Each thread fills bins of its own, for an operator whose operands may come in any order.
 
-use super::{Pairs, deliver_empty};
+use super::{Deliver, Pairs, deliver_empty};
 use crate::algorithm::host::share_out;
-use crate::algorithm::reduce::cpu::Deliver;
 use crate::error::{Result, reserve};
 use rayon::prelude::*;
 
@@ -48,15 +47,15 @@ impl<N: Copy> Bins<N> {
 pub(super) fn run<N: Copy + Send + Sync>(pairs: &Pairs<'_, N>, deliver: Deliver<'_, N>) -> Result<()> {
     let (groups, tasks) = (pairs.keys.groups, pairs.tasks());
     let fill = |task: usize| {
-        let (mut bins, mut scratch) = (Bins { nodes: reserve(groups)?, are_filled: reserve(groups)? }, Vec::new());
+        let (mut bins, mut scratch) = (Bins { nodes: reserve(groups)?, are_filled: reserve(groups)? }, None);
         bins.are_filled.resize(groups, false);
         pairs.for_each_run(pairs.share(task, tasks), |run| {
             let key = run.keys[0];
             // Sorted keys would each wait for the store before, where a tree becomes vector instructions.
             if run.keys.last() == Some(&key) && bins.are_filled.get(key as usize) == Some(&true) && are_equal(run.keys)
             {
-                let root = pairs.folds.along(run.first, run.line, run.keys.len(), run.position as u64, &mut scratch);
-                pairs.folds.join(&mut bins.nodes[key as usize..][..1], &[root]);
+                let root = pairs.folds.tree_of_run(run, &mut scratch);
+                pairs.folds.join_each(&mut bins.nodes[key as usize..][..1], &[root]);
             } else {
                 pairs.folds.fill(run, &mut bins);
             }
@@ -73,7 +72,7 @@ pub(super) fn run<N: Copy + Send + Sync>(pairs: &Pairs<'_, N>, deliver: Deliver<
             let stretch = start..start + (start..groups.end.min(start + STRETCH)).take_while(is_alike).count();
             roots.clear();
             for nodes in filled.iter().filter(|bins| bins.are_filled[start]).map(|bins| &bins.nodes[stretch.clone()]) {
-                if roots.is_empty() { roots.extend_from_slice(nodes) } else { pairs.folds.join(&mut roots, nodes) }
+                if roots.is_empty() { roots.extend_from_slice(nodes) } else { pairs.folds.join_each(&mut roots, nodes) }
             }
             if roots.is_empty() {
                 deliver_empty(stretch.clone(), deliver)?

@@ -3,10 +3,9 @@
 //! A count of the keys tells each task where its items of a key stand among all of that key. It gathers them in aligned
 //! blocks, each of which is a subtree, and keeps only the roots and the items of the blocks that it shares.
 
-use super::{BATCH, Lifted, Pairs};
+use super::{BATCH, Deliver, Lifted, Pairs};
 use crate::algorithm::floor_power;
 use crate::algorithm::host::share_out;
-use crate::algorithm::reduce::cpu::Deliver;
 use crate::error::Result;
 use rayon::prelude::*;
 use std::ops::Range;

@@ -12,9 +12,10 @@ mod typed;
 pub use keys::{Integer, KeyReader, sort};
 
 use crate::algorithm::host::{GRAIN, Line, Walk};
-use crate::algorithm::reduce::{self, Reducer, cpu::Deliver};
+use crate::algorithm::reduce::cpu::{Node, Nodes, Typed, write_results};
+use crate::algorithm::reduce::{self, CpuForm, Reducer};
 use crate::error::Result;
-use crate::job::{Cut, CutBy, GroupLayout, Job, Keys, Mode, Parts, Producer, TypedJob};
+use crate::job::{Cut, CutBy, GroupLayout, Job, Keys, Mode, Parts, Producer};
 use crate::memory::ArrayMut;
 use std::ops::Range;
 use typed::KeyedFolds;
@@ -25,30 +26,53 @@ const MOST_MOVED_BYTES: usize = 64;
 /// The keys that are read at once, so few that keys and items stream from memory together.
 const BATCH: usize = 512;
 
-/// Writes the result of each group of `job`, which has keys and runs on the CPU.
-pub fn results<I: Producer, Op: Reducer<I::Item>, P: Parts<Op::Out>>(
-    op: &Op,
-    job: &TypedJob<'_, I>,
-    mode: Mode,
-    outputs: &mut [ArrayMut<'_>],
-) -> Result<()> {
-    // SAFETY: `run` walks the job's checked space, which has an item for each key, and delivers each group once.
-    unsafe {
-        reduce::cpu::results_by::<I, Op, P>(op, job, mode, outputs, |folds, job, deliver| {
-            let (cut, keys) = cut_of(job);
-            if cut.space.groups == 1 && job.bindings.list().is_none() {
-                let pairs = Pairs { keys: KeyReader::new(keys), items: Walk::new(&job.bindings, &cut.space), folds };
-                if Op::COMMUTES && bins::serve(&pairs) {
-                    return bins::run(&pairs, deliver);
-                } else if let Some(block) = blocks::block_len(&pairs) {
-                    return blocks::run(&pairs, block, deliver);
-                } else if size_of::<reduce::cpu::Node<Op, I>>() <= MOST_MOVED_BYTES {
-                    return partition::run(&pairs, deliver);
-                }
-            }
-            with_members(keys, &|offsets, order| reduce::cpu::cut(folds, job, cut, offsets, Some(order), deliver))
-        })
+/// Takes the roots of groups whose outputs start at one place and lie a stride apart, or `None` for one empty group.
+type Deliver<'a, N> = &'a (dyn Fn(usize, usize, Option<&[N]>) -> Result<()> + Sync);
+
+/// The CPU form of a job that has keys.
+pub struct Keyed;
+
+impl CpuForm for Keyed {
+    unsafe fn results<I: Producer, Op: Reducer<I::Item>, P: Parts<Op::Out>>(
+        op: &Op,
+        input: &I,
+        job: &Job<'_>,
+        mode: Mode,
+        outputs: &mut [ArrayMut<'_>],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise. `run` walks the job's checked space, which has an item for each key, and delivers
+        // each group once.
+        unsafe {
+            let folds = Typed::new(op, input);
+            write_results::<I, Op, P>(op, job, mode, outputs, |sink| {
+                run::<Node<Op, I>>(&folds, if Op::COMMUTES { Some(bins::run) } else { None }, job, sink)
+            })
+        }
     }
+}
+
+type RunBins<N> = fn(&Pairs<'_, N>, Deliver<'_, N>) -> Result<()>;
+
+/// `run_bins` is there for an operator whose operands may come in any order.
+fn run<N: Copy + Send + Sync>(
+    folds: &dyn KeyedFolds<N>,
+    run_bins: Option<RunBins<N>>,
+    job: &Job<'_>,
+    sink: reduce::cpu::Deliver<'_>,
+) -> Result<()> {
+    let (cut, keys) = cut_of(job);
+    let deliver = &|first, stride, roots: Option<&[N]>| sink.take(first, stride, roots.map_or(Nodes::NONE, Nodes::of));
+    if cut.space.groups == 1 && job.bindings.list().is_none() {
+        let pairs = Pairs { keys: KeyReader::new(keys), items: Walk::new(&job.bindings, &cut.space), folds };
+        if let Some(run_bins) = run_bins.filter(|_| bins::serve(&pairs)) {
+            return run_bins(&pairs, deliver);
+        } else if let Some(block) = blocks::block_len(&pairs) {
+            return blocks::run(&pairs, block, deliver);
+        } else if size_of::<N>() <= MOST_MOVED_BYTES {
+            return partition::run(&pairs, deliver);
+        }
+    }
+    with_members(keys, &|offsets, order| reduce::cpu::cut(folds, job, cut, offsets, Some(order), sink))
 }
 
 fn cut_of<'a, 'j>(job: &'a Job<'j>) -> (&'a Cut<'j>, &'a Keys<'j>) {

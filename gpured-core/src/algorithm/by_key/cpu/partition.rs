@@ -3,9 +3,8 @@
 //! Each chunk is sorted within itself, and so within the cache. A digit's nodes are then one piece of every chunk.
 
 use super::typed::KeyedFolds;
-use super::{Lifted, Pairs, deliver_empty};
+use super::{Deliver, Lifted, Pairs, deliver_empty};
 use crate::algorithm::host::{GRAIN, share_out};
-use crate::algorithm::reduce::cpu::Deliver;
 use crate::error::Result;
 use rayon::prelude::*;
 use std::ops::Range;

@@ -1,46 +1,17 @@
 //! The lowest levels of the tree: the only CPU code that is compiled anew for each operator and input.
 //!
-//! It goes level by level in plain loops over arrays, which the compiler turns into vector instructions.
+//! Each step is one plain loop over arrays, which the compiler turns into vector instructions. Whatever else can be done
+//! without the types is left to `pieces`, since each line here adds to the time that users wait for rustc.
 
-use super::folds::{Folds, RADIX};
-use super::groups::Deliver;
-use super::route::Route;
-use super::tile::Tile;
-use crate::algorithm::host::{Dense, Line, Moved, fill, prefetch};
+use super::steps::{Bytes, RADIX, Steps, Strided};
+use crate::algorithm::host::{Dense, Moved, fill};
 use crate::algorithm::patches::Patch;
 use crate::algorithm::reduce::Reducer;
-use crate::error::Result;
-use crate::job::{Cursor, Job, Presence, Producer, TypedJob};
+use crate::job::{Cursor, Presence, Producer};
+use gpured_lang::{Cx, OperatorCode};
+use std::alloc::Layout;
 use std::mem::MaybeUninit;
-use std::ops::Range;
-
-/// The items that are read between two rounds of prefetching.
-const BURST: usize = 128;
-
-/// Has `run` reduce each group of `job`, which runs on the CPU, and delivers the roots.
-///
-/// # Safety
-/// `run` gives the folds only places of the job's items.
-pub unsafe fn for_each_root<I: Producer, Op: Reducer<I::Item>>(
-    op: &Op,
-    job: &TypedJob<'_, I>,
-    run: impl FnOnce(&Typed<'_, Op, I>, &Job<'_>, Deliver<'_, Node<Op, I>>) -> Result<()>,
-    deliver: &(impl Fn(usize, Option<Op::Acc>) -> Result<()> + Sync),
-) -> Result<()> {
-    assert!(!job.job().device().is_gpu());
-    // SAFETY: the job was bound from this input, and runs on the CPU because all its data is there. The rest is the
-    // caller's promise.
-    let folds = unsafe { Typed::new(op, job.input()) };
-    run(&folds, job.job(), &|first, stride, roots| {
-        let Some(roots) = roots else { return deliver(first, None) };
-        let mut output = first;
-        for &root in roots {
-            deliver(output, I::Presence::acc(root))?;
-            output += stride;
-        }
-        Ok(())
-    })
-}
+use std::slice::from_raw_parts_mut;
 
 pub struct Typed<'a, Op, I> {
     op: &'a Op,
@@ -50,6 +21,9 @@ pub struct Typed<'a, Op, I> {
 pub type Node<Op, I> = <<I as Producer>::Presence as Presence>::Node<<Op as Reducer<<I as Producer>::Item>>::Acc>;
 
 impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
+    /// Two steps at once spare a small node most of its stores.
+    const SPAN: usize = if size_of::<Node<Op, I>>() == 4 { RADIX * RADIX } else { RADIX };
+
     /// # Safety
     /// Its methods will be given only places of items of `input`, in host memory.
     pub unsafe fn new(op: &'a Op, input: &'a I) -> Self {
@@ -86,198 +60,159 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
         I::Presence::node(Some(acc))
     }
 
-    #[inline(always)]
-    fn four(&self, node: impl Fn(usize) -> Node<Op, I>) -> Node<Op, I> {
-        self.parent(self.parent(node(0), node(1)), self.parent(node(2), node(3)))
-    }
-
-    /// Up to three nodes, whose tree is a fold from the left.
+    /// The tree over one to four nodes. Where `count` is known to be four, it has no branches.
     #[inline(always)]
     fn few(&self, count: usize, node: impl Fn(usize) -> Node<Op, I>) -> Node<Op, I> {
-        let mut root = node(0);
-        for i in 1..count {
-            root = self.parent(root, node(i));
+        let mut left = node(0);
+        if count > 1 {
+            left = self.parent(left, node(1));
         }
-        root
-    }
-
-    /// Writes the `count.div_ceil(RADIX)` nodes two levels above `count` nodes.
-    #[inline(always)]
-    pub fn level(&self, count: usize, node: impl Fn(usize) -> Node<Op, I>, above: &mut [MaybeUninit<Node<Op, I>>]) {
-        let (whole, rest) = above.split_at_mut(count / RADIX);
-        fill(whole, |i| self.four(|k| node(i.wrapping_mul(RADIX).wrapping_add(k))));
-        if !count.is_multiple_of(RADIX) {
-            rest[0].write(self.few(count % RADIX, |k| node(count / RADIX * RADIX + k)));
-        }
-    }
-
-    /// The tree over the first `filled` of `nodes`. `above` has room for the level above them.
-    ///
-    /// # Safety
-    /// Those are written, and there is at least one.
-    pub unsafe fn root<'n>(
-        &self,
-        mut nodes: &'n mut [MaybeUninit<Node<Op, I>>],
-        mut filled: usize,
-        mut above: &'n mut [MaybeUninit<Node<Op, I>>],
-    ) -> Node<Op, I> {
-        while filled > 1 {
-            // SAFETY: the level before wrote the first `filled` nodes, and `level` asks for no others.
-            self.level(filled, |i| unsafe { nodes.get_unchecked(i).assume_init() }, above);
-            (nodes, above, filled) = (above, nodes, filled.div_ceil(RADIX));
-        }
-        // SAFETY: every level has a node.
-        unsafe { nodes[0].assume_init() }
-    }
-
-    /// As `level`, for `width` groups side by side, where `node` takes a row and a column.
-    #[inline(always)]
-    fn level_across(
-        &self,
-        rows: usize,
-        width: usize,
-        node: impl Fn(usize, usize) -> Node<Op, I>,
-        above: &mut [MaybeUninit<Node<Op, I>>],
-    ) {
-        for row in 0..rows.div_ceil(RADIX) {
-            let (slots, top) = (&mut above[row * width..][..width], row * RADIX);
-            match rows - top {
-                RADIX.. => fill(slots, |i| self.four(|k| node(top.wrapping_add(k), i))),
-                rest => fill(slots, |i| self.few(rest, |k| node(top.wrapping_add(k), i))),
+        if count > 2 {
+            let mut right = node(2);
+            if count > 3 {
+                right = self.parent(right, node(3));
             }
+            left = self.parent(left, right);
         }
+        left
     }
 
-    /// As `root`, for `width` groups side by side. Their roots take the place of the first row.
-    ///
     /// # Safety
-    /// The first `filled` rows are written, and there is at least one.
-    unsafe fn climb(
-        &self,
-        nodes: &mut [MaybeUninit<Node<Op, I>>],
-        mut filled: usize,
-        width: usize,
-        above: &mut [MaybeUninit<Node<Op, I>>],
-    ) {
-        while filled > 1 {
-            // SAFETY: the level before wrote the first `filled` rows, and `level_across` asks for no others.
-            let node = |row: usize, i: usize| unsafe {
-                nodes.get_unchecked(row.wrapping_mul(width).wrapping_add(i)).assume_init()
-            };
-            self.level_across(filled, width, node, above);
-            filled = filled.div_ceil(RADIX);
-            nodes[..filled * width].copy_from_slice(&above[..filled * width]);
-        }
+    /// `bytes` have room for `count` aligned nodes from number `first` on.
+    #[inline(always)]
+    unsafe fn slots(bytes: &mut Bytes, first: usize, count: usize) -> &mut [MaybeUninit<Node<Op, I>>] {
+        // SAFETY: the caller's promise.
+        unsafe { from_raw_parts_mut(bytes.as_mut_ptr().cast::<MaybeUninit<Node<Op, I>>>().add(first), count) }
     }
 
-    fn lift_patch(&self, &Patch { corner, along, across }: &Patch<'_>, leaves: &mut [MaybeUninit<Node<Op, I>>]) {
-        let (first, strides, row_strides) = (&corner.place[..], &along.line.strides[..], &across.line.strides[..]);
-        for row in 0..across.extent {
-            let (start, leaves) =
-                (Moved(Dense(first, 0), row_strides, row), &mut leaves[corner.slot + row * across.slot_step..]);
-            for i in 0..along.extent {
-                let position =
-                    corner.position.wrapping_add((row * across.position_step + i * along.position_step) as u64);
-                leaves[i * along.slot_step].write(self.lift(Moved(start, strides, i), position));
-            }
-        }
+    /// # Safety
+    /// `bytes` have a node at `index`.
+    #[inline(always)]
+    unsafe fn read(bytes: &Bytes, index: usize) -> Node<Op, I> {
+        // SAFETY: the caller's promise.
+        unsafe { bytes.as_ptr().cast::<Node<Op, I>>().add(index).read() }
     }
 }
 
-impl<I: Producer, Op: Reducer<I::Item>> Folds<Node<Op, I>> for Typed<'_, Op, I> {
-    fn keeps_one_node(&self) -> bool {
-        Op::FOLDS_ITEMS
+impl<I: Producer, Op: Reducer<I::Item>> Steps for Typed<'_, Op, I> {
+    fn node(&self) -> Layout {
+        Layout::new::<Node<Op, I>>()
     }
 
-    fn along(
+    fn span(&self) -> Option<usize> {
+        if Op::FOLDS_ITEMS { None } else { Some(Self::SPAN) }
+    }
+
+    fn emit(&self, cx: &mut Cx) -> OperatorCode {
+        self.op.emit_functions(cx)
+    }
+
+    unsafe fn lift_spans(&self, first: &[u64], from: usize, position: u64, count: usize, out: &mut Bytes) {
+        let leaf = |i: usize| self.lift(Dense(first, from.wrapping_add(i)), position.wrapping_add(i as u64));
+        let four = |i: usize| self.few(RADIX, |k| leaf(i.wrapping_mul(RADIX).wrapping_add(k)));
+        // SAFETY: the caller's promise.
+        let out = unsafe { Self::slots(out, 0, count) };
+        if Op::FOLDS_ITEMS {
+            unreachable!("it has no span");
+        } else if Self::SPAN == RADIX {
+            fill(out, four);
+        } else {
+            fill(out, |i| self.few(RADIX, |k| four(i.wrapping_mul(RADIX).wrapping_add(k))));
+        }
+    }
+
+    unsafe fn lift_rows(
         &self,
         first: &[u64],
-        line: &Line,
-        count: usize,
+        down: &[isize],
         position: u64,
-        scratch: &mut Vec<Node<Op, I>>,
-    ) -> Node<Op, I> {
-        let (mut filled, strides) = (count.div_ceil(RADIX), &line.strides[..]);
-        if Op::FOLDS_ITEMS {
-            return match line.dense {
-                true => self.fold(count, |i| Dense(first, i), position),
-                false => self.fold(count, |i| Moved(Dense(first, 0), strides, i), position),
-            };
+        [rows, width]: [usize; 2],
+        out: &mut Bytes,
+    ) {
+        let leaf = |row: usize, i| self.lift(Moved(Dense(first, i), down, row), position.wrapping_add(row as u64));
+        let mut row = 0;
+        while !Op::FOLDS_ITEMS && row < rows {
+            // SAFETY: the caller's promise.
+            let slots = unsafe { Self::slots(out, row.wrapping_mul(width), width) };
+            fill(slots, |i| self.few(RADIX, |k| leaf(row.wrapping_mul(RADIX).wrapping_add(k), i)));
+            row += 1;
         }
-        scratch.clear();
-        scratch.reserve(2 * filled);
-        let (nodes, above) = scratch.spare_capacity_mut().split_at_mut(filled);
-        let at = |i: usize| position.wrapping_add(i as u64);
-        let dense = |i: usize| self.lift(Dense(first, i), at(i));
-        if line.dense && size_of::<Node<Op, I>>() == 4 && count.is_multiple_of(BURST) {
-            // Two steps at once spare so cheap a node most of its stores.
-            filled /= RADIX;
-            for (burst, above) in nodes[..filled].chunks_mut(BURST / RADIX / RADIX).enumerate() {
-                prefetch(&first[..I::OPERANDS], &line.item_bytes, burst * BURST, BURST);
-                let step = |from: usize, i: usize| from.wrapping_mul(RADIX).wrapping_add(i);
-                let top = burst * BURST / RADIX / RADIX;
-                fill(above, |i| self.four(|j| self.four(|k| dense(step(step(top.wrapping_add(i), j), k)))));
+    }
+
+    unsafe fn lift_strided(&self, items: &Strided<'_>, count: usize, out: &mut Bytes) {
+        let &Strided { first, down, across, top, depth, step, position_step, position, is_dense } = items;
+        let cursor =
+            |i: usize, k: usize| Moved(Moved(Moved(Dense(first, 0), down, top), across, i.wrapping_mul(step)), down, k);
+        let at = |i: usize| position.wrapping_add(i.wrapping_mul(position_step) as u64);
+        let leaf = |i: usize, k: usize| self.lift(cursor(i, k), at(i).wrapping_add(k as u64));
+        // SAFETY: the caller's promise.
+        let out = unsafe { Self::slots(out, 0, count) };
+        if !Op::FOLDS_ITEMS {
+            match depth {
+                RADIX => fill(out, |i| self.few(RADIX, |k| leaf(i, k))),
+                _ => fill(out, |i| self.few(depth % RADIX, |k| leaf(i, k))),
             }
-        } else if line.dense {
-            for (burst, above) in nodes.chunks_mut(BURST / RADIX).enumerate() {
-                let done = burst * BURST;
-                prefetch(&first[..I::OPERANDS], &line.item_bytes, done, BURST);
-                self.level(BURST.min(count - done), |i| dense(done.wrapping_add(i)), above);
-            }
+        } else if is_dense {
+            out[0].write(self.fold(depth, |k| Dense(first, k), position));
         } else {
-            self.level(count, |i| self.lift(Moved(Dense(first, 0), strides, i), at(i)), nodes);
-        }
-        // SAFETY: `count` is at least 1, and the level above the items has been written.
-        unsafe { self.root(nodes, filled, above) }
-    }
-
-    fn across(&self, first: &[u64], route: &Route<'_>, rows: Range<usize>, width: usize, roots: &mut Vec<Node<Op, I>>) {
-        let (down, across) = (&route.along.strides[..], &route.across.strides[..]);
-        let filled = rows.len().div_ceil(RADIX);
-        roots.clear();
-        if Op::FOLDS_ITEMS {
-            let cursor = |row, i| Moved(Moved(Dense(first, 0), across, i), down, row);
-            return roots.extend((0..width).map(|i| self.fold(rows.len(), |row| cursor(row, i), rows.start as u64)));
-        }
-        roots.reserve(2 * filled * width);
-        let (nodes, above) = roots.spare_capacity_mut().split_at_mut(filled * width);
-        let at = |row: usize| rows.start.wrapping_add(row) as u64;
-        if route.across.dense {
-            self.level_across(rows.len(), width, |row, i| self.lift(Moved(Dense(first, i), down, row), at(row)), nodes);
-        } else {
-            let cursor = |row, i| Moved(Moved(Dense(first, 0), across, i), down, row);
-            self.level_across(rows.len(), width, |row, i| self.lift(cursor(row, i), at(row)), nodes);
-        }
-        // SAFETY: there is at least one row, and the level above the items has been written. `climb` leaves the roots first.
-        unsafe {
-            self.climb(nodes, filled, width, above);
-            roots.set_len(width);
+            fill(out, |i| self.fold(depth, |k| cursor(i, k), at(i)));
         }
     }
 
-    fn gathered(&self, tile: &Tile<'_, '_>, roots: &mut Vec<Node<Op, I>>) {
-        let (rows, width) = (tile.items.len(), tile.width);
-        roots.clear();
-        roots.reserve((rows + rows.div_ceil(RADIX)) * width);
-        let (nodes, above) = roots.spare_capacity_mut().split_at_mut(rows * width);
-        tile.for_each_patch(&mut |patch| self.lift_patch(patch, nodes));
-        // SAFETY: a tile has at least one row, and its patches have filled every slot. The roots end up first.
-        unsafe {
-            if width == 1 {
-                let root = self.root(nodes, rows, above);
-                nodes[0].write(root);
-            } else {
-                self.climb(nodes, rows, width, above);
+    unsafe fn lift_patch(
+        &self,
+        &Patch { corner, along, across }: &Patch<'_>,
+        first: &[u64],
+        [strides, row_strides]: [&[isize]; 2],
+        out: &mut Bytes,
+    ) {
+        let (leaves, mut row) = (out.as_mut_ptr().cast::<Node<Op, I>>(), 0);
+        while !Op::FOLDS_ITEMS && row < across.extent {
+            let (start, mut i) = (Moved(Dense(first, 0), row_strides, row), 0);
+            let (slot, position) = (row.wrapping_mul(across.slot_step), row.wrapping_mul(across.position_step));
+            while i < along.extent {
+                let slot = corner.slot.wrapping_add(slot).wrapping_add(i.wrapping_mul(along.slot_step));
+                let position = position.wrapping_add(i.wrapping_mul(along.position_step));
+                let leaf = self.lift(Moved(start, strides, i), corner.position.wrapping_add(position as u64));
+                // SAFETY: the caller's promise.
+                unsafe { leaves.add(slot).write(leaf) };
+                i += 1;
             }
-            roots.set_len(width);
+            row += 1;
         }
     }
 
-    fn join(&self, left: &mut [Node<Op, I>], right: &[Node<Op, I>]) {
-        let right = &right[..left.len()];
-        let mut i = 0;
-        while i < left.len() {
-            left[i] = self.parent(left[i], right[i]);
+    unsafe fn level(&self, nodes: &Bytes, count: usize, out: &mut Bytes) {
+        let (whole, rest) = (count / RADIX, count % RADIX);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let node = |i: usize, k: usize| Self::read(nodes, i.wrapping_mul(RADIX).wrapping_add(k));
+            fill(Self::slots(out, 0, whole), |i| self.few(RADIX, |k| node(i, k)));
+            if rest > 0 {
+                Self::slots(out, whole, 1)[0].write(self.few(rest, |k| node(whole, k)));
+            }
+        }
+    }
+
+    unsafe fn level_across(&self, nodes: &Bytes, [rows, width]: [usize; 2], out: &mut Bytes) {
+        let mut row = 0;
+        while !Op::FOLDS_ITEMS && row < rows {
+            let (start, top) = (row.wrapping_mul(width), row.wrapping_mul(RADIX));
+            // SAFETY: the caller's promise.
+            unsafe {
+                let node = |k: usize, i| Self::read(nodes, top.wrapping_add(k).wrapping_mul(width).wrapping_add(i));
+                let slots = Self::slots(out, start, width);
+                fill(slots, |i| self.few(RADIX, |k| node(k, i)));
+            }
+            row += 1;
+        }
+    }
+
+    unsafe fn join(&self, left: &mut Bytes, right: &Bytes, count: usize) {
+        let (left, mut i) = (left.as_mut_ptr().cast::<Node<Op, I>>(), 0);
+        while i < count {
+            // SAFETY: the caller's promise.
+            unsafe { left.add(i).write(self.parent(left.add(i).read(), Self::read(right, i))) };
             i += 1;
         }
     }
