@@ -79,7 +79,10 @@ def measure(checkout: Path, name: str, file: str, text: str, edit: tuple[str, st
         source.write_text(text)
         cold = build(crate, profile)
         source.write_text(text.replace(*edit))
-        print(f"{checkout.name}, {name}, {profile}: {cold:.1f} s, and {build(crate, profile):.1f} s after an edit", flush=True)
+        print(
+            f"{checkout.name}, {name}, {profile}: {cold:.1f} s, and {build(crate, profile):.1f} s after an edit",
+            flush=True,
+        )
 
 
 def main() -> None:

@@ -20,6 +20,8 @@
 //! | Shape, map, filter and group items | [`View`], [`Input`], [`lambda!`], [`stack`], [`each`] |
 //! | Get a result for each key or bin | [`Input::by_key`], [`Input::group_by`], [`Input::bins`], [`Groups`] |
 //! | Run a reduction | [`Operator`] |
+//! | Scan, or reduce and apply | [`Input::scan`], [`Input::with`], [`in_place`] |
+//! | Find the best items, or a median | [`Select`] |
 //! | See what a call will do | [`Explanation`] |
 //! | Go past one GPU | [`Partial`], [`shards`], [`Device::streamed`] |
 //! | Test that an operator is associative | [`laws`] |
@@ -149,6 +151,9 @@ mod manual {
         Architecture "../docs/architecture.md"
         BeyondOneGpu "../docs/beyond-one-gpu.md"
         ComingFromCub "../docs/coming-from-cub.md"
+        ComingFromPytorch "../docs/coming-from-pytorch.md"
+        Cookbook "../docs/cookbook.md"
+        Tutorial "../docs/tutorial.md"
         Guarantees "../docs/guarantees.md"
         #[cfg(all(feature = "cudarc-0_19", feature = "candle-0_11"))]
         Integrations "../docs/integrations.md"

@@ -49,7 +49,8 @@ use crate_path::CratePath;
 /// Parameters after the two operands are set at run time, through `new`, and the options can use them. A generic
 /// parameter that the item type does not fix becomes a parameter of the struct.
 ///
-/// Whatever the GPU cannot run exactly is a compile error; `docs/language.md` lists what it can.
+/// What the GPU cannot run is a compile error, or for a few mistakes an error of the first GPU call. `docs/language.md` lists
+/// what it can, and where its last bits may differ.
 ///
 #[doc = include_str!("../docs/reduction.md")]
 #[proc_macro_attribute]
