@@ -32,5 +32,5 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         let message = "`#[device_bounds]` goes on a function or an `impl` block that has a type with the bound `Value`";
         errors.add(quote!(#[device_bounds]), message);
     }
-    quote!(#item #errors)
+    quote!(#[allow(clippy::multiple_bound_locations)] #item #errors)
 }

@@ -114,6 +114,9 @@ pub fn device_bounds(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// `Clone`, `PartialEq`, `PartialOrd` and `Ord` work there too, if the type has the derives of `std` for them.
 ///
+/// `cast` and a stored `Partial` make values from bytes, private fields included. So no `unsafe` code may rely on more than
+/// the fields' types promise.
+///
 /// No crate can implement a trait of gpured for a type of a third. So repeat that struct, whose fields must all be public,
 /// with `#[gpured(remote = other::Type)]`, and give yours the `#[device]` methods. It gets `From` in both directions, and
 /// `from_remote`, which takes a slice of the other's for one of yours with no copy.

@@ -63,7 +63,8 @@ fn a_matrix_is_read_and_written_by_its_indices() {
         let before = m[(i, j)];
         m[(j, i)] = before + 10;
         m[i][j] *= 2;
-        (&mut m[j]).sort();
+        let column = &mut m[j];
+        column.sort();
         let item = &mut m[(0, i)];
         *item += 1;
         (product(&m, m), before, m[j].iter().sum::<u32>())
@@ -116,5 +117,5 @@ fn a_change_that_the_macro_cannot_see_is_refused() {
         m[(0, 0)]
     });
     let refused = Sum.cuda_sources(Device::cpu().range(2).map(sorted));
-    assert!(matches!(refused, Err(Error::Unsupported { reason, .. }) if reason.contains("`(&mut a[i]).sort()`")));
+    assert!(matches!(refused, Err(Error::Unsupported { reason, .. }) if reason.contains("`let item = &mut a[i];`")));
 }

@@ -99,3 +99,55 @@ fn a_range_of_any_ordered_type_has_contains() {
         &cases,
     );
 }
+
+#[derive(Clone, Copy, Value)]
+enum Few {
+    One(u32),
+    Two(u32, u32),
+}
+
+impl IntoIterator for Few {
+    type Item = u32;
+    type IntoIter = std::array::IntoIter<u32, 2>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        match self {
+            Self::One(a) => [a, 0].into_iter(),
+            Self::Two(a, b) => [a, b].into_iter(),
+        }
+    }
+}
+
+#[test]
+fn an_enum_of_the_users_is_not_flattened_as_an_option() {
+    let total = lambda!(|x: u32| [Few::One(x), Few::Two(10, 100)].into_iter().flatten().sum::<u32>());
+    let refusal = gpured::ops::Max.cuda_sources(view(&[1u32]).map(total)).unwrap_err().to_string();
+    assert!(refusal.contains("can be walked"), "{refusal}");
+}
+
+#[test]
+fn a_zip_makes_the_item_that_its_left_side_has_too_many() -> gpured::Result<()> {
+    let looked_up = lambda!(|last: usize| {
+        let a = [5, 7];
+        (0..=last).map(|i| a[i]).zip([1u32, 2]).map(|(a, b)| a * b).sum::<u32>()
+    });
+    same(looked_up, &[0, 1]);
+    let counted = lambda!(|last: u32| {
+        let mut calls = 0u32;
+        let count = |i| {
+            calls += 1;
+            i
+        };
+        ((0..=last).map(count).zip([1u32, 2]).map(|(a, b)| a * b).sum::<u32>(), calls)
+    });
+    same(counted, &[0, 1]);
+    // Whether `std` makes it depends on what consumes the pairs, so only a GPU's outcome is known.
+    let device = Device::auto()?;
+    if device.is_gpu() {
+        let error = device.upload(&[2usize])?.map(looked_up).collect()?.to_vec().unwrap_err();
+        assert!(error.to_string().contains("index out of bounds"), "{error}");
+        let error = device.upload(&[2u32])?.map(counted).collect()?.to_vec().unwrap_err();
+        assert!(error.to_string().contains("`take` its items"), "{error}");
+    }
+    Ok(())
+}

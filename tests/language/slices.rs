@@ -192,3 +192,20 @@ fn a_slice_that_is_chosen_or_reassigned_is_refused() {
     let refusal = gpured::ops::Max.cuda_sources(view(&[[0u32; 4]]).map(chosen)).unwrap_err().to_string();
     assert!(refusal.contains("a slice cannot be stored"), "{refusal}");
 }
+
+#[test]
+fn many_items_are_sorted_only_by_a_total_order() -> gpured::Result<()> {
+    let sorted = lambda!(|mut a: [f32; 24]| {
+        a.sort_by(|p, q| p.floor().partial_cmp(&q.floor()).unwrap_or(std::cmp::Ordering::Equal));
+        a
+    });
+    let mut items: [f32; 24] = std::array::from_fn(|i| (i * 7 % 24) as f32 / 3.0);
+    same(sorted, &[items, [1.0; 24]]);
+    items[11] = f32::NAN;
+    let device = Device::auto()?;
+    if device.is_gpu() {
+        let error = device.upload(&[items])?.map(sorted).collect()?.to_vec().unwrap_err();
+        assert!(error.to_string().contains("not a total order"), "{error}");
+    }
+    Ok(())
+}

@@ -217,3 +217,29 @@ fn non_zero_numbers_divide_and_compare() {
     assert_eq!(NonZero::<u16>::unpack_portable(&mut &[0, 0][..]), None);
     assert_eq!(NonZero::<u16>::unpack_portable(&mut &[0, 1][..]), NonZero::new(256u16));
 }
+
+#[device]
+fn above_a_hundred(x: u32) -> Result<u32, i64> {
+    Ok(x.checked_sub(100).ok_or(1 << 31)? + 1)
+}
+
+#[derive(Clone, Copy, Debug, Value)]
+struct Code(u8);
+
+impl From<u8> for Code {
+    fn from(code: u8) -> Self {
+        Self(code + 1)
+    }
+}
+
+#[device]
+fn coded(outcome: Result<u32, u8>) -> Result<u32, Code> {
+    Ok(outcome? + 1)
+}
+
+#[test]
+fn a_question_mark_widens_a_number_and_converts_nothing_else() {
+    same(lambda!(above_a_hundred), &[0, 100, 500]);
+    let refusal = gpured::ops::First.cuda_sources(view(&[Ok(1)]).map(lambda!(coded))).unwrap_err().to_string();
+    assert!(refusal.contains("`map_err`"), "{refusal}");
+}

@@ -1,4 +1,4 @@
-// Unmarked methods that rustc takes in place of those of slices, iterators and `Option`, and an error that `?` would convert.
+// Unmarked methods that rustc takes in place of those of slices, iterators and `Option`.
 use gpured::prelude::*;
 
 trait Shared {
@@ -48,11 +48,6 @@ fn on_an_iterator(end: u32) -> Option<usize> {
 #[device]
 fn on_an_option(a: Option<u32>) -> Option<u32> {
     a.flatten()
-}
-
-#[device]
-fn widens_its_error(a: Result<u32, u8>) -> Result<u32, u64> {
-    Ok(a? + 1)
 }
 
 fn main() {}

@@ -208,6 +208,11 @@ impl Type {
         if let Kind::Scalar(scalar) = self.kind { Some(scalar) } else { None }
     }
 
+    /// Whether it is an `Option` or a `Result`. Another enum may have any `IntoIterator`.
+    pub(super) fn holds_one_or_none(&self) -> bool {
+        self.declared.is_none() && matches!(self.kind, Kind::Enum("Option" | "Result", _))
+    }
+
     pub(super) fn is_non_zero(&self) -> bool {
         self.declared.is_none() && matches!(self.kind, Kind::Record(Variant { name: "NonZero", .. }))
     }

@@ -75,7 +75,36 @@ fn sort(writer: &mut Writer<'_>, call: &Use, order: Order) -> Flow {
             })
         })
     })?;
+    if matches!(order, Order::ByClosure) && !len.is_below(LONGEST_INSERTED + 1) {
+        let is_long = writer.relate(&len, ">", &number(LONGEST_INSERTED as usize))?;
+        writer.when(&is_long, |writer| require_total_order(writer, call, &items, closure))?;
+    }
     Ok(Local::unit())
+}
+
+/// With any other, such as one where NaN equals everything, `std` may panic or give any order of many items.
+fn require_total_order(writer: &mut Writer<'_>, call: &Use, items: &Local, closure: &Local) -> Flow<()> {
+    let is_less = |writer: &mut Writer<'_>, left: &Local, right: &Local| {
+        let operands = [read_item(writer, items, left)?, read_item(writer, items, right)?];
+        writer.invoke(closure, &operands).and_then(|order| compare::holds(writer, &order, "<"))
+    };
+    // An item lies above just those before the run of its equals, and below none before it.
+    let (len, run) = (writer.len(items)?, writer.mutable_copy("run", &number(0))?);
+    writer.repeat(&len, |writer, later| {
+        writer.repeat(&later, |writer, back| {
+            let next = compute(writer, "wrapping_sub", &later, &back)?;
+            let earlier = compute(writer, "wrapping_sub", &next, &number(1))?;
+            let (rises, falls) = (is_less(writer, &earlier, &later)?, is_less(writer, &later, &earlier)?);
+            let is_neighbour = writer.relate(&back, "==", &number(0))?;
+            let starts_run = writer.join(false, &[is_neighbour, rises.clone()])?;
+            writer.when(&starts_run, |writer| writer.assign(&run, &later))?;
+            let is_before_run = writer.relate(&earlier, "<", &run)?;
+            let fits =
+                [writer.relate(&rises, "==", &is_before_run)?, writer.relate(&falls, "==", &Local::flag(false))?];
+            let fits = writer.join(false, &fits)?;
+            writer.require(&fits, "the comparison of a sort is not a total order", call.line)
+        })
+    })
 }
 
 /// It looks at the items that `std` does, and so finds the same one among equals.

@@ -123,6 +123,7 @@ impl<'a> Writer<'a> {
             rust,
             inferred,
             caller,
+            writes: 0,
             registers: vec![Some(Local::unit())],
             declared: Vec::new(),
             blocks: Vec::new(),

@@ -42,8 +42,10 @@ pub(super) fn refuse<T>(why: impl Into<String>) -> Flow<T> {
 /// The state of one function while it is written.
 pub struct Writer<'a> {
     pub(super) cx: &'a mut Cx,
-    pub(super) rust: &'static FunctionBody,
+    pub(crate) rust: &'static FunctionBody,
     inferred: &'a [Inferred<'a>],
+    /// How often a place has been asked for, to be changed.
+    pub(crate) writes: usize,
     caller: Option<crate::cx::Caller>,
     registers: Vec<Option<Local>>,
     /// The variables of `Declare` steps.

@@ -103,10 +103,11 @@ impl Writer<'_> {
 
     /// The place itself, or a temporary if it is only a value.
     pub(crate) fn writable(&mut self, place: &Local) -> Flow {
+        self.writes += 1;
         match &place.form {
             Form::Slice(span) => self.writable_slice(place.ty, span),
             _ if place.access == Access::Indexed => refuse(
-                "a method or a pattern changes what your `Index` gives; borrow it first, as in `(&mut a[i]).sort()`",
+                "a method or a pattern changes what your `Index` gives; borrow it first, as in `let item = &mut a[i];`",
             ),
             _ if place.access == Access::Stable => self.mutable_copy("temporary", place),
             _ => Ok(place.target()),

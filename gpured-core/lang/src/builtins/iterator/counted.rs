@@ -13,11 +13,12 @@ fn plus(writer: &mut Writer<'_>, count: Local, flag: &Local) -> Flow {
 }
 
 impl Iter {
-    /// Whether it is one of these. Rust calls the closure of a `map` also for the items that are skipped after it.
+    /// Whether it is one of these. Rust calls the closure of a `map` also for the items that are skipped after it,
+    /// and on the left of a `zip` for one item too many.
     pub(super) fn is_counted(&self) -> bool {
         match self {
             Self::Map(inner, _) | Self::Enumerate(inner, _) | Self::Take(inner, _) => inner.is_counted(),
-            Self::Zip(left, right, _) => left.is_counted() && right.is_counted(),
+            Self::Zip(left, right, _) => left.is_plain() && right.is_counted(),
             _ => self.is_plain(),
         }
     }

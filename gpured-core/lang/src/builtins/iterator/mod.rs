@@ -166,7 +166,7 @@ fn iterator(of: &Local) -> Flow<Rc<Iter>> {
     match (&of.form, &of.ty.kind) {
         (Form::Iter(iter), _) => Ok(iter.clone()),
         (_, Kind::Array(..) | Kind::Slice(_)) => Ok(Rc::new(Iter::Items(of.clone()))),
-        (_, Kind::Enum(..)) if of.access != Access::Borrowed => Ok(Rc::new(Iter::of_option(of.clone()))),
+        _ if of.ty.holds_one_or_none() && of.access != Access::Borrowed => Ok(Rc::new(Iter::of_option(of.clone()))),
         _ => refuse("only arrays, slices, ranges and their iterators can be walked"),
     }
 }

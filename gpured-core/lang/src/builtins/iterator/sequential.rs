@@ -3,7 +3,7 @@
 use std::slice;
 
 use super::{Iter, iterator};
-use crate::builtins::counts::{advance, compute, number};
+use crate::builtins::counts::{advance, compute, distance, number};
 use crate::builtins::option;
 use crate::writer::refuse;
 use crate::{Flow, Local, Type, Writer};
@@ -34,7 +34,7 @@ impl Iter {
                 writer.when(&keep, |writer| body(writer, item.clone()))
             }),
             Self::Flatten(inner) => inner.drive(writer, &mut |writer, item| {
-                if !item.ty.is_enum() {
+                if !item.ty.holds_one_or_none() {
                     return iterator(&item)?.drive(writer, body);
                 }
                 let (is_present, value) = option::open(writer, &item)?;
@@ -117,6 +117,14 @@ impl Iter {
         })
     }
 
+    /// Makes the item that the left of a `zip` has too many. `std` may or may not, so a change that it makes is an error.
+    fn pass_over(&self, writer: &mut Writer<'_>, index: &Local) -> Flow<()> {
+        let before = writer.writes;
+        self.read(writer, index)?;
+        let message = "the left side of a `zip` is longer and its closure changes a variable; `take` its items first";
+        writer.require(&Local::flag(writer.writes == before), message, writer.rust.line)
+    }
+
     /// Drives the side that is not counted, and looks up the items of the other. Rust asks the left one first.
     fn zip(writer: &mut Writer<'_>, [left, right]: [&Self; 2], pair: &'static Type, body: Body<'_>) -> Flow<()> {
         let mut with_both = |writer: &mut Writer<'_>, both| writer.build(pair, 0, both).and_then(|it| body(writer, it));
@@ -129,6 +137,17 @@ impl Iter {
             return refuse("neither side of this `zip` can be indexed; put the filter or the `chain` after it");
         }
         let most = right.count(writer)?;
+        if left.is_counted() {
+            let all = left.count(writer)?;
+            let pairs = compute(writer, "min", &all, &most)?;
+            writer.repeat(&pairs, |writer, index| {
+                let both = vec![left.read(writer, &index)?, right.read(writer, &index)?];
+                with_both(writer, both)
+            })?;
+            let excess = distance(writer, &most, &all)?;
+            let is_longer = writer.relate(&excess, "!=", &Local::number(excess.ty, 0))?;
+            return writer.when(&is_longer, |writer| left.pass_over(writer, &pairs));
+        }
         writer.with_exit(|writer, end| {
             left.drive_counting(writer, &mut |writer, position, item| {
                 writer.relate(&position, "==", &most).and_then(|is_past| writer.exit_if(&is_past, true, end))?;
