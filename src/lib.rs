@@ -81,7 +81,7 @@ pub use gpured_core::interop::ArrowColumn;
 #[cfg(feature = "ndarray-0_17")]
 pub use gpured_core::interop::ReduceArray;
 #[cfg(feature = "candle-0_11")]
-pub use gpured_core::interop::ReduceTensor;
+pub use gpured_core::interop::{BorrowedTensor, ReduceTensor};
 pub use gpured_core::operator::{Accumulate, Operator, Reduction};
 #[cfg(feature = "mpi")]
 pub use gpured_core::partial::across;

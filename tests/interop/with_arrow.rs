@@ -80,3 +80,25 @@ fn an_item_whose_key_is_null_is_in_no_group() -> Outcome {
     assert_eq!((found.to_vec()?, sums.to_vec()?), (vec![0, 1], vec![8.0, 17.0]));
     Ok(())
 }
+
+#[test]
+fn dictionary_keys_and_list_offsets_group_scans_stages_and_selection() -> Outcome {
+    use arrow_array::{DictionaryArray, types::Int8Type};
+    let device = Device::auto()?;
+    let shops: DictionaryArray<Int8Type> = [Some("b"), Some("a"), None, Some("b"), Some("b")].into_iter().collect();
+    let sales = Int64Array::from(vec![Some(5), Some(7), Some(100), None, Some(1)]);
+    let (keys, sales) = (ArrowColumn::new(shops.keys()).upload(&device)?, ArrowColumn::new(&sales).upload(&device)?);
+    let by_shop = || sales.by_key(&keys, shops.values().len());
+    assert_eq!(by_shop().scan(Sum).collect()?.to_vec()?, [5, 7, 0, 5, 6]);
+    assert_eq!(by_shop().with(Sum).collect()?.to_vec()?, [(5, 6), (7, 7), (100, 0), (1, 6)]);
+    assert_eq!(by_shop().median()?.to_vec()?, [3.0, 7.0]);
+
+    let rows = [Some(vec![Some(4), None, Some(9)]), None, Some(vec![Some(2)])];
+    let lists = ListArray::from_iter_primitive::<Int64Type, _, _>(rows);
+    let items = ArrowColumn::list_items::<Int64Type>(&lists)?.upload(&device)?;
+    assert_eq!(items.segments(lists.value_offsets()).scan(Sum).collect()?.to_vec()?, [4, 4, 13, 2]);
+    assert_eq!(items.segments(lists.value_offsets()).top_k(1)?.counts.to_vec()?, [1, 0, 1]);
+    let largest = Max.then(lambda!(|top: i64| Some(top))).or(None).reduce(items.segments(lists.value_offsets()))?;
+    assert_eq!(Int64Array::from(largest.to_vec()?), Int64Array::from(vec![Some(9), None, Some(2)]));
+    Ok(())
+}

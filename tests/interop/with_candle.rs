@@ -1,8 +1,8 @@
 use crate::Outcome;
 use crate::common::{bits, noise, tree_sum};
-use candle_core::{D, DType, Storage, Tensor};
-use gpured::ops::{ArgMin, Max, Min, Sum};
-use gpured::{ReduceTensor, prelude::*};
+use candle_core::{D, DType, Tensor};
+use gpured::ops::{ArgMin, Max, Mean, Min, Sum};
+use gpured::{BorrowedTensor, ReduceTensor, prelude::*};
 
 /// Runs `test` on candle's CPU and, where both libraries have a GPU, on both kinds of its streams.
 fn on_each_device(test: impl Fn(&candle_core::Device) -> Outcome) -> Outcome {
@@ -101,26 +101,44 @@ fn odd_tensors_give_results_or_errors() -> Outcome {
 }
 
 #[test]
-fn rows_of_a_tensor_go_to_the_keys_of_another() -> Outcome {
-    let (rows, keys): (Vec<f32>, Vec<u32>) =
-        ((0..700 * 5).map(|i| (i % 97) as f32).collect(), (0..700).map(|i| i * i % 11).collect());
+fn scans_keys_stages_and_selection_agree_with_candle() -> Outcome {
+    // Distinct whole numbers, whose sums are exact in any order.
+    let host: Vec<f32> = (0..5 * 7 * 41).map(|i| (i * 7919 % 1439 - 700) as f32).collect();
+    let on_cpu = layouts(&Tensor::from_slice(&host, (5, 7, 41), &candle_core::Device::Cpu)?)?;
     on_each_device(|device| {
-        let (rows, keys) = (Tensor::from_slice(&rows, (700, 5), device)?, Tensor::new(&keys[..], device)?);
-        let sums = match (&*rows.storage_and_layout().0, &*keys.storage_and_layout().0) {
-            (Storage::Cpu(rows), Storage::Cpu(keys)) => {
-                Sum.reduce(view(rows.as_slice::<f32>()?).shape([700, 5]).axis(0).by_key(keys.as_slice::<u32>()?, 11))?
-            }
-            #[cfg(feature = "candle-0_11-cuda")]
-            (Storage::Cuda(rows), Storage::Cuda(keys)) => {
-                let gpu = Device::from_cudarc(&rows.device.cuda_stream())?;
-                let (rows, keys) =
-                    (gpu.borrow(rows.as_cuda_slice::<f32>()?)?, gpu.borrow(keys.as_cuda_slice::<u32>()?)?);
-                Sum.reduce(rows.view().shape([700, 5]).axis(0).by_key(keys.view(), 11))?
-            }
-            _ => unreachable!("both are on one device"),
-        };
-        let theirs = Tensor::zeros((11, 5), DType::F32, device)?.index_add(&keys, &rows, 0)?;
-        assert_eq!(sums.to_vec()?, items::<f32>(&theirs)?.1);
+        for (x, theirs) in layouts(&Tensor::from_slice(&host, (5, 7, 41), device)?)?.iter().zip(&on_cpu) {
+            let (borrowed, theirs, (first, rows, columns)) =
+                (BorrowedTensor::<f32>::new(x)?, theirs.contiguous()?, x.dims3()?);
+            let view = borrowed.view()?;
+            let sums = view.axis(1).scan(Sum).collect()?.into_tensor(x.shape(), device)?;
+            assert_eq!(items::<f32>(&sums)?, items(&theirs.cumsum(1)?)?);
+
+            let gaps =
+                view.axis(2).with(Max).map(lambda!(|(v, top)| v - top)).collect()?.into_tensor(x.shape(), device)?;
+            assert_eq!(items::<f32>(&gaps)?, items(&theirs.broadcast_sub(&theirs.max_keepdim(2)?)?)?);
+
+            let best = view.axis(2).top_k(3)?.places.map(lambda!(|place| place as u32)).collect()?;
+            let order = theirs.arg_sort_last_dim(false)?.narrow(2, 0, 3)?;
+            assert_eq!(items::<u32>(&best.into_tensor((first, rows, 3), device)?)?, items(&order)?);
+
+            let keys = Tensor::from_iter((0..first as u32).map(|place| place * 5 % 3), device)?;
+            let added = Sum.reduce(view.axis(0).by_key(BorrowedTensor::<u32>::new(&keys)?.view()?, 3))?;
+            let zeros = Tensor::zeros((3, rows, columns), DType::F32, theirs.device())?;
+            let expected = zeros.index_add(&keys.to_device(theirs.device())?, &theirs, 0)?;
+            assert_eq!(items::<f32>(&added.into_tensor((3, rows, columns), device)?)?, items(&expected)?);
+        }
         Ok(())
     })
+}
+
+#[test]
+fn a_buffer_becomes_a_tensor_only_of_its_size_and_on_its_device() -> Outcome {
+    let (cpu, device) = (candle_core::Device::Cpu, Device::auto()?);
+    let means = || Mean.reduce(view(&[1.0f32, 3.0, 5.0, 9.0]).chunks(2));
+    assert_eq!(means()?.into_tensor((1, 2), &cpu)?.to_vec2::<f32>()?, [[2.0, 7.0]]);
+    for shape in [(3, 1), (usize::MAX, 3)] {
+        assert!(means()?.into_tensor(shape, &cpu).unwrap_err().to_string().contains("a buffer of 2 items"));
+    }
+    assert_eq!(device.upload(&[1u8])?.into_tensor(1, &cpu).is_err(), device.is_gpu());
+    Ok(())
 }

@@ -74,3 +74,17 @@ fn gaps_between_options_are_refused_even_when_broadcast() {
     let refusal = View::from(with_gaps.broadcast((10, 2)).unwrap()).collect().unwrap_err();
     assert!(refusal.to_string().contains("gaps"));
 }
+
+#[test]
+fn a_transposed_array_goes_through_scans_keys_stages_and_selection() -> Outcome {
+    let (x, keys) = (ndarray::array![[1i64, 20], [5, 10], [3, 60]], ndarray::array![1u8, 0, 1]);
+    let rows = gpured::View::from(x.t());
+    let mut sums = ndarray::Array2::zeros((2, 3));
+    rows.axis(1).scan(Sum).collect_into(&mut sums)?;
+    assert_eq!(sums, ndarray::array![[1, 6, 9], [20, 30, 90]]);
+    assert_eq!(Sum.reduce(rows.axis(1).by_key(&keys, 2))?.to_ndarray((2, 2))?, ndarray::array![[5, 4], [10, 80]]);
+    let rest = rows.axis(0).with(Sum).map(lambda!(|(v, total)| total - v)).collect()?;
+    assert_eq!(rest.to_ndarray((2, 3))?, ndarray::array![[20, 10, 60], [1, 5, 3]]);
+    assert_eq!(rows.axis(1).median()?.to_vec()?, [3.0, 20.0]);
+    Ok(())
+}

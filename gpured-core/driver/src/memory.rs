@@ -6,6 +6,7 @@ use crate::library::check;
 use crate::pool::Pool;
 use crate::slice::DeviceSlice;
 use crate::stream::{Queue, Stream};
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -65,6 +66,18 @@ impl Memory {
         stream.held_bytes.fetch_add(self.bytes as u64, Relaxed);
         self.stream = stream.clone();
         self
+    }
+
+    /// Gives its address to a new owner, who frees it in this stream's order if the GPU has pools, and else after a wait.
+    pub fn disown(self) -> u64 {
+        let this = ManuallyDrop::new(self);
+        // SAFETY: the field is read once, and `this` is never dropped.
+        let stream = unsafe { std::ptr::read(&this.stream) };
+        stream.held_bytes.fetch_sub(this.bytes as u64, Relaxed);
+        if let (Some(pool), Ok(_current)) = (&stream.context.pool, stream.context.enter()) {
+            pool.count(-(this.bytes as isize));
+        }
+        this.address
     }
 
     fn free(&self) -> Result<()> {

@@ -4,7 +4,7 @@ use crate::api::destination::Destination;
 use crate::api::input::{Input, IntoView, Unfiltered, View, stored_operand};
 use crate::error::{Error, Result};
 use crate::job::{Bindings, Body, Cursor, Origin, Outputs, Unsplit, WithoutHoles};
-use crate::memory::{Array, ArrayMut, Buffer, Device, Layout, Shape, UseRecord, ViewError};
+use crate::memory::{Allocation, Array, ArrayMut, Buffer, Device, Layout, Shape, UseRecord, ViewError};
 use crate::schedule::TRACKED_UNDER_CAPTURE;
 use crate::sealed::Sealed;
 use cudarc::driver::{CudaEvent, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, SyncOnDrop};
@@ -70,7 +70,7 @@ impl Device {
         Ok(BorrowedMut { array: array.recorded_in(use_record(order)), items: PhantomData })
     }
 
-    fn cudarc(&self) -> Result<&Arc<CudaStream>> {
+    pub(super) fn cudarc(&self) -> Result<&Arc<CudaStream>> {
         self.gpu().and_then(|gpu| gpu.stream.lender()?.downcast_ref()).ok_or_else(|| Error::Unsupported {
             reason: format!("{self} cannot share memory with cudarc; make the device with `Device::from_cudarc`"),
         })
@@ -134,6 +134,13 @@ pub struct Borrowed<'a, T> {
 impl<T: Value> Borrowed<'_, T> {
     /// The items as a view, to slice, shape, stride or cast.
     pub fn view(&self) -> View<'_, T> {
+        View::of(self.array)
+    }
+}
+
+#[cfg(feature = "candle-0_11-cuda")]
+impl<'a, T: Value> Borrowed<'a, T> {
+    pub(super) fn into_whole_view(self) -> View<'a, T> {
         View::of(self.array)
     }
 }
@@ -216,6 +223,23 @@ impl<T: Value> Buffer<T> {
     pub fn with_cudarc_mut<R>(&mut self, then: impl FnOnce(CudaViewMut<'_, T>) -> R) -> Result<R> {
         Ok(then(Lent::new(self.device().cudarc()?, self.as_ptr()?, self.len())?.slice().as_view_mut()))
     }
+
+    /// Hands the items over to cudarc, with no copy unless a CUDA graph uses them too.
+    ///
+    /// # Errors
+    /// As for [`with_cudarc`](Self::with_cudarc).
+    pub fn into_cudarc(self) -> Result<CudaSlice<T>> {
+        let (stream, len) = (self.device().cudarc()?.clone(), self.len());
+        self.as_ptr()?;
+        let own = match self.array().allocation().is_some_and(Allocation::is_shared) {
+            true => Self::copy_on_gpu(self.device(), self.array())?,
+            false => self,
+        };
+        take_error(&stream)?;
+        let address = own.into_parts().0.and_then(Allocation::disown).expect("it is on a GPU, and its alone");
+        // SAFETY: the memory has `len` valid items, and nothing else will use it or free it.
+        Ok(unsafe { written_slice(&stream, address, len) })
+    }
 }
 
 /// A buffer's memory as a slice that never frees it.
@@ -225,10 +249,7 @@ impl<T> Lent<T> {
     fn new(stream: &Arc<CudaStream>, items: *const T, len: usize) -> Result<Self> {
         take_error(stream)?;
         // SAFETY: the buffer holds `len` valid items and outlives this, and `drop` gives them back.
-        let mut slice = unsafe { stream.upgrade_device_ptr(items as u64, len) };
-        // Counts as a write, so that other streams wait for what is queued so far.
-        drop(slice.device_ptr_mut(stream));
-        Ok(Self(Some(slice)))
+        Ok(Self(Some(unsafe { written_slice(stream, items as u64, len) })))
     }
 
     fn slice(&mut self) -> &mut CudaSlice<T> {
@@ -241,4 +262,15 @@ impl<T> Drop for Lent<T> {
     fn drop(&mut self) {
         self.0.take().map(CudaSlice::leak);
     }
+}
+
+/// A slice that counts as just written, so that other streams wait for what is queued so far.
+///
+/// # Safety
+/// There are `len` valid items at `address`, which the slice frees unless it is leaked.
+unsafe fn written_slice<T>(stream: &Arc<CudaStream>, address: u64, len: usize) -> CudaSlice<T> {
+    // SAFETY: the caller's promise.
+    let mut slice = unsafe { stream.upgrade_device_ptr(address, len) };
+    drop(slice.device_ptr_mut(stream));
+    slice
 }

@@ -13,7 +13,7 @@ mod raw;
 #[cfg(feature = "arrow-60")]
 pub use self::arrow::ArrowColumn;
 #[cfg(feature = "candle-0_11")]
-pub use self::candle::{ReduceTensor, TensorItem};
+pub use self::candle::{BorrowedTensor, ReduceTensor, TensorItem};
 #[cfg(feature = "cudarc-0_19")]
 pub use self::cudarc::{Borrowed, BorrowedMut};
 #[cfg(feature = "ndarray-0_17")]

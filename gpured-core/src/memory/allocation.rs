@@ -131,6 +131,18 @@ impl Allocation {
         Ok(())
     }
 
+    /// The address of the items, for a new owner to free. `None` if a graph shares them.
+    #[cfg(feature = "cudarc-0_19")]
+    pub fn disown(self) -> Option<u64> {
+        Arc::into_inner(self.memory).map(Memory::disown)
+    }
+
+    /// Whether a graph uses it too.
+    #[cfg(feature = "cudarc-0_19")]
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.memory) > 1
+    }
+
     /// Waits for the status, if it is in use.
     pub fn check(&self, queue: &Queue<'_>) -> Result<()> {
         if self.fallible.load(Relaxed) { status::outcome(queue.read(self.status_record())?) } else { Ok(()) }

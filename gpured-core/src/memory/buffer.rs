@@ -209,6 +209,12 @@ impl<T: Value> Buffer<T> {
         self.array().table()
     }
 
+    /// Its GPU memory, or on the CPU its items.
+    #[cfg(any(feature = "cudarc-0_19", feature = "candle-0_11"))]
+    pub(crate) fn into_parts(self) -> (Option<Allocation>, Vec<T>) {
+        (self.backing.allocation, self.items)
+    }
+
     #[inline]
     pub(crate) fn array(&self) -> Array<'_> {
         Array::of_buffer(&self.backing, &self.items)

@@ -2,7 +2,7 @@ use super::{is_emulated, separate_context};
 use crate::Outcome;
 use crate::common::{bits, noise, skewed_keys, tree_sum};
 use cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
-use cudarc::driver::{CudaContext, CudaGraph, CudaStream};
+use cudarc::driver::{CudaContext, CudaGraph, CudaStream, DevicePtr};
 use gpured::ops::{Max, Sum};
 use gpured::{Error, Offsets, each, in_place, prelude::*, stack};
 use std::sync::Arc;
@@ -411,5 +411,26 @@ fn the_best_items_replay() -> Outcome {
         graph.launch()?;
         assert_eq!(to.0.to_vec()?, view(host).top_k(9)?.places.to_vec()?);
     }
+    Ok(())
+}
+
+#[test]
+fn a_buffer_is_handed_to_cudarc_and_copied_only_if_a_graph_has_it() -> Outcome {
+    let (_alone, context) = context!();
+    let (stream, device) = device_on(&context)?;
+    let (x, mut sums) = (device.upload(&[1i64, 5, 4, 2])?, device.filled(2, 0i64)?);
+    let (held, maxima) = (device.counters().held_bytes, Max.reduce(x.chunks(2))?);
+    let (address, with_maxima) = (maxima.as_ptr()? as u64, device.counters().held_bytes);
+    let slice = maxima.into_cudarc()?;
+    assert_eq!((stream.clone_dtoh(&slice)?, slice.device_ptr(&stream).0), (vec![5, 4], address));
+    assert!((held..with_maxima).contains(&device.counters().held_bytes));
+
+    Sum.reduce_into(x.chunks(2), &mut sums)?;
+    let graph = capture(&stream, || Ok(Max.reduce_into(x.chunks(2), &mut sums)?))?;
+    let copy = sums.into_cudarc()?;
+    graph.launch()?;
+    assert_eq!(stream.clone_dtoh(&copy)?, [6, 6]);
+    let failed = x.map(lambda!(|v| 10 / (v - 4))).collect()?;
+    assert!(matches!(failed.into_cudarc(), Err(Error::Panicked { .. })));
     Ok(())
 }

@@ -1,5 +1,9 @@
 //! candle's tensors.
 
+mod pipelines;
+
+pub use pipelines::BorrowedTensor;
+
 use crate::api::grouping::Grouped;
 use crate::api::input::{Input, View, view};
 use crate::api::operator::Reduction;
@@ -58,10 +62,14 @@ impl ReduceTensor for Tensor {
 }
 
 fn grouped<'a, T: Value>(storage: View<'a, T>, layout: &Layout, dims: &[usize]) -> Grouped<'a, View<'a, T>> {
+    laid_out(storage, layout).axes(dims)
+}
+
+fn laid_out<'a, T: Value>(storage: View<'a, T>, layout: &Layout) -> View<'a, T> {
     let strides: Vec<_> = layout.stride().iter().map(|&stride| stride as isize).collect();
     // An empty tensor may start past the end of its storage.
     let start = if layout.shape().elem_count() == 0 { 0 } else { layout.start_offset() };
-    storage.strided(start, layout.dims(), strides).axes(dims)
+    storage.strided(start, layout.dims(), strides)
 }
 
 /// The types that a tensor can hold: `u8`, `u32`, `i16`, `i32`, `i64`, `f16`, `bf16`, `f32` and `f64`.
@@ -120,7 +128,7 @@ mod cuda {
     }
 
     /// Each thread has its own, as candle's stream may be the per-thread one, and a failure must reach its own caller.
-    fn device_on(stream: &Arc<CudaStream>) -> crate::error::Result<Device> {
+    pub fn device_on(stream: &Arc<CudaStream>) -> crate::error::Result<Device> {
         thread_local!(static DEVICES: RefCell<Vec<(std::sync::Weak<CudaStream>, Device)>> = RefCell::default());
         DEVICES.with_borrow_mut(|devices| {
             if let Some((_, device)) = devices.iter().find(|(known, _)| known.as_ptr() == Arc::as_ptr(stream)) {
