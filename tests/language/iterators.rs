@@ -151,3 +151,14 @@ fn a_zip_makes_the_item_that_its_left_side_has_too_many() -> gpured::Result<()> 
     }
     Ok(())
 }
+
+#[test]
+fn flat_map_walks_arrays_options_and_ranges() {
+    let hash = lambda!(|a: [u8; 3]| {
+        let step = |hash: u32, next: u8| hash.wrapping_mul(31).wrapping_add(next.into());
+        let nibbles = a.iter().flat_map(|byte| [byte >> 4, byte & 15]).fold(0, step);
+        let halves = a.into_iter().flat_map(|byte| (byte % 2 == 0).then_some(byte / 2)).fold(0, step);
+        (nibbles, halves, a.into_iter().flat_map(|byte| (0..byte % 5).map(move |i| i ^ byte)).fold(1, step))
+    });
+    same(hash, &[[0, 1, 2], [255, 18, 64], [9, 9, 3]]);
+}

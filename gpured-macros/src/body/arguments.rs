@@ -18,7 +18,7 @@ const MAPPING: [(&str, usize); 3] = [
 const TESTING: [(&str, usize); 3] = [
     ("ok_or_else", 0),
     (
-        "map_err is_ok_and is_err_and filter_map take_while skip_while map_while position find find_map partition_point \
+        "map_err is_ok_and is_err_and filter_map flat_map take_while skip_while map_while position find find_map partition_point \
          binary_search_by min_by_key max_by_key sort_by_key sort_unstable_by_key binary_search_by_key",
         1,
     ),
@@ -51,6 +51,7 @@ impl Body<'_> {
                     keys = Some(slot_name(self.slot(), name.span()));
                     self.closure(closure, keys.as_ref())
                 }
+                Expr::Closure(closure) if name == "flat_map" => self.yielding_closure(closure),
                 Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) if name == "expect" => {
                     Done::new(self.compute("Message", quote!(text: #text)), quote!(#text)).seen(Seen::Opaque)
                 }

@@ -3,6 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::Expr;
+use syn::visit::{self, Visit};
 
 use super::control::Target;
 use super::{Body, Done, Seen, Variable};
@@ -11,6 +12,19 @@ use crate::tokens::{mentions, private, same_hygiene};
 impl Body<'_> {
     /// The type of its result goes to the slot `returns`, if there is one.
     pub(super) fn closure(&mut self, closure: &syn::ExprClosure, returns: Option<&Ident>) -> Done {
+        self.closure_with(closure, returns, false)
+    }
+
+    /// That of `flat_map`, which may give an iterator. No variable can hold one, and that of any other closure could
+    /// outlive the parameters that it refers to.
+    pub(super) fn yielding_closure(&mut self, closure: &syn::ExprClosure) -> Done {
+        let mut exits = Exits(false);
+        exits.visit_expr(&closure.body);
+        self.closure_with(closure, None, !exits.0)
+    }
+
+    /// With `is_direct` its result goes through no variable.
+    fn closure_with(&mut self, closure: &syn::ExprClosure, returns: Option<&Ident>, is_direct: bool) -> Done {
         if let Some(keyword) = closure.asyncness {
             return self.refuse(keyword, "`async` code", "use a plain closure");
         }
@@ -21,6 +35,10 @@ impl Body<'_> {
         let (steps, (patterns, result, probe)) = self.nested(|body| {
             let (patterns, unpackings): (Vec<_>, TokenStream) =
                 closure.inputs.iter().zip(&parameters).map(|(it, of)| body.irrefutable(it, *of)).unzip();
+            if is_direct {
+                let Done { register, probe, .. } = body.stored(&closure.body);
+                return (patterns, register, quote!(#unpackings #probe));
+            }
             let (result, label) = (body.result(), body.id());
             let outer_exit = body.exit.replace(Target::block(None, label, result));
             let probe = body.labelled(label, |body| body.assign_value(result, &closure.body));
@@ -52,5 +70,22 @@ impl Body<'_> {
             }
         }
         pairs
+    }
+}
+
+/// Finds what may leave a closure early.
+struct Exits(bool);
+
+impl Visit<'_> for Exits {
+    fn visit_expr(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Return(_) | Expr::Try(_) => self.0 = true,
+            Expr::Closure(_) => {}
+            _ => visit::visit_expr(self, expr),
+        }
+    }
+
+    fn visit_macro(&mut self, _: &syn::Macro) {
+        self.0 = true;
     }
 }

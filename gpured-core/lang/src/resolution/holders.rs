@@ -161,7 +161,7 @@ holders! {
     [T: Ord] T, Excused: min max clamp;
     [T: IntoIterator] T, Excused: into_iter;
     [T: Iterator] T, Excused: rev step_by skip take enumerate zip map filter copied cloned fold for_each count sum product
-        chain flatten filter_map take_while skip_while map_while last reduce min_by max_by min_by_key max_by_key;
+        chain flatten flat_map filter_map take_while skip_while map_while last reduce min_by max_by min_by_key max_by_key;
     // These names stand for `min` and `max` without an argument.
     [T: Iterator] T, Excused: min_item max_item;
     [T: Iterator] &mut T, Excused: all any try_fold next nth position find find_map;

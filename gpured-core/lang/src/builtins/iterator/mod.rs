@@ -14,7 +14,7 @@ use crate::writer::{Access, Form, refuse};
 use crate::{DeviceType, Emit, Flow, Local, Type, Use, Writer};
 
 methods! {
-    Iterator: rev step_by skip take enumerate map filter filter_map take_while skip_while map_while flatten copied cloned into_iter
+    Iterator: rev step_by skip take enumerate map filter filter_map take_while skip_while map_while flatten flat_map copied cloned into_iter
 }
 
 /// Those whose argument is also walked.
@@ -80,6 +80,7 @@ iterators! {
     [I] iter::Cloned<I>;
     [I] iter::Enumerate<I>;
     [I: Iterator<Item: IntoIterator>] iter::Flatten<I>;
+    [I, U: IntoIterator, F] iter::FlatMap<I, U, F>;
     [A, B] iter::Zip<A, B>;
     [A, B] iter::Chain<A, B>;
     [I, F] iter::Map<I, F>;
@@ -204,7 +205,7 @@ fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
         "flatten" => Iter::Flatten(inner),
         "map" => Iter::Map(inner, last),
         "filter" => Iter::Filter(inner, last),
-        "filter_map" => Iter::Flatten(Rc::new(Iter::Map(inner, last))),
+        "filter_map" | "flat_map" => Iter::Flatten(Rc::new(Iter::Map(inner, last))),
         "take_while" => Iter::TakeWhile(inner, last),
         "skip_while" => Iter::SkipWhile(inner, last),
         "map_while" => Iter::WhileSome(Rc::new(Iter::Map(inner, last))),
