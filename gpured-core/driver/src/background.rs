@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock};
 const MOST_THREADS: usize = 4;
 
 /// That of a main thread, since NVRTC recurses deeply.
-const STACK_BYTES: usize = 8 << 20;
+pub const STACK_BYTES: usize = 8 << 20;
 
 static IS_WANTED: LazyLock<AtomicBool> =
     LazyLock::new(|| std::env::var_os("GPURED_BACKGROUND").is_none_or(|setting| !means_off(&setting)).into());

@@ -20,6 +20,43 @@ pub struct KernelSource {
     pub has_dynamic_shared: bool,
 }
 
+impl KernelSource {
+    /// `None` if no installed kernel was compiled from it for the queue's GPU.
+    pub(crate) fn load_shipped(&self, queue: &Queue<'_>) -> Option<Result<Kernel>> {
+        let shipped = queue.stream.context.platform().find(&self.text)?;
+        // SAFETY: whoever installed it has promised that it is NVRTC's output, and it runs on this GPU.
+        Some(unsafe { self.load_image(queue, &shipped.image) }.inspect(|_| {
+            event!(DEBUG, kernel = self.name, "loaded a kernel from a bundle");
+            queue.stream.statistics.cache_hits.fetch_add(1, Relaxed);
+        }))
+    }
+
+    /// The error for when there is `no_nvrtc`, and no shipped kernel either, or one that the driver has `refused`.
+    pub(crate) fn missing(&self, queue: &Queue<'_>, refused: Option<Error>, no_nvrtc: &Error) -> Error {
+        let (context, kernel) = (&queue.stream.context, &self.name);
+        let (gpu, platform) = (&context.model.name, context.platform());
+        let cause = match refused {
+            Some(error) => format!("the driver refuses that of the installed `KernelBundle` ({error})"),
+            None => platform.explain_miss(),
+        };
+        let reason = format!(
+            "the kernel `{kernel}` is needed for {gpu} (sm_{}), but {cause}. It cannot be compiled here: {no_nvrtc}",
+            platform.architecture
+        );
+        Error::Unavailable { reason }
+    }
+
+    /// # Safety
+    /// `image` is NVRTC's whole output for this source and the queue's GPU.
+    unsafe fn load_image(&self, queue: &Queue<'_>, image: &[u8]) -> Result<Kernel> {
+        let _alive = hold_off_exit()?;
+        let name = CString::new(&*self.name).map_err(|nul| Error::Unsupported { reason: nul.to_string() })?;
+        // SAFETY: the caller's promise.
+        let kernel = unsafe { Kernel::load(queue, image, &name) }?;
+        if self.has_dynamic_shared { kernel.allow_all_shared_memory(queue) } else { Ok(kernel) }
+    }
+}
+
 /// It holds no share in its context, so any thread may run it and drop it.
 pub struct Compilation {
     source: KernelSource,
@@ -30,15 +67,15 @@ pub struct Compilation {
 }
 
 impl Compilation {
-    /// For the context of `queue`, in which alone it may be loaded.
-    pub fn new(queue: &Queue<'_>, source: KernelSource) -> Self {
-        let (compiler, cache) = (queue.stream.context.compiler.clone(), queue.stream.context.cache.clone());
+    /// For the context of `queue`, whose `compiler` it is, and in which alone it may be loaded.
+    pub fn new(queue: &Queue<'_>, compiler: Arc<Compiler>, source: KernelSource) -> Self {
+        let cache = queue.stream.context.cache.clone();
         Self { key: compiler.key(&source.text), source, compiler, cache, image: OnceLock::new() }
     }
 
     pub fn load_from_disk(&self, queue: &Queue<'_>) -> Option<Kernel> {
         // SAFETY: the cache gives only whole images, and the key stands for the compiler and the GPU.
-        let kernel = unsafe { self.load_image(queue, &self.cache.as_ref()?.get(&self.key)?) }.ok()?;
+        let kernel = unsafe { self.source.load_image(queue, &self.cache.as_ref()?.get(&self.key)?) }.ok()?;
         event!(DEBUG, kernel = self.source.name, "loaded a kernel from the cache");
         queue.stream.statistics.cache_hits.fetch_add(1, Relaxed);
         Some(kernel)
@@ -62,16 +99,6 @@ impl Compilation {
 
     pub fn load(&self, queue: &Queue<'_>) -> Result<Kernel> {
         // SAFETY: it is the compiler's whole output.
-        unsafe { self.load_image(queue, self.image()?) }
-    }
-
-    /// # Safety
-    /// `image` is NVRTC's whole output for the queue's GPU.
-    unsafe fn load_image(&self, queue: &Queue<'_>, image: &[u8]) -> Result<Kernel> {
-        let _alive = hold_off_exit()?;
-        let name = CString::new(&*self.source.name).map_err(|nul| Error::Unsupported { reason: nul.to_string() })?;
-        // SAFETY: the caller's promise.
-        let kernel = unsafe { Kernel::load(queue, image, &name) }?;
-        if self.source.has_dynamic_shared { kernel.allow_all_shared_memory(queue) } else { Ok(kernel) }
+        unsafe { self.source.load_image(queue, self.image()?) }
     }
 }

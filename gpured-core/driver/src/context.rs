@@ -8,12 +8,13 @@ use crate::library::{Driver, driver_of};
 use crate::lock;
 use crate::nvrtc::{Compiler, finish_compiling_before_exit};
 use crate::pool::Pool;
+use crate::shipped::{Platform, installed_count};
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::panic::RefUnwindSafe;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// Keeps another library's stream and context alive.
 pub type Lender = Arc<dyn Any + Send + Sync + RefUnwindSafe>;
@@ -27,7 +28,8 @@ pub struct Context {
     pub(crate) total_bytes: usize,
     /// `None` where the GPU cannot allocate in stream order.
     pub(crate) pool: Option<Pool>,
-    pub(crate) compiler: Arc<Compiler>,
+    /// With shipped kernels installed, it is looked for only once one is missing.
+    compiler: OnceLock<Result<Arc<Compiler>>>,
     pub(crate) cache: Option<DiskCache>,
     _lender: Option<Lender>,
 }
@@ -122,15 +124,16 @@ impl Context {
         open: impl FnOnce(CUdevice) -> Result<CUcontext>,
     ) -> Result<Arc<Self>> {
         let (driver, model, cache) = (driver_of(ordinal)?, describe(ordinal)?, DiskCache::locate());
-        let compiler = Arc::new(Compiler::find(driver.version, model.properties.architecture, cache.as_ref())?);
-        event!(INFO, gpu = ordinal, name = model.name, nvrtc = %compiler, cache = ?cache.as_ref().map(|cache| &cache.folder), "opened a GPU");
+        let find = || Compiler::find(driver.version, model.properties.architecture, cache.as_ref());
+        let found = (installed_count() == 0).then(find).transpose()?;
+        event!(INFO, gpu = ordinal, name = model.name, nvrtc = found.as_ref().map(tracing::field::display), cache = ?cache.as_ref().map(|cache| &cache.folder), "opened a GPU");
         // SAFETY: the driver is initialised, and the ordinal is in range.
         let (device, total_bytes, has_pools) = unsafe {
             let device = cu_get!(cuDeviceGet(ordinal as i32))?;
             let has_pools = cu_get!(cuDeviceGetAttribute(ffi::ATTRIBUTE_MEMORY_POOLS_SUPPORTED, device))? != 0;
             (device, cu_get!(cuDeviceTotalMem_v2(device))?, has_pools)
         };
-        let raw = open(device)?;
+        let (raw, compiler) = (open(device)?, found.map_or_else(OnceLock::new, |found| Ok(Arc::new(found)).into()));
         let mut context =
             Self { raw, driver, ordinal, model, total_bytes, pool: None, compiler, cache, _lender: lender };
         context.pool = has_pools.then(|| context.new_pool()).transpose()?;
@@ -147,6 +150,26 @@ impl Context {
     #[inline]
     pub fn properties(&self) -> Properties {
         self.model.properties
+    }
+
+    pub(crate) fn compiler(&self) -> Result<Arc<Compiler>> {
+        let find = || Compiler::find(self.driver.version, self.properties().architecture, self.cache.as_ref());
+        self.compiler.get_or_init(|| find().map(Arc::new)).clone()
+    }
+
+    /// Whether it is known to have an NVRTC. That costs no search.
+    #[inline]
+    pub fn has_found_nvrtc(&self) -> bool {
+        self.compiler.get().is_some_and(Result::is_ok)
+    }
+
+    /// Whether shipped kernels are all that it can run.
+    pub fn lacks_nvrtc(&self) -> bool {
+        self.compiler.get().map_or_else(|| self.compiler().is_err(), Result::is_err)
+    }
+
+    pub(crate) fn platform(&self) -> Platform {
+        Platform { architecture: self.properties().architecture, cuda_major: self.driver.version / 1000 }
     }
 
     /// Makes this the thread's context for a while, without disturbing other users of CUDA on the thread.

@@ -37,7 +37,7 @@ impl Key {
     }
 }
 
-fn hash<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Hash {
+pub fn hash<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Hash {
     let with_length = |hasher: Sha256, part: &[u8]| hasher.chain_update(part.len().to_le_bytes()).chain_update(part);
     parts.into_iter().fold(Sha256::new(), with_length).finalize().into()
 }

@@ -3,9 +3,10 @@
 use crate::background::Background;
 use crate::compilation::{Compilation, KernelSource};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kernel::Kernel;
 use crate::lock;
+use crate::shipped::installed_count;
 use crate::stream::Queue;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
@@ -18,10 +19,14 @@ type Entries<K, C> = Vec<(Weak<C>, K, Arc<Entry>)>;
 struct Entry {
     kernel: OnceLock<Kernel>,
     pending: Mutex<Option<Arc<Compilation>>>,
+    /// Why it could not be had, when so many shipped kernels were installed. A call that then turns to general kernels
+    /// asks each time, and must not write the source again.
+    missing: Mutex<Option<(usize, Error)>>,
 }
 
 impl<K: Clone + PartialEq> KernelCache<K> {
-    /// The kernel for `key` in the queue's context: from memory, else from the cache on disk, else from `source`.
+    /// The kernel for `key` in the queue's context: from memory, else from those that were shipped, else from the cache
+    /// on disk, else from `source`. If that needs an NVRTC which is not there, the error is `Unavailable`.
     ///
     /// A caller that `can_do_without` gets `None` while it compiles in the background. That is never so under capture,
     /// nor for the first kernel of this cache, since whatever could stand in for that would take as long to compile.
@@ -82,7 +87,20 @@ impl Entry {
             (Some(&kernel), _) => return Ok(Some(kernel)),
             (None, Some(compilation)) => compilation.clone(),
             (None, None) => {
-                let compilation = Arc::new(Compilation::new(queue, source()));
+                let installed = installed_count();
+                if let Some((_, error)) = lock(&self.missing).as_ref().filter(|(then, _)| *then == installed) {
+                    return Err(error.clone());
+                }
+                let source = source();
+                let refused = match source.load_shipped(queue) {
+                    Some(Ok(kernel)) => return Ok(Some(*self.kernel.get_or_init(|| kernel))),
+                    Some(Err(error)) if !matches!(error, Error::Cuda { .. }) => return Err(error),
+                    refused => refused.and_then(Result::err),
+                };
+                let compiler = queue.stream.context.compiler().map_err(|no_nvrtc| {
+                    lock(&self.missing).insert((installed, source.missing(queue, refused, &no_nvrtc))).1.clone()
+                })?;
+                let compilation = Arc::new(Compilation::new(queue, compiler, source));
                 if let Some(kernel) = compilation.load_from_disk(queue) {
                     return Ok(Some(*self.kernel.get_or_init(|| kernel)));
                 }

@@ -1,7 +1,7 @@
 //! The CUDA driver and NVRTC behind safe types. Depend on `gpured`; nothing here is stable.
 //!
-//! A [`Stream`] is entered to get a [`Queue`], which allocates, copies and launches. Only launching a kernel and
-//! adopting another library's stream or memory are `unsafe`.
+//! A [`Stream`] is entered to get a [`Queue`], which allocates, copies and launches. Only launching a kernel,
+//! installing machine code and adopting another library's stream or memory are `unsafe`.
 
 /// Emits a `tracing` event, if the calling crate has that feature on. Otherwise its fields are not evaluated.
 #[macro_export]
@@ -35,6 +35,7 @@ mod pinned;
 mod pool;
 mod ring;
 mod scratch;
+mod shipped;
 mod slice;
 mod stream;
 mod uploads;
@@ -54,6 +55,7 @@ pub use nvrtc::{compile_to_ptx_with, compile_with};
 pub use pinned::PinnedSlice;
 pub use ring::{Ring, SpareRing, Turn};
 pub use scratch::Scratch;
+pub use shipped::{ShippedKernel, compile_ahead, install};
 pub use slice::{DeviceSlice, HostBytes};
 pub use stream::{Queue, Statistics, Stream};
 

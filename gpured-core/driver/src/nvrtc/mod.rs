@@ -7,7 +7,7 @@ mod library;
 
 pub use exit::{finish_compiling_before_exit, hold_off_exit};
 
-use super::disk_cache::{DiskCache, Key};
+use super::disk_cache::{DiskCache, Key, hash};
 use super::library::dotted;
 use crate::error::{Error, Result};
 use identity::Identity;
@@ -47,13 +47,38 @@ impl Compiler {
 
     /// The first NVRTC that makes machine code for this driver and GPU, else the first that makes PTX for them.
     pub fn search(driver: u32, architecture: u32) -> Result<Self> {
+        let choose = |nvrtc: &Nvrtc| target(nvrtc.version, &nvrtc.architectures, driver, architecture);
+        Self::first(&choose, &|place| {
+            let package = package(driver >= 13_000 && architecture >= 75);
+            format!(
+                "there is a GPU, but an NVRTC that suits it {place}. Install one with `python3 -m pip install {package}`, \
+                 point GPURED_NVRTC at one, or set GPURED_DEVICE=cpu to do without the GPU."
+            )
+        })
+    }
+
+    /// The first NVRTC that makes machine code for just this `architecture`.
+    pub fn without_gpu(architecture: u32) -> Result<Self> {
+        let choose = |nvrtc: &Nvrtc| match nvrtc.version / 1000 {
+            major @ ..12 => Err(format!("it is NVRTC {major}, where 12 or later will do")),
+            _ if nvrtc.architectures.contains(&architecture) => Ok(Target::Cubin(architecture)),
+            _ => Err(format!("it compiles only for {:?}", nvrtc.architectures)),
+        };
+        Self::first(&choose, &|place| {
+            let package = package(architecture >= 75);
+            format!(
+                "an NVRTC that compiles for sm_{architecture} {place}. Install one with `python3 -m pip install \
+                 {package}`, or point GPURED_NVRTC at one."
+            )
+        })
+    }
+
+    /// `choose` gives a library's target, or why it has none. `refusal` words the error, from where none was found.
+    fn first(choose: &dyn Fn(&Nvrtc) -> Result<Target, String>, refusal: &dyn Fn(&str) -> String) -> Result<Self> {
         let _alive = hold_off_exit()?;
         let (mut fallback, mut rejected) = (None, Vec::new());
         for path in find::candidates() {
-            let found = Nvrtc::load(&path).and_then(|nvrtc| {
-                target(nvrtc.version, &nvrtc.architectures, driver, architecture)
-                    .map(|target| Self::loaded(&path, nvrtc, target))
-            });
+            let found = Nvrtc::load(&path).and_then(|nvrtc| choose(&nvrtc).map(|target| Self::loaded(&path, nvrtc, target)));
             match found {
                 Ok(compiler) if matches!(compiler.identity.target, Target::Cubin(_)) => return Ok(compiler),
                 Ok(compiler) => fallback = fallback.or(Some(compiler)),
@@ -64,15 +89,13 @@ impl Compiler {
             }
         }
         fallback.ok_or_else(|| {
-            let package = if driver >= 13_000 && architecture >= 75 { "nvidia-cuda-nvrtc" } else { "nvidia-cuda-nvrtc-cu12" };
             let place = find::setting().map_or("was not found".into(), |path| format!("is not at GPURED_NVRTC={}", path.display()));
-            let reason = format!(
-                "there is a GPU, but an NVRTC that suits it {place}. Install one with `python3 -m pip install {package}`, \
-                 point GPURED_NVRTC at one, or set GPURED_DEVICE=cpu to do without the GPU.{}",
-                rejected.concat()
-            );
-            Error::Unavailable { reason }
+            Error::Unavailable { reason: refusal(&place) + &rejected.concat() }
         })
+    }
+
+    pub fn major(&self) -> u32 {
+        self.identity.version / 1000
     }
 
     pub fn compile(&self, source: &str) -> Result<Vec<u8>> {
@@ -89,6 +112,22 @@ impl fmt::Display for Compiler {
             Target::Ptx(architecture) => write!(f, "PTX for compute_{architecture}; a newer one makes machine code"),
         }
     }
+}
+
+/// NVIDIA's wheel of NVRTC 13, or else of 12.
+fn package(is_13: bool) -> &'static str {
+    if is_13 { "nvidia-cuda-nvrtc" } else { "nvidia-cuda-nvrtc-cu12" }
+}
+
+/// Stands for all that decides what a kernel does, whichever NVRTC has compiled it.
+pub fn source_hash(source: &str) -> [u8; 32] {
+    hash(OPTIONS.iter().map(|option| option.to_bytes()).chain([source.as_bytes()]))
+}
+
+/// Machine code runs on later GPUs of the same major version, unless either is a system on a chip.
+pub fn runs_on(code: u32, gpu: u32) -> bool {
+    let is_integrated = |architecture| [53, 62, 72, 87, 101, 110].contains(&architecture);
+    code == gpu || code < gpu && code / 10 == gpu / 10 && !is_integrated(code) && !is_integrated(gpu)
 }
 
 /// Compiles `source` to machine code with the NVRTC in `folder`. It needs no GPU, and is there for tests.
@@ -112,11 +151,8 @@ fn target(nvrtc: u32, supported: &[u32], driver: u32, gpu: u32) -> Result<Target
     if major < 12 || major > driver_major {
         return Err(format!("it is NVRTC {major}, where 12 up to the driver's CUDA {driver_major} will do"));
     }
-    // Machine code runs on later GPUs of the same major version, unless either is a system on a chip.
-    let is_integrated = |architecture| [53, 62, 72, 87, 101, 110].contains(&architecture);
-    let runs = |code: u32| code == gpu || code / 10 == gpu / 10 && !is_integrated(code) && !is_integrated(gpu);
     let earlier = || supported.iter().copied().filter(|&architecture| architecture <= gpu);
-    match (earlier().filter(|&code| runs(code)).max(), earlier().max()) {
+    match (earlier().filter(|&code| runs_on(code, gpu)).max(), earlier().max()) {
         (Some(nearest), _) => Ok(Target::Cubin(nearest)),
         (None, Some(nearest)) if nvrtc <= driver => Ok(Target::Ptx(nearest)),
         _ => Err(format!("it cannot compile for sm_{gpu}")),
