@@ -24,6 +24,7 @@
 //! | Find the best items, or a median | [`Select`] |
 //! | See what a call will do | [`Explanation`] |
 //! | Go past one GPU | [`Partial`], [`shards`], [`Device::streamed`] |
+//! | Run where there is no NVRTC | [`KernelBundle`] |
 //! | Test that an operator is associative | [`laws`] |
 //!
 //! # Your own types and helpers
@@ -88,8 +89,8 @@ pub use gpured_core::partial::across;
 pub use gpured_core::partial::{Partial, Ungrouped, shards};
 pub use gpured_core::select::Ranked;
 pub use gpured_core::{
-    Buffer, Chain, Counters, Destination, Device, Error, Explanation, Func, Groups, Offsets, Pinned, Result, Table,
-    Value,
+    Buffer, Chain, Counters, Destination, Device, Error, Explanation, Func, Groups, KernelBundle, Offsets, Pinned,
+    Result, Table, Value,
 };
 pub use gpured_macros::{Value, device, device_bounds, lambda, reduction};
 pub use select::Select;
@@ -160,6 +161,7 @@ mod manual {
         Keys "../docs/keys.md"
         Scans "../docs/scans.md"
         Selection "../docs/selection.md"
+        Shipping "../docs/shipping.md"
         Stages "../docs/stages.md"
         Language "../docs/language.md"
         DeviceMacro "../gpured-macros/docs/device.md"

@@ -150,20 +150,24 @@ pub enum Error {
         found: String,
     },
 
-    /// A stored partial result is cut short.
-    #[error("the stored partial result is cut short: it has {found} bytes, and needs at least {needed}")]
+    /// A stored partial result or kernel bundle is cut short.
+    #[error("the stored {what} is cut short: it has {found} bytes, and needs at least {needed}")]
     #[non_exhaustive]
     Truncated {
+        /// What was to be read.
+        what: &'static str,
         /// The bytes of the whole, or of its header if that is cut too.
         needed: usize,
         /// The bytes that there are.
         found: usize,
     },
 
-    /// A stored partial result has been changed, or the bytes never were one.
-    #[error("the stored partial result is damaged: {reason}")]
+    /// A stored partial result or kernel bundle has been changed, or the bytes never were one.
+    #[error("the stored {what} is damaged: {reason}")]
     #[non_exhaustive]
     Damaged {
+        /// What was to be read.
+        what: &'static str,
         /// How that shows.
         reason: String,
     },
@@ -178,7 +182,7 @@ pub enum Error {
         message: String,
     },
 
-    /// The device that was asked for is missing or unusable.
+    /// The device that was asked for is missing or unusable, or it needs a kernel that nothing can compile.
     #[error("{reason}")]
     #[non_exhaustive]
     Unavailable {

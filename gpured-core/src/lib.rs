@@ -3,7 +3,7 @@
 //! Every call flows one way: typed pipeline (`api`), `job`, `schedule` (planned by an `algorithm`), executor. The
 //! modules are declared lowest first, and up to `algorithm` each uses only those before it.
 
-// The modules that allow it are the launch, the CPU's inner loops, and memory that Rust's types do not describe.
+// The modules that allow it are the launch, shipped machine code, the CPU's inner loops, and memory that Rust's types do not describe.
 #![deny(unsafe_code)]
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
@@ -28,6 +28,8 @@ mod sealed {
 
 mod error;
 
+mod frame;
+
 mod memory;
 
 mod job;
@@ -41,6 +43,9 @@ mod api;
 
 mod distributed;
 
+#[allow(unsafe_code, reason = "it installs machine code")]
+mod bundle;
+
 #[allow(unsafe_code, reason = "it takes foreign memory")]
 pub mod interop;
 
@@ -52,6 +57,7 @@ pub use api::operator::{Accumulate, Operator, Reduction};
 #[doc(hidden)]
 pub use api::testing;
 pub use api::{grouping, input, operator, select, stage};
+pub use bundle::KernelBundle;
 pub use distributed::partial;
 pub use error::{Error, Result};
 pub use gpured_driver::diagnose;

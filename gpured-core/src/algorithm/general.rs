@@ -1,18 +1,24 @@
 //! General kernels, which take any shape, strides and alignment. One stands in while a tuned kernel compiles.
+//! Where there is no NVRTC, those that were shipped serve every call whose tuned kernels were not.
 
+use super::Target;
 use super::nearness::places;
+use crate::error::{Error, Result};
 use crate::job::{GroupLayout, IterationSpace, Job};
+use crate::memory::Gpu;
 
-/// The most dimensions across the groups, and within one.
-pub const RANK: usize = 8;
+pub use crate::schedule::GENERAL_RANK as RANK;
 
-/// Each takes room for all dimensions in a kernel's parameters.
+/// The most items that a thread holds at once, which keeps a general kernel quick to compile.
+pub const DEPTH: usize = 4;
+
+/// Of a call that one stands in for. Each takes room for all dimensions in a kernel's parameters.
 const MAX_OPERANDS: usize = 8;
 
-/// A general kernel counts in 32 bits, and would be slower than the compiler on more.
+/// On more, a general kernel would be slower than the compiler.
 const MAX_ITEMS: usize = 1 << 30;
 
-/// The spaces of `job`, if a general kernel serves it.
+/// The spaces of `job`, if a general kernel may stand in for its own.
 #[inline]
 pub fn spaces<'a>(job: &'a Job<'_>) -> Option<&'a [IterationSpace]> {
     let fits = |space: &IterationSpace| {
@@ -25,4 +31,23 @@ pub fn spaces<'a>(job: &'a Job<'_>) -> Option<&'a [IterationSpace]> {
         }
         _ => None,
     }
+}
+
+/// Has `run` plan and execute one schedule of tuned kernels, or else of general ones. The executor finds that a kernel
+/// is missing before it writes anything.
+#[inline]
+pub fn if_need_be<R>(gpu: &Gpu, mut run: impl FnMut(Target) -> Result<R>) -> Result<R> {
+    let mut target = Target::of(gpu);
+    loop {
+        match run(target) {
+            Err(error) if !target.is_general() && lacks_kernel(gpu, &error) => target = target.general(),
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Whether `error` is that of a kernel which was not shipped, and cannot be compiled.
+#[cold]
+pub fn lacks_kernel(gpu: &Gpu, error: &Error) -> bool {
+    matches!(error, Error::Unavailable { .. }) && gpu.lacks_nvrtc()
 }

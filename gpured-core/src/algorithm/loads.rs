@@ -51,12 +51,7 @@ impl Storage {
 
     /// For single items, wherever they lie.
     pub fn general_access(&self) -> Access {
-        let (spacing, align) = (Spacing::Strided, self.item_align.min(VECTOR_BYTES));
-        if self.size == 0 {
-            Access::Counter { spacing }
-        } else {
-            Access::Array { spacing, align, padded: false, staged: false }
-        }
+        Access::general((self.size > 0).then_some(self.item_align))
     }
 
     fn new(operand: &Operand<'_>, start: usize) -> Self {
@@ -70,6 +65,10 @@ impl Storage {
         }
         let address = match operand.origin {
             Origin::List(..) => list_bits,
+            // A buffer of the CPU is planned for as one of a GPU, which starts aligned wherever a view of it starts.
+            Origin::Array(array) if !array.is_on_gpu() && matches!(array.owner(), Owner::Buffer(_)) => {
+                start.wrapping_mul(size) as u64
+            }
             _ => base_of(operand, 0).wrapping_add(start.wrapping_mul(size) as u64),
         };
         Self { size, item_align, address: address as usize, padded }

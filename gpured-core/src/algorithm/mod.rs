@@ -2,7 +2,6 @@
 //!
 //! A planner is pure, and whatever it picks, the bits of the results are the same.
 
-mod general;
 #[allow(unsafe_code, reason = "the CPU's inner loops move through operands with it")]
 mod host;
 mod loads;
@@ -14,9 +13,11 @@ mod target;
 pub mod by_key;
 pub mod check;
 pub mod compact;
+pub mod general;
 pub mod map;
 pub mod numbering;
 pub mod offsets;
+pub mod recording;
 pub mod reduce;
 pub mod runs;
 pub mod scan;

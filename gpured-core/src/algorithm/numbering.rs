@@ -3,8 +3,8 @@
 //! A place's number is that of its group plus one. For a place in no group it is 0, or above the number of groups. The
 //! offsets and the keys are not checked here: a reduction over the same groups does that.
 
-use super::by_key::KeyReader;
-use super::{Target, map, offsets};
+use super::by_key::{KeyReader, with_keys_as_on_gpu};
+use super::{Target, general, map, offsets, recording};
 use crate::error::Result;
 use crate::job::{
     Boundaries, Collected, CppType, Cut, CutBy, GroupLayout, Grouping, InputCode, Job, Keys, Part, Parts, ResultPer,
@@ -54,9 +54,22 @@ impl<'j, 'a> Line<'j, 'a> {
         }
         match device.gpu() {
             Some(gpu) => Buffer::temporary(device, self.places, |numbers: ArrayMut<'_>| {
-                self.plan(device, |mut schedule| execute(gpu, &mut schedule, &mut [numbers]))
+                let outputs = &mut [numbers];
+                general::if_need_be(gpu, |target| {
+                    self.plan(target, |mut schedule| execute(gpu, &mut schedule, outputs))
+                })
             }),
-            None => self.on_cpu(),
+            None => self.record().and_then(|()| self.on_cpu()),
+        }
+    }
+
+    fn record(&self) -> Result<()> {
+        let note = |line: &Line<'_, '_>| recording::note(&mut |target, visit| line.plan(target, visit));
+        match self.by {
+            By::Keys(keys) if recording::is_on() => {
+                with_keys_as_on_gpu(keys, &mut |keys| note(&Line { by: By::Keys(keys), places: self.places }))
+            }
+            _ => note(self),
         }
     }
 
@@ -86,16 +99,18 @@ impl<'j, 'a> Line<'j, 'a> {
     }
 
     /// Hands `then` the launches for a GPU.
-    pub fn plan(&self, device: &Device, then: impl FnOnce(Schedule<'_>) -> Result<()>) -> Result<()> {
+    pub fn plan(&self, target: Target, then: impl FnOnce(Schedule<'_>) -> Result<()>) -> Result<()> {
         let keys = match self.by {
             By::Keys(keys) => keys,
             By::Offsets(boundaries) => return then(self.search(boundaries.offsets()?.array, None)?),
         };
-        if let Some(members) = keys.members().filter(|_| keys.source.checked().is_some_and(|it| it.keys.is_none())) {
+        // The size of the keys of `Groups` follows their number, so no general kernel reads them.
+        let has_keys = keys.source.checked().is_none_or(|groups| groups.keys.is_some());
+        if let Some(members) = keys.members().filter(|_| !has_keys || target.is_general()) {
             return then(self.search(members.offsets.array(), Some(members.order.array()))?);
         }
         let job = Job::new(keys.bindings.reborrow(), &Grouping::Whole, &[], ResultPer::Item)?;
-        then(map::schedule(&job, &KeyNumbers(keys), Target::shown_for(device))?)
+        then(map::schedule(&job, &KeyNumbers(keys), target)?)
     }
 
     /// Counts the `offsets` up to each place, or up to the rank that it has in `order`.

@@ -6,7 +6,7 @@ use super::input::Input;
 use super::operator::Reduction;
 use crate::algorithm::map::{self, Collect};
 use crate::algorithm::reduce::{self, Call, Launcher};
-use crate::algorithm::{by_key, check, compact, select};
+use crate::algorithm::{by_key, check, compact, recording, select};
 use crate::distributed::streamed;
 use crate::error::{Result, expect_length};
 use crate::job::{Grouping, Job, Mode, Outputs, Parts, Presence, Unsplit, is_streamed};
@@ -120,12 +120,14 @@ pub fn write<I: Input, P: Parts<I::Item>>(
     let mut call = Collect::new(input, outputs)?;
     call.admit(device)?;
     let (bindings, is_gpu) = (&call.job().bindings, call.job().device().is_gpu());
+    // A recording takes the way of a GPU, to see its kernels.
+    let acts_as_gpu = is_gpu || recording::is_on();
     let goes_straight = match bindings.stages.iter().any(|bound| bound.is_streamed) {
         // The CPU could not repeat a call that has overwritten its input.
         _ if is_gpu && bindings.updates_in_place && check::is_on() => false,
         // Results that are larger than the GPU's memory have to reach the host piece by piece.
-        true if is_gpu && call.fused::<P>().is_some() => !outputs.iter().any(ArrayMut::is_on_gpu),
-        _ => !streams(call.job()),
+        true if acts_as_gpu && call.fused::<P>().is_some() => outputs.iter().all(|output| output.device().is_none()),
+        _ => !(acts_as_gpu && is_streamed(bindings)),
     };
     if goes_straight {
         return call.run::<P>(outputs, &map::launch);

@@ -8,7 +8,7 @@ use crate::algorithm::map::{self, Collect};
 use crate::algorithm::reduce::{self, Phase, Recipe, Reduce};
 use crate::algorithm::scan::Fused;
 use crate::algorithm::stages::Held;
-use crate::algorithm::{Target, by_key, select};
+use crate::algorithm::{Target, by_key, general, select};
 use crate::error::{Error, Result};
 use crate::job::{Bindings, GroupLayout, Grouping, Job, Mode, Outputs, Parts, Presence, Unsplit};
 use crate::memory::Device;
@@ -26,6 +26,7 @@ pub enum Purpose {
 pub struct Inspection {
     purpose: Purpose,
     device: Device,
+    target: Target,
     sources: Vec<String>,
     explanation: Explanation,
 }
@@ -43,7 +44,23 @@ impl Inspection {
             return Err(Error::Unsupported { reason: format!("a streamed call cannot be {rest}") });
         }
         let (device, explanation) = (job.device().clone(), Explanation::new(job.device(), Schedule::default())?);
-        Ok(Self { purpose, device, sources: Vec::new(), explanation })
+        Ok(Self { purpose, target: Target::shown_for(&device), device, sources: Vec::new(), explanation })
+    }
+
+    /// Has `plan` hand it the schedules. Where tuned kernels cannot be had, it prepares the general ones.
+    fn of_all(mut self, plan: &mut dyn FnMut(&mut Self) -> Result<()>) -> Result<Self> {
+        match self.device.clone().gpu().filter(|_| self.purpose == Purpose::Prepare) {
+            Some(gpu) => general::if_need_be(gpu, |target| {
+                self.target = target;
+                plan(&mut self)
+            })?,
+            None => plan(&mut self)?,
+        }
+        Ok(self)
+    }
+
+    pub fn target(&self) -> Target {
+        self.target
     }
 
     /// The one that `Stage::plan` is given.
@@ -81,7 +98,7 @@ impl Inspection {
     }
 
     pub fn scan(&mut self, fused: Fused<'_>) -> Result<()> {
-        fused.plan(&mut |job, schedule| self.stages_of(job).and_then(|()| self.visit(schedule)))
+        fused.plan(self.target, &mut |job, schedule| self.stages_of(job).and_then(|()| self.visit(schedule)))
     }
 
     fn stages_of(&mut self, job: &Job<'_>) -> Result<()> {
@@ -96,7 +113,7 @@ impl Inspection {
 
     /// A reduction whose stages, if it has any, are collected first.
     pub fn reduction(&mut self, job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Result<()> {
-        let target = Target::shown_for(&self.device);
+        let target = self.target;
         self.stages_of(job)?;
         if job.groups.count() == 0 && (self.purpose != Purpose::Sources || matches!(job.groups, GroupLayout::Cut(_))) {
             return Ok(());
@@ -110,14 +127,14 @@ impl Inspection {
     /// A call that writes every item, to the parts `P`.
     pub fn collection<I: Input, P: Parts<I::Item>>(&mut self, call: &Collect<'_, I>) -> Result<()> {
         let job = call.job();
-        if job.has_stages() && call.with_held::<P>(&mut |held| self.held(held))? {
+        if job.has_stages() && call.with_held::<P>(self.target, &mut |held| self.held(held))? {
             return Ok(());
         }
         if let Some(fused) = call.fused::<P>() {
             return expect_known_groups(&job.bindings).and_then(|()| self.scan(fused));
         }
         self.stages_of(job)?;
-        self.visit(map::schedule(job, &call.recipe::<P>(), Target::shown_for(&self.device))?)
+        self.visit(map::schedule(job, &call.recipe::<P>(), self.target)?)
     }
 }
 
@@ -163,14 +180,19 @@ fn reduction<I: Input, Op: Reduction<I::Item>, P: Parts<Op::Out>>(
     if purpose == Purpose::Explain {
         reduce::expect_an_answer(job, &recipe, Phase::Whole(mode))?;
     }
-    let mut inspection = Inspection::new(purpose, job)?;
+    let inspection = Inspection::new(purpose, job)?;
     if purpose == Purpose::Prepare && !job.device().is_gpu() {
         return Ok(inspection);
     }
-    if !(job.has_stages() && reduce::with_held(job, &recipe, grouping, mode, &mut |held| inspection.held(held))?) {
-        inspection.reduction(job, &recipe, Phase::Whole(mode))?;
-    }
-    Ok(inspection)
+    inspection.of_all(&mut |inspection| {
+        let target = inspection.target;
+        if job.has_stages()
+            && reduce::with_held(job, &recipe, grouping, mode, target, &mut |held| inspection.held(held))?
+        {
+            return Ok(());
+        }
+        inspection.reduction(job, &recipe, Phase::Whole(mode))
+    })
 }
 
 /// Inspects a call of `collect`, or one that writes the parts `P` of the items.
@@ -181,7 +203,7 @@ pub fn collect<I: Input, P: Parts<I::Item>>(call: &Collect<'_, I>, purpose: Purp
     }
     inspection.stages_of(job)?;
     for writes in [Writes::Count, Writes::Items(job.bindings.items())] {
-        inspection.visit(compact::schedule(job, &call.recipe::<P>(), writes, Target::shown_for(job.device()))?)?;
+        inspection.visit(compact::schedule(job, &call.recipe::<P>(), writes, inspection.target)?)?;
     }
     Ok(inspection)
 }

@@ -24,7 +24,7 @@ impl<'a> Boundaries<'a> {
             Self::Unchecked(offsets) => Ok(offsets),
             Self::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => Ok(OffsetArray::host(offsets)),
             Self::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => {
-                OffsetArray::in_bytes(copy.offsets.array(), copy.integer)
+                Ok(OffsetArray { array: copy.offsets.array(), integer: copy.integer })
             }
             Self::Vectors | Self::Subtrees(_) => unreachable!("no offsets give these boundaries"),
         }

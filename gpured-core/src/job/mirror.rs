@@ -41,6 +41,11 @@ impl Job<'_> {
         )
     }
 
+    /// This job, which has keys, with others in their place.
+    pub fn with_keys<'c>(&'c self, keys: Keys<'c>) -> Result<Job<'c>> {
+        self.over(self.bindings.reborrow(), Some(keys), Ok)
+    }
+
     /// This job over other `bindings`, and other `keys` if it has any. Its boundaries go through `readable`.
     pub(super) fn over<'c>(
         &'c self,

@@ -52,7 +52,8 @@ impl Device {
     /// GPU number `ordinal`. Every call with one number gives the same device.
     ///
     /// # Errors
-    /// [`Error::Unavailable`] if there is no such GPU, no driver, or no NVRTC that suits them.
+    /// [`Error::Unavailable`] if there is no such GPU, no driver, or no NVRTC that suits them. With a
+    /// [`KernelBundle`](crate::KernelBundle) installed it needs no NVRTC.
     pub fn cuda(ordinal: usize) -> Result<Self> {
         Ok(Self { gpu: Some(Gpu::shared(ordinal)?) })
     }

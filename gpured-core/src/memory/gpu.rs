@@ -23,9 +23,9 @@ pub struct Counters {
     pub launches: u64,
     /// Allocations of GPU memory.
     pub allocations: u64,
-    /// Kernels compiled, or loaded from the cache on disk.
+    /// Kernels compiled, or loaded from the cache on disk or a [`KernelBundle`](crate::KernelBundle).
     pub compilations: u64,
-    /// Those of `compilations` that came from the cache.
+    /// Those of `compilations` that came from the cache or a bundle.
     pub cache_hits: u64,
     /// The bytes of scratch memory held now.
     pub scratch_bytes: u64,
@@ -52,6 +52,17 @@ impl Gpu {
     #[inline]
     pub fn properties(&self) -> Properties {
         self.stream.context().properties()
+    }
+
+    /// Whether a kernel that a call needs may be neither shipped nor compiled. It is so only with a bundle installed.
+    #[inline]
+    pub fn may_lack_kernels(&self) -> bool {
+        !self.stream.context().has_found_nvrtc()
+    }
+
+    /// Whether it has only the kernels that were shipped.
+    pub fn lacks_nvrtc(&self) -> bool {
+        self.stream.context().lacks_nvrtc()
     }
 
     pub fn synchronize(&self) -> Result<()> {

@@ -94,6 +94,15 @@ impl Numbers {
         }
     }
 
+    pub fn zeros_on_cpu(bytes: usize, len: usize) -> Result<Self> {
+        match bytes {
+            1 => Device::cpu().filled(len, 0).map(Self::U8),
+            2 => Device::cpu().filled(len, 0).map(Self::U16),
+            4 => Device::cpu().filled(len, 0).map(Self::U32),
+            _ => Device::cpu().filled(len, 0).map(Self::U64),
+        }
+    }
+
     pub fn array_mut(&mut self) -> ArrayMut<'_> {
         match self {
             Self::U8(numbers) => numbers.array_mut(),

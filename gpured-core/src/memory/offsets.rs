@@ -3,6 +3,7 @@
 use super::array::Array;
 use super::buffer::Buffer;
 use super::device::Device;
+use super::groups::Numbers;
 use crate::error::{Error, Result};
 use std::fmt;
 
@@ -29,11 +30,6 @@ impl<'a> OffsetArray<'a> {
     pub fn host(offsets: &'a [u64]) -> Self {
         Self { array: Array::host(offsets), integer: OffsetType::U64 }
     }
-
-    /// The offsets that an array of `u8`s holds.
-    pub fn in_bytes(bytes: Array<'a>, integer: OffsetType) -> Result<Self> {
-        Ok(Self { array: if integer.bytes == 4 { bytes.cast::<u8, u32>() } else { bytes.cast::<u8, u64>() }?, integer })
-    }
 }
 
 /// Offsets that have been checked once, for [`segments`](crate::Input::segments) that are reduced many times.
@@ -55,13 +51,14 @@ pub struct Offsets {
 
 pub enum CheckedCopy {
     Host(Vec<u64>),
+    /// Those that a recording makes of a buffer of the CPU are of this kind too.
     Gpu(OffsetsOnGpu),
 }
 
 /// A copy of valid offsets, with the tasks of their long segments.
 pub struct OffsetsOnGpu {
-    /// Their bytes.
-    pub offsets: Buffer<u8>,
+    /// Their bits.
+    pub offsets: Numbers,
     /// The `Validation` that they passed, and then the tasks.
     pub tasks: Buffer<u64>,
     pub integer: OffsetType,

@@ -5,6 +5,9 @@ use gpured_driver::Grid;
 use gpured_kernels::{Address, Arguments, Policy, THREADS, Template, Values};
 use smallvec::SmallVec;
 
+/// Each takes room for every dimension in a kernel's parameters, of which older GPUs allow 4 KiB.
+const MAX_OPERANDS_OF_ANY_RANK: usize = 16;
+
 /// How the items of a pack lie in an operand, as in `layers/operand.cuh`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Spacing {
@@ -163,12 +166,22 @@ impl<'a> Launch<'a> {
         self
     }
 
-    /// The same launch of a pipeline, by a kernel that takes any number of dimensions up to `rank`.
+    /// The same launch of a pipeline, by a kernel that takes any number of dimensions up to `rank`, unless it has too
+    /// many operands for that.
     pub fn for_any_rank(mut self, rank: usize) -> Self {
+        self.fill_rank(rank);
+        self
+    }
+
+    pub(super) fn fill_rank(&mut self, rank: usize) {
         let (form, traversal) = self.variant.form.as_mut().zip(self.traversal.as_mut()).expect("it runs a pipeline");
+        if form.accesses.len() > MAX_OPERANDS_OF_ANY_RANK {
+            return;
+        }
         assert!(form.outer_rank.max(form.inner_rank) <= rank);
         (form.outer_rank, form.inner_rank, traversal.least_rank) = (rank, rank, rank);
-        self
+        // An index into a single dimension is now divided too.
+        form.wide_indices = passes_32_bits(&traversal.outer) || passes_32_bits(&traversal.inner);
     }
 
     /// The same launch of a pipeline, in clusters or not.
@@ -181,5 +194,10 @@ impl<'a> Launch<'a> {
 /// Whether an index into `dimensions` must be divided, and may pass 32 bits.
 #[inline]
 fn is_wide(dimensions: &[&Dimension]) -> bool {
-    dimensions.len() > 1 && dimensions.iter().map(|dimension| dimension.extent).product::<usize>() >> 32 != 0
+    dimensions.len() > 1 && passes_32_bits(dimensions)
+}
+
+#[inline]
+fn passes_32_bits(dimensions: &[&Dimension]) -> bool {
+    dimensions.iter().map(|dimension| dimension.extent).product::<usize>() >> 32 != 0
 }

@@ -39,3 +39,11 @@ pub fn sources(schedule: &Schedule<'_>) -> Vec<String> {
     let launches = schedule.launches.iter().filter(|launch| launch.traversal.is_some() == has_pipeline);
     launches.map(|launch| source::of(schedule.pipeline_of(launch), launch).text).collect()
 }
+
+/// The source of every kernel that `schedule` may launch, whichever of its inputs have a status.
+pub fn all_sources(mut schedule: Schedule<'_>) -> Vec<String> {
+    if schedule.pipelines().next().is_some() {
+        schedule.gather_failures(&[]);
+    }
+    schedule.launches.iter().map(|launch| source::of(schedule.pipeline_of(launch), launch).text).collect()
+}

@@ -78,7 +78,8 @@ impl Compiler {
         let _alive = hold_off_exit()?;
         let (mut fallback, mut rejected) = (None, Vec::new());
         for path in find::candidates() {
-            let found = Nvrtc::load(&path).and_then(|nvrtc| choose(&nvrtc).map(|target| Self::loaded(&path, nvrtc, target)));
+            let found =
+                Nvrtc::load(&path).and_then(|nvrtc| choose(&nvrtc).map(|target| Self::loaded(&path, nvrtc, target)));
             match found {
                 Ok(compiler) if matches!(compiler.identity.target, Target::Cubin(_)) => return Ok(compiler),
                 Ok(compiler) => fallback = fallback.or(Some(compiler)),
@@ -89,7 +90,8 @@ impl Compiler {
             }
         }
         fallback.ok_or_else(|| {
-            let place = find::setting().map_or("was not found".into(), |path| format!("is not at GPURED_NVRTC={}", path.display()));
+            let place = find::setting()
+                .map_or("was not found".into(), |path| format!("is not at GPURED_NVRTC={}", path.display()));
             Error::Unavailable { reason: refusal(&place) + &rejected.concat() }
         })
     }

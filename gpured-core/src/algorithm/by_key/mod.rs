@@ -13,10 +13,10 @@ mod program;
 mod tuning;
 
 pub use cpu::{Integer, KeyReader, Keyed, with_members};
-pub use groups::sort_once;
+pub use groups::{sort_once, with_keys_as_on_gpu};
 pub use plan::{add_members, with_schedule};
 
-use super::Target;
+use super::general;
 use super::reduce::{Phase, Recipe};
 use crate::error::Result;
 use crate::job::Job;
@@ -31,5 +31,7 @@ pub fn check_unread_keys(job: &Job<'_>) -> Result<()> {
 
 /// The `Launcher` of a job that has keys.
 pub fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, phase: Phase, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
-    with_schedule(job, recipe, phase.mode(), Target::of(gpu), |mut schedule| execute(gpu, &mut schedule, outputs))
+    general::if_need_be(gpu, |target| {
+        with_schedule(job, recipe, phase.mode(), target, |mut schedule| execute(gpu, &mut schedule, outputs))
+    })
 }

@@ -8,7 +8,7 @@ mod tuning;
 pub use plan::{Writes, schedule};
 
 use super::map::{Collect, Recipe};
-use super::{Target, check};
+use super::{check, general, recording};
 use crate::error::{Error, Result};
 use crate::job::{Job, Parts, Producer, TypedJob, Unsplit, is_streamed};
 use crate::memory::{Array, ArrayMut, Buffer, Gpu, HostCopy};
@@ -27,6 +27,7 @@ pub fn to_buffer<I: Producer>(call: &Collect<'_, I>) -> Result<Buffer<I::Item>> 
     let (device, recipe, stages) = (call.job().device(), call.recipe::<Unsplit>(), call.job().collect_stages()?);
     let typed = call.typed().after(&stages)?;
     let Some(gpu) = device.gpu() else {
+        record(typed.job(), &recipe, &[Writes::Count, Writes::Items(0)])?;
         let starts = cpu::starts(&typed);
         return Buffer::written_by(device, starts[starts.len() - 1], |items| {
             cpu::write::<I, Unsplit>(&typed, &starts, &mut [items])
@@ -48,6 +49,7 @@ pub fn write<I: Producer, P: Parts<I::Item>>(call: &Collect<'_, I>, outputs: &mu
     let (recipe, stages) = (call.recipe::<P>(), call.job().collect_stages()?);
     let typed = call.typed().after(&stages)?;
     let Some(gpu) = call.job().device().gpu() else {
+        record(typed.job(), &recipe, &[Writes::Both])?;
         let (starts, (items, count)) = (cpu::starts(&typed), outputs.split_at_mut(P::COUNT));
         cpu::write::<I, P>(&typed, &starts, items)?;
         count[0].host_slice::<u64>()[0] = starts[starts.len() - 1] as u64;
@@ -64,7 +66,13 @@ pub fn write<I: Producer, P: Parts<I::Item>>(call: &Collect<'_, I>, outputs: &mu
 }
 
 fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, writes: Writes, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
-    execute(gpu, &mut schedule(job, recipe, writes, Target::of(gpu))?, outputs)
+    general::if_need_be(gpu, |target| execute(gpu, &mut schedule(job, recipe, writes, target)?, outputs))
+}
+
+fn record(job: &Job<'_>, recipe: &dyn Recipe, launches: &[Writes]) -> Result<()> {
+    recording::note(&mut |target, visit| {
+        launches.iter().try_for_each(|&writes| visit(schedule(job, recipe, writes, target)?))
+    })
 }
 
 /// Fails unless the CPU also finds `count` items, and the parts `P` of them that the GPU has `found`.

@@ -2,7 +2,7 @@ use super::tuning::GENERATIONS;
 use crate::algorithm::loads::{Lines, Loading, Storage};
 use crate::algorithm::map::{self, Costs, Recipe};
 use crate::algorithm::scan::mailbox;
-use crate::algorithm::{Target, floor_power};
+use crate::algorithm::{Target, floor_power, general};
 use crate::error::Result;
 use crate::job::{Job, Mode, Part};
 use crate::memory::Element;
@@ -52,13 +52,18 @@ pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, writes: Writes, targe
 
     let lines = Lines::new(&Storage::of(&job.bindings.operands, space), &space.inner[0], 1, space.inner[1..].iter());
     let held = lines.item_bytes().max(costs.out_bytes).max(4);
-    let depth = floor_power((tuning.thread_bytes / held).min(tuning.unroll_budget / costs.instructions.max(1)));
+    let by_bytes = if target.is_general() {
+        (tuning.thread_bytes / costs.out_bytes.max(1)).min(general::DEPTH)
+    } else {
+        tuning.thread_bytes / held
+    };
+    let depth = floor_power(by_bytes.min(tuning.unroll_budget / costs.instructions.max(1)));
     let tiles = space.length.div_ceil(THREADS * depth).max(1);
     let resident_blocks = if depth > 1 { tuning.resident_blocks.min(target.blocks_per_multiprocessor()) } else { 1 };
     let filling = target.multiprocessors() * tuning.resident_blocks;
     // A thread parks its items and two words, which the alignment of a large item would round up too far.
     let can_park = held <= 32 && depth * held <= target.shared_bytes_per_thread();
-    let defers = writes_items && tiles > filling && can_park && tuning.defers;
+    let defers = writes_items && tiles > filling && can_park && tuning.defers && !target.is_general();
     let (mailbox, tidied_words) = mailbox(&mut schedule, tiles, 32, size_of::<u64>());
     let arguments =
         CompactArguments { count: space.length, room, ahead: tuning.prefetch_distance, mailbox, tidied_words };
@@ -75,5 +80,6 @@ pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, writes: Writes, targe
         outlined: false,
         resident_blocks,
     }))?;
+    target.finish(&mut schedule);
     Ok(schedule)
 }

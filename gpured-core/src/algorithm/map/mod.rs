@@ -10,7 +10,7 @@ pub use plan::Costs;
 
 use super::scan::Fused;
 use super::stages::{self, Ending, WithHeld};
-use super::{Target, check, general};
+use super::{Target, check, general, recording};
 use crate::error::{Error, Result, expect_at_most};
 use crate::job::{
     Body, CppType, Grouping, InputCode, Job, Mode, Part, Parts, Presence, Producer, ResultPer, Split, TypedJob,
@@ -56,7 +56,7 @@ impl<'a, I: Producer> Collect<'a, I> {
     }
 
     /// Hands `then` the one launch that does all of it on a GPU, if a kernel can hold its stages. A lone scan has its own.
-    pub fn with_held<P: Parts<I::Item>>(&self, then: WithHeld<'_>) -> Result<bool> {
+    pub fn with_held<P: Parts<I::Item>>(&self, target: Target, then: WithHeld<'_>) -> Result<bool> {
         if matches!(&self.job().bindings.stages[..], [bound] if bound.stage.as_scan().is_some() && !bound.follows_stages)
             && !self.job().bindings.updates_in_place
         {
@@ -66,6 +66,7 @@ impl<'a, I: Producer> Collect<'a, I> {
         stages::with_held(
             stages::bind(self.job(), |bindings| self.0.input().bind_operands(bindings).map(drop))?,
             ending,
+            target,
             then,
         )
     }
@@ -85,7 +86,7 @@ impl<'a, I: Producer> Collect<'a, I> {
         match job.device().gpu() {
             _ if job.bindings.items() == 0 => Ok(()),
             _ if job.has_stages() => self.run_stages::<P>(outputs, launch),
-            None => cpu::run::<I, P>(&self.0, outputs),
+            None => record(job, &recipe).and_then(|()| cpu::run::<I, P>(&self.0, outputs)),
             Some(gpu) if !check::is_on() => launch(gpu, job, &recipe, outputs),
             Some(gpu) => check::compare(
                 gpu,
@@ -100,10 +101,9 @@ impl<'a, I: Producer> Collect<'a, I> {
 
     fn run_stages<P: Parts<I::Item>>(&self, outputs: &mut [ArrayMut<'_>], launch: Launcher<'_>) -> Result<()> {
         let (device, bindings) = (self.job().device(), &self.job().bindings);
-        if let Some(gpu) = device.gpu().filter(|_| !I::Presence::FILTERS)
-            && self.with_held::<P>(&mut |held| {
-                held.run(gpu, outputs, &mut |outputs| self.run_apart::<P>(outputs, launch))
-            })?
+        let apart = &mut |outputs: &mut [ArrayMut<'_>]| self.run_apart::<P>(outputs, launch);
+        if !I::Presence::FILTERS
+            && stages::run_held(device, &|target, then| self.with_held::<P>(target, then), outputs, apart)?
         {
             return Ok(());
         }
@@ -112,12 +112,13 @@ impl<'a, I: Producer> Collect<'a, I> {
             return self.run_apart::<P>(outputs, launch);
         }
         let is_alone = I::IS_STAGE && P::COUNT == 1 && outputs[0].element().is::<I::Item>();
-        match (bindings.stages[0].stage.as_scan().filter(|_| is_alone), device.gpu().zip(self.fused::<P>())) {
-            (Some(scan), _) => outputs[0].write_in_parts(|output| scan.write(device, output)),
-            (_, Some((gpu, fused))) => fused.run(gpu, outputs, &mut |outputs| {
+        match (bindings.stages[0].stage.as_scan().filter(|_| is_alone), self.fused::<P>(), device.gpu()) {
+            (Some(scan), ..) => outputs[0].write_in_parts(|output| scan.write(device, output)),
+            (_, Some(fused), Some(gpu)) => fused.run(gpu, outputs, &mut |outputs| {
                 self.0.after(&self.job().collect_stages()?)?.on_host(&mut |typed| cpu::run::<I, P>(typed, outputs))
             }),
-            _ => self.run_apart::<P>(outputs, launch),
+            (_, Some(fused), None) => fused.record().and_then(|()| apart(outputs)),
+            _ => apart(outputs),
         }
     }
 
@@ -154,7 +155,11 @@ impl<I: Producer, P: Parts<I::Item>> Recipe for Typed<'_, '_, I, P> {
 /// The launch for `job`, whose items are one group.
 pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, target: Target) -> Result<Schedule<'a>> {
     let (mut schedule, costs) = empty_schedule(job, recipe)?;
-    plan::add_launch(&mut schedule, job, costs, target).map(|()| schedule)
+    match target.is_general() && job.groups.only().length > 0 {
+        true => plan::add_general(&mut schedule, job)?,
+        false => plan::add_launch(&mut schedule, job, costs, target)?,
+    }
+    Ok(schedule)
 }
 
 /// The same by the general kernel, for a job that it serves.
@@ -174,7 +179,12 @@ fn empty_schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe) -> Result<(Schedule
 /// Queues `job`, which has items, on its GPU.
 pub fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
     let by_general: StandIn<'_> = &|outputs| execute(gpu, &mut general_schedule(job, recipe)?, outputs);
-    execute_or(gpu, &mut schedule(job, recipe, Target::of(gpu))?, outputs, general::spaces(job).map(|_| by_general))
+    let stand_in = general::spaces(job).map(|_| by_general);
+    general::if_need_be(gpu, |target| execute_or(gpu, &mut schedule(job, recipe, target)?, outputs, stand_in))
+}
+
+fn record(job: &Job<'_>, recipe: &dyn Recipe) -> Result<()> {
+    recording::note(&mut |target, visit| visit(schedule(job, recipe, target)?))
 }
 
 #[inline]

@@ -31,7 +31,7 @@ pub fn on_host<'a>(boundaries: Boundaries<'a>, items: usize, vectors: &[Array<'_
     Ok(match boundaries {
         Boundaries::Unchecked(offsets) => validate(offsets, items)?.into(),
         Boundaries::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => offsets.into(),
-        Boundaries::Checked(_) => unreachable!("`Offsets` on a GPU make the call run there, and are never streamed"),
+        Boundaries::Checked(_) => validate(boundaries.offsets()?, items)?.into(),
         Boundaries::Vectors => offsets_of(vectors).collect(),
         Boundaries::Subtrees(subtrees) => subtrees.offsets.into(),
     })

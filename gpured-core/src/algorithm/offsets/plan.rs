@@ -46,6 +46,16 @@ impl Chunking {
         self.shortest_listed > 0
     }
 
+    /// The tasks that validation lists for these `offsets`, and the starts of their segments or-ed together.
+    pub(super) fn count_tasks(offsets: &[u64], target: Target) -> (usize, usize) {
+        let chunking = Self::new(offsets.len() - 1, offsets[offsets.len() - 1] as usize, target);
+        let segments = offsets.windows(2).map(|ends| (ends[0] as usize, (ends[1] - ends[0]) as usize));
+        let listed = segments.filter(|&(_, length)| length >= chunking.shortest_listed);
+        listed.fold((0, 0), |(tasks, starts), (start, length)| {
+            (tasks + length.div_ceil(1 << chunking.chunk_log2).max(1), starts | start)
+        })
+    }
+
     /// The most tasks that so many segments can have.
     fn capacity(&self, segments: usize) -> usize {
         if self.shortest_listed > self.items {

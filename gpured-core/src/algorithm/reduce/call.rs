@@ -2,7 +2,7 @@
 
 use super::program::{Phase, Recipe, Typed};
 use super::{Launcher, Reducer, check_accumulator, checked, with_held};
-use crate::algorithm::check;
+use crate::algorithm::{check, recording, stages};
 use crate::error::Result;
 use crate::job::{Bindings, Grouping, Job, Mode, Parts, Producer, ResultPer};
 use crate::memory::ArrayMut;
@@ -74,9 +74,8 @@ impl<'a> Call<'a> {
         launch: Launcher<'_>,
     ) -> Result<()> {
         let (job, apart) = (&self.job, &mut |outputs: &mut [ArrayMut<'_>]| self.run_apart(mode, outputs, launch));
-        if let Some(gpu) = job.device().gpu().filter(|_| job.keys().is_none() && job.has_stages())
-            && with_held(job, self.form, grouping, mode, &mut |held| held.run(gpu, outputs, apart))?
-        {
+        let holder: stages::Holder<'_> = &|target, then| with_held(job, self.form, grouping, mode, target, then);
+        if job.keys().is_none() && job.has_stages() && stages::run_held(job.device(), holder, outputs, apart)? {
             return Ok(());
         }
         apart(outputs)
@@ -95,8 +94,11 @@ impl<'a> Call<'a> {
         let (job, form, phase) = (&self.job, self.form, Phase::Whole(mode));
         match job.device().gpu() {
             _ if job.groups.count() == 0 => Ok(()),
-            // SAFETY: the job was bound from this form, and has no stages left.
-            None => unsafe { form.on_cpu(job, mode, outputs) },
+            None => {
+                recording::note_reduction(job, form, phase)?;
+                // SAFETY: the job was bound from this form, and has no stages left.
+                unsafe { form.on_cpu(job, mode, outputs) }
+            }
             Some(gpu) if !check::is_on() => launch(gpu, job, form, phase, outputs),
             Some(gpu) => checked(gpu, job, form, phase, outputs, launch, &mut |outputs| {
                 // SAFETY: that job has copies of this one's operands on the host.

@@ -17,7 +17,7 @@ pub use reducer::Reducer;
 pub use scalars::Scalar;
 
 use super::stages::{self, Ending, WithHeld};
-use super::{Target, check, general};
+use super::{Target, check, general, recording};
 use crate::error::{Error, Result, expect_at_most};
 use crate::job::{
     self, Bindings, GroupLayout, Grouping, Job, Mode, Parts, Producer, ResultPer, Rows, TypedJob, Unsplit,
@@ -73,7 +73,10 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
             let stages = job.collect_stages()?;
             return Reduce { op: self.op, typed: self.typed.after(&stages)? }.roots(launch);
         }
-        let Some(gpu) = job.device().gpu() else { return cpu::roots(self.op, &self.typed) };
+        let Some(gpu) = job.device().gpu() else {
+            recording::note_reduction(job, &recipe, Phase::Roots)?;
+            return cpu::roots(self.op, &self.typed);
+        };
         ArrayMut::written_vec(job.groups.count(), |roots| {
             if !check::is_on() {
                 return launch(gpu, job, &recipe, Phase::Roots, &mut [roots]);
@@ -94,10 +97,16 @@ pub fn with_held(
     recipe: &dyn Recipe,
     grouping: &Grouping<'_>,
     mode: Mode,
+    target: Target,
     then: WithHeld<'_>,
 ) -> Result<bool> {
     let rows = Rows::of(grouping, job.bindings.operands[0].layout.shape);
-    stages::with_held(stages::bind(job, |bindings| recipe.bind(bindings))?, Ending::Reduce { recipe, mode, rows }, then)
+    stages::with_held(
+        stages::bind(job, |bindings| recipe.bind(bindings))?,
+        Ending::Reduce { recipe, mode, rows },
+        target,
+        then,
+    )
 }
 
 /// Does what [`launch`] does, perhaps in several steps.
@@ -145,7 +154,7 @@ fn with_program(
     then: impl FnOnce(Schedule<'_>) -> Result<()>,
 ) -> Result<()> {
     let pipeline = pipeline(job, phase, (program, facts));
-    if let Some(scalar) = facts.scalar.filter(|_| plan::prefers_scalars(facts.costs, target))
+    if let Some(scalar) = facts.scalar.filter(|_| !target.is_general() && plan::prefers_scalars(facts.costs, target))
         && let Some(spaces) = scalars::spaces(job, scalar)
     {
         let (program, facts) = program::of(recipe, Phase::Scalars(phase.mode()), &job.bindings)?;
@@ -156,6 +165,7 @@ fn with_program(
     }
     let mut schedule = Schedule::of(pipeline, job.groups.count());
     plan::add_launches(&mut schedule, job, facts.costs, target)?;
+    target.finish(&mut schedule);
     then(schedule)
 }
 
@@ -187,7 +197,11 @@ pub fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, phase: Phase, outpu
     let (target, found) = (Target::of(gpu), program::of(recipe, phase, &job.bindings)?);
     let by_general: StandIn<'_> = &|outputs| execute(gpu, &mut general_schedule(job, recipe, phase, target)?, outputs);
     let stand_in = general::spaces(job).filter(|_| plan::has_general_kernel(found.1.costs)).map(|_| by_general);
-    with_program(job, (recipe, found), phase, target, |mut schedule| execute_or(gpu, &mut schedule, outputs, stand_in))
+    general::if_need_be(gpu, |target| {
+        with_program(job, (recipe, found), phase, target, |mut schedule| {
+            execute_or(gpu, &mut schedule, outputs, stand_in)
+        })
+    })
 }
 
 /// For a job that a general kernel serves.

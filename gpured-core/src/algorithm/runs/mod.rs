@@ -4,7 +4,7 @@ mod cpu;
 mod plan;
 mod tuning;
 
-use super::Target;
+use super::{Target, recording};
 use crate::error::Result;
 use crate::memory::{Array, ArrayMut, Buffer, Device, Gpu, Numbers};
 use crate::schedule::execute;
@@ -15,6 +15,7 @@ pub use plan::Plan;
 /// The key of each run, and the offsets that cut the runs, on `device`. `keys` are `K`s, which are equal if their bits are.
 pub fn find<K: Value + Eq>(device: &Device, keys: Array<'_>) -> Result<(Buffer<K>, Buffer<u64>)> {
     let Some(gpu) = device.gpu().filter(|_| keys.is_on_gpu() && keys.len() > 0) else {
+        record(keys)?;
         let (run_keys, starts) = cpu::find::<K>(keys.host_slice().unwrap_or_default())?;
         return Ok((device.upload(&run_keys)?, device.upload(&starts)?));
     };
@@ -36,6 +37,14 @@ pub fn find_by_words(device: &Device, gpu: &Gpu, keys: Array<'_>, words: usize) 
     let mut starts = Numbers::unwritten(device, size_of::<u64>(), runs + 1)?;
     execute(gpu, &mut plan.writing(first_runs, runs)?, &mut [starts.array_mut(), run_keys.array_mut()])?;
     Ok((run_keys, starts))
+}
+
+/// Notes the one kernel that counts and writes the runs of such `keys`, if the thread records.
+pub fn record(keys: Array<'_>) -> Result<()> {
+    if keys.len() == 0 {
+        return Ok(());
+    }
+    recording::note(&mut |target, visit| visit(Plan::new(keys, 1, target).counting()?))
 }
 
 /// The number of each warp's first run, and the number of all runs. It waits for them.

@@ -6,18 +6,19 @@
 mod cpu;
 mod plan;
 mod program;
+mod recording;
 mod sequences;
 mod tuning;
 
 pub use plan::mailbox;
 pub use sequences::shape_of;
 
-use super::reduce::Reducer;
-use super::{Target, check};
+use super::reduce::{Reducer, Typed};
+use super::{Target, check, general};
 use crate::error::Result;
 use crate::job::{
     self, AnyProducer, Bindings, Grouping, Job, LaunchScan, Mode, Prefixes, Producer, ResultPer, ScanStage, Split,
-    TypedJob,
+    TypedJob, Unsplit,
 };
 use crate::memory::{ArrayMut, Device, Gpu};
 use crate::schedule::{Program, Schedule, execute};
@@ -61,10 +62,10 @@ impl<'a> Fused<'a> {
     }
 
     /// Hands `then` the job and its launches, and runs nothing unless the stage has to find its groups.
-    pub fn plan(&self, then: &mut dyn FnMut(&Job<'_>, Schedule<'_>) -> Result<()>) -> Result<()> {
+    pub fn plan(&self, target: Target, then: &mut dyn FnMut(&Job<'_>, Schedule<'_>) -> Result<()>) -> Result<()> {
         self.with_job(&mut |job, grouping, prefixes| {
             let (program, sequences) = (program::of(self, job, prefixes)?, Sequences::new(job, grouping));
-            then(job, plan::schedule(job, &sequences, prefixes, program, Target::shown_for(self.device))?)
+            then(job, plan::schedule(job, &sequences, prefixes, program, target)?)
         })
     }
 
@@ -103,7 +104,9 @@ fn launch(
     outputs: &mut [ArrayMut<'_>],
 ) -> Result<()> {
     let sequences = Sequences::new(job, grouping);
-    execute(gpu, &mut plan::schedule(job, &sequences, prefixes, program, Target::of(gpu))?, outputs)
+    general::if_need_be(gpu, |target| {
+        execute(gpu, &mut plan::schedule(job, &sequences, prefixes, program, target)?, outputs)
+    })
 }
 
 /// Writes the items of `stage`, which scans `input` with `op`, to `output`.
@@ -117,6 +120,7 @@ pub fn write<I: Producer, Op: Reducer<I::Item>>(
         stage.with_grouping(device, &mut |grouping, prefixes| {
             let mut typed = TypedJob::new(input, |binder| op.bind_captures(binder), grouping, &[], ResultPer::Group)?;
             typed.admit(Some(device))?;
+            recording::note_carries(typed.job(), &Typed::<_, _, Unsplit>::new(op, input))?;
             let stages = typed.job().collect_stages()?;
             let (typed, sequences) = (typed.after(&stages)?, Sequences::new(typed.job(), grouping));
             let mut run = |typed: &TypedJob<'_, I>| cpu::run(op, typed, &sequences, prefixes, &mut outputs[0]);
@@ -126,6 +130,6 @@ pub fn write<I: Producer, Op: Reducer<I::Item>>(
     match device.gpu() {
         _ if output.len() == 0 => Ok(()),
         Some(gpu) => Fused::of(stage, device).run(gpu, &mut [output], &mut on_cpu),
-        None => on_cpu(&mut [output]),
+        None => Fused::of(stage, device).record().and_then(|()| on_cpu(&mut [output])),
     }
 }

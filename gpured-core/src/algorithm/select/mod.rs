@@ -7,11 +7,11 @@ mod program;
 pub mod reduction;
 mod tuning;
 
-use super::{Target, by_key, check};
+use super::{Target, by_key, check, general, recording};
 use crate::error::{Error, Result, expect_length};
 use crate::job::{Grouping, Job, Mode, Producer, ResultPer, TypedJob, is_streamed};
-use crate::memory::{ArrayMut, MAX_ITEMS};
-use crate::schedule::{self, execute};
+use crate::memory::{ArrayMut, Gpu, MAX_ITEMS};
+use crate::schedule::{self, Program, execute};
 use gpured_lang::{Func, Value};
 
 /// An unsigned integer that rises with an item's rank.
@@ -139,11 +139,11 @@ impl<'a, I: Producer, F: Func<I::Item, Out: RankKey>> Select<'a, I, F> {
             let unchecked = job.keys().filter(|keys| keys.source.checked().is_none());
             return unchecked.map_or(Ok(()), |keys| by_key::sort_once(keys).map(drop));
         }
-        let Some(gpu) = job.device().gpu() else { return on_cpu(&typed, outputs) };
-        let program = program::of(recipe, &job.bindings)?;
-        let on_gpu = &mut |outputs: &mut [ArrayMut<'_>]| {
-            execute(gpu, &mut plan::schedule(job, wanted, program, Target::of(gpu))?, outputs)
+        let Some(gpu) = job.device().gpu() else {
+            return record(job, wanted, recipe).and_then(|()| on_cpu(&typed, outputs));
         };
+        let program = program::of(recipe, &job.bindings)?;
+        let on_gpu = &mut |outputs: &mut [ArrayMut<'_>]| launch(gpu, job, wanted, program, outputs);
         if !check::is_on() {
             return on_gpu(outputs);
         }
@@ -151,6 +151,22 @@ impl<'a, I: Producer, F: Func<I::Item, Out: RankKey>> Select<'a, I, F> {
             typed.on_host(&mut |typed| on_cpu(typed, outputs))
         })
     }
+}
+
+fn launch(
+    gpu: &Gpu,
+    job: &Job<'_>,
+    wanted: Wanted<'_>,
+    program: &'static (Program, program::Facts),
+    outputs: &mut [ArrayMut<'_>],
+) -> Result<()> {
+    general::if_need_be(gpu, |target| execute(gpu, &mut plan::schedule(job, wanted, program, target)?, outputs))
+}
+
+fn record(job: &Job<'_>, wanted: Wanted<'_>, recipe: &dyn program::Recipe) -> Result<()> {
+    recording::note_job(job, &mut |job, target, visit| {
+        visit(plan::schedule(job, wanted, program::of(recipe, &job.bindings)?, target)?)
+    })
 }
 
 type OnCpu<'c, I> = &'c (dyn Fn(&TypedJob<'_, I>, &mut [ArrayMut<'_>]) -> Result<()> + Sync);

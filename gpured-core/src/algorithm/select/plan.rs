@@ -5,7 +5,7 @@ use super::program::Facts;
 use super::tuning::{GENERATIONS, Tuning};
 use crate::algorithm::loads::{Lines, Loading, Storage};
 use crate::algorithm::offsets::{self, Chunking, Located, Tasks};
-use crate::algorithm::{Target, by_key, floor_power};
+use crate::algorithm::{Target, by_key, floor_power, general};
 use crate::error::Result;
 use crate::job::{Boundaries, Cut, CutBy, GroupLayout, IterationSpace, Job, Mode};
 use crate::schedule::{Integers, Launch, List, Pipeline, Program, Reading, Schedule};
@@ -43,7 +43,9 @@ pub fn schedule<'a>(
     if ranks {
         schedule.resize_outputs(2.., groups);
     }
-    add_launches(&mut schedule, job, wanted, facts, target).map(|()| schedule)
+    add_launches(&mut schedule, job, wanted, facts, target)?;
+    target.finish(&mut schedule);
+    Ok(schedule)
 }
 
 pub fn add_launches<'a>(
@@ -86,6 +88,7 @@ impl<'a, 'j> Problem<'a, 'j> {
         let tuning = target.tuning(GENERATIONS);
         let loaded: usize = Storage::of(&job.bindings.operands, space).iter().map(|operand| operand.size).sum();
         let by_code = tuning.unroll_budget / facts.instructions.max(1);
+        let by_code = if target.is_general() { by_code.min(general::DEPTH) } else { by_code };
         let depth = floor_power((tuning.thread_bytes / loaded.max(facts.key_bytes)).min(by_code));
         let place_bytes = if space.length < u32::MAX as usize { 4 } else { 8 };
         let blocks = (target.multiprocessors() * tuning.resident_blocks).min(MOST_CHUNKS);
@@ -122,6 +125,9 @@ impl<'a, 'j> Problem<'a, 'j> {
     }
 
     fn add_regular(mut self, schedule: &mut Schedule<'a>) -> Result<()> {
+        if self.target.is_general() {
+            return self.add_general(schedule);
+        }
         let (length, tuning, key_bytes) = (self.space.length, self.tuning, self.facts.key_bytes);
         let in_a_lane = (tuning.lane_bytes / key_bytes).min(tuning.unroll_budget / self.facts.instructions.max(1));
         if matches!(self.wanted, Wanted::Quantiles(_)) && (1..=floor_power(in_a_lane)).contains(&length) {
@@ -134,6 +140,17 @@ impl<'a, 'j> Problem<'a, 'j> {
         self.arguments.longest_short = length;
         self.policy.depth = length.div_ceil(32).next_power_of_two().min(self.policy.depth);
         self.add_short(schedule)
+    }
+
+    /// For groups of one length, which does not change the policy.
+    fn add_general(mut self, schedule: &mut Schedule<'a>) -> Result<()> {
+        let (length, lists_all) = (self.space.length, self.target.lists_all());
+        self.arguments.longest_short = self.longest_short();
+        let is_long = length > self.longest_short();
+        if is_long || lists_all {
+            self.add_long(schedule, length.div_ceil(self.chunk()))?;
+        }
+        if !is_long || lists_all { self.add_short(schedule) } else { Ok(()) }
     }
 
     fn add_segments(
@@ -168,7 +185,7 @@ impl<'a, 'j> Problem<'a, 'j> {
         let (offsets, task_count, chunk_bits) = (tasks.offsets, tasks.count, tasks.chunking.chunk_bits);
         self.arguments =
             SelectArguments { segments, offsets, tasks: tasks.list, task_count, chunk_bits, ..self.arguments };
-        if tasks.most == 0 { Ok(()) } else { self.add_long(schedule, tasks.most) }
+        if tasks.most == 0 && !self.target.lists_all() { Ok(()) } else { self.add_long(schedule, tasks.most) }
     }
 
     fn add_short(&self, schedule: &mut Schedule<'a>) -> Result<()> {
@@ -201,8 +218,8 @@ impl<'a, 'j> Problem<'a, 'j> {
                 let entry_bytes = 2 * self.facts.key_bytes.max(self.policy.place_bytes);
                 let (most, few, real) =
                     (self.tuning.candidate_bytes / entry_bytes, self.tuning.few_candidates, k.min(length));
-                let policy =
-                    SelectPolicy { capacity: if 4 * real <= few { few.min(most) } else { most }, ..self.policy };
+                let wants_few = 4 * real <= few && !self.target.is_general();
+                let policy = SelectPolicy { capacity: if wants_few { few.min(most) } else { most }, ..self.policy };
                 // More than half of its room would have a block sort at every step, so further launches find the rest.
                 let round = real.clamp(1, policy.capacity / 2);
                 arguments.kept = schedule.scratch(2 * slots * round * entry_bytes);

@@ -2,8 +2,8 @@
 
 use super::tuning::GENERATIONS;
 use super::{Wanted, plan, program};
-use crate::algorithm::Target;
 use crate::algorithm::reduce::{self, Phase, Recipe};
+use crate::algorithm::{Target, general};
 use crate::error::Result;
 use crate::job::{GroupLayout, Job};
 use crate::memory::{ArrayMut, Gpu};
@@ -13,7 +13,9 @@ use gpured_kernels::REGISTER_BYTES;
 /// As [`reduce::launch`].
 pub fn launch(gpu: &Gpu, job: &Job<'_>, recipe: &dyn Recipe, phase: Phase, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
     reduce::expect_an_answer(job, recipe, phase)?;
-    with_schedule(job, recipe, phase, Target::of(gpu), |mut schedule| execute(gpu, &mut schedule, outputs))
+    general::if_need_be(gpu, |target| {
+        with_schedule(job, recipe, phase, target, |mut schedule| execute(gpu, &mut schedule, outputs))
+    })
 }
 
 /// As [`reduce::with_schedule`], to which it leaves other operators and short groups.
@@ -29,7 +31,7 @@ pub fn with_schedule(
         let (length, tuning) = (mean_length(job), &target.tuning(GENERATIONS).rankings);
         let is_slow =
             facts.costs.node_bytes > REGISTER_BYTES || length.saturating_mul(k * k) >= tuning.least_comparisons;
-        k > 1 && length > 0 && is_slow
+        k > 1 && (target.is_general() || length > 0 && is_slow)
     };
     let Some(ranked) = facts.ranked.as_ref().filter(|ranked| groups > 0 && ranked.ks.iter().any(|&k| pays(k))) else {
         return reduce::with_schedule(job, recipe, phase, target, then);
@@ -50,6 +52,7 @@ pub fn with_schedule(
         })?;
     }
     reduce::plan::add_finish(&mut schedule, job, (roots, ranked.root_bytes), facts.costs, target)?;
+    target.finish(&mut schedule);
     then(schedule)
 }
 

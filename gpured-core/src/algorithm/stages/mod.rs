@@ -7,11 +7,11 @@ mod program;
 mod rows;
 mod tuning;
 
-use super::{Target, check, reduce};
+use super::{Target, check, general, recording, reduce};
 use crate::error::Result;
 use crate::job::{AnyProducer, Bindings, HeldStage, Job, Mode, Rows, Split, Store};
-use crate::memory::{ArrayMut, Gpu};
-use crate::schedule::{Program, Schedule, execute};
+use crate::memory::{ArrayMut, Device, Gpu};
+use crate::schedule::{Program, Schedule, execute, prepare};
 use plan::Team;
 use program::Facts;
 use rows::Measured;
@@ -40,6 +40,7 @@ pub struct Held<'h, 'a> {
     team: Team,
     mode: Mode,
     program: &'static (Program, Facts),
+    target: Target,
 }
 
 pub type WithHeld<'w> = &'w mut dyn FnMut(&Held<'_, '_>) -> Result<()>;
@@ -55,8 +56,9 @@ pub fn bind<'a>(job: &'a Job<'_>, add: impl FnOnce(&mut Bindings<'a>) -> Result<
 }
 
 /// Calls `then` if a kernel can hold the stages of `bindings` and their `ending`, and tells whether it has.
-pub fn with_held(mut bindings: Bindings<'_>, ending: Ending<'_>, then: WithHeld<'_>) -> Result<bool> {
-    let (held, target) = (bindings.held.take().unwrap_or_default(), Target::shown_for(bindings.device.get()));
+pub fn with_held(mut bindings: Bindings<'_>, ending: Ending<'_>, target: Target, then: WithHeld<'_>) -> Result<bool> {
+    // Such a kernel is made for the length of a row, so there is no general one.
+    let held = bindings.held.take().filter(|_| !target.is_general()).unwrap_or_default();
     let stores: Vec<_> =
         held.iter().filter_map(|&stage| if let HeldStage::Store(store) = stage { Some(store) } else { None }).collect();
     let mode = if let Ending::Reduce { mode, .. } = ending { mode } else { Mode::Overwrite };
@@ -73,7 +75,25 @@ pub fn with_held(mut bindings: Bindings<'_>, ending: Ending<'_>, then: WithHeld<
         return Ok(false);
     }
     let Some((team, rows)) = Team::choose(&job, rows, &program.1, target) else { return Ok(false) };
-    then(&Held { job: &job, stores: &stores, rows, team, mode, program }).map(|()| true)
+    then(&Held { job: &job, stores: &stores, rows, team, mode, program, target }).map(|()| true)
+}
+
+/// Does what [`with_held`] does, for one call.
+pub type Holder<'h> = &'h dyn Fn(Target, WithHeld<'_>) -> Result<bool>;
+
+/// Runs a call in one launch if `device` is a GPU and a kernel can hold its stages, and tells whether the call has run.
+/// `apart` runs it stage by stage.
+pub fn run_held(
+    device: &Device,
+    holder: Holder<'_>,
+    outputs: &mut [ArrayMut<'_>],
+    apart: check::Run<'_>,
+) -> Result<bool> {
+    match device.gpu() {
+        Some(gpu) => holder(Target::of(gpu), &mut |held| held.run(gpu, outputs, apart)),
+        None => recording::note(&mut |target, visit| holder(target, &mut |held| visit(held.schedule()?)).map(drop))
+            .map(|()| false),
+    }
 }
 
 impl Held<'_, '_> {
@@ -82,7 +102,13 @@ impl Held<'_, '_> {
     }
 
     /// Queues it on `gpu`, which is its device. Under `GPURED_CHECK`, `apart` repeats it stage by stage.
-    pub fn run(&self, gpu: &Gpu, outputs: &mut [ArrayMut<'_>], apart: check::Run<'_>) -> Result<()> {
+    fn run(&self, gpu: &Gpu, outputs: &mut [ArrayMut<'_>], apart: check::Run<'_>) -> Result<()> {
+        // This comes first, since what a launch stores to is claimed for good.
+        if gpu.may_lack_kernels()
+            && let Err(error) = prepare(gpu, self.schedule()?)
+        {
+            return if general::lacks_kernel(gpu, &error) { apart(outputs) } else { Err(error) };
+        }
         let mut on_gpu = |outputs: &mut [ArrayMut<'_>]| match self.job.has_stages() {
             true => self.launch(gpu, &self.job.after(&self.job.collect_stages()?)?, outputs),
             false => self.launch(gpu, self.job, outputs),

@@ -1,6 +1,6 @@
 //! What [`segments`](crate::Input::segments) takes as its offsets.
 
-use crate::algorithm::offsets;
+use crate::algorithm::{offsets, recording};
 use crate::api::input::IntoView;
 use crate::error::Result;
 use crate::job::Boundaries;
@@ -46,6 +46,9 @@ impl Offsets {
                 CheckedCopy::Gpu(offsets::keep_on_gpu(device, gpu, offsets)?)
             }
             Some(_) => CheckedCopy::Host(Vec::new()),
+            None if recording::is_on() && device.is_some() && offsets.array.len() > 0 => {
+                CheckedCopy::Gpu(offsets::record_keeping(offsets)?)
+            }
             None => CheckedCopy::Host(offsets::validate(offsets, MAX_ITEMS)?),
         };
         Ok(Self { device: device.cloned(), copy, segments: offsets.array.len().saturating_sub(1) })

@@ -171,7 +171,7 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Stage for With<S, Op> {
         if let Some(line) = Line::of(reduce.job()) {
             reduce.job().keys().map_or(Ok(()), |keys| inspection.stages(&keys.bindings))?;
             inspection.buffer::<u64>(line.places);
-            line.plan(device, |schedule| inspection.visit(schedule))?;
+            line.plan(inspection.target(), |schedule| inspection.visit(schedule))?;
         }
         inspection.buffer::<Option<Op::Out>>(items);
         inspection.collection::<_, Unsplit>(&Collect::new(&spread, &[])?)

@@ -4,15 +4,17 @@
 
 mod feed;
 mod pieces;
+mod recording;
 mod scan;
 
+pub use recording::record;
 pub use scan::{Carry, scan};
 
 use crate::algorithm::map;
 use crate::algorithm::reduce::{self, Phase};
 use crate::error::Result;
-use crate::job::{Boundaries, GroupLayout, Grouping, IterationSpace, Job, Mode, Origin, ResultPer, piece_items};
-use crate::memory::{Allocation, Array, ArrayMut, Backing, Gpu, Layout, OffsetArray};
+use crate::job::{Boundaries, GroupLayout, Grouping, IterationSpace, Job, Origin, ResultPer, piece_items};
+use crate::memory::{Allocation, ArrayMut, Backing, Gpu, Layout, OffsetArray};
 use feed::feed;
 use pieces::{Joining, Piece, Pieces, split};
 
@@ -35,7 +37,8 @@ pub fn reduce(
     let nodes = nodes.gpu_array(recipe.node());
     match phase {
         Phase::Whole(mode) | Phase::Join(mode) | Phase::Scalars(mode) => {
-            join(gpu, job, recipe, nodes, &pieces.joining, mode, outputs)
+            let joining = joining_job(job, (Origin::Array(nodes), nodes.len()), &pieces.joining, outputs)?;
+            reduce::launch(gpu, &joining, recipe, Phase::Join(mode), outputs)
         }
         Phase::Roots | Phase::UnrankedRoots => nodes.download(&mut outputs[0]),
     }
@@ -59,16 +62,13 @@ fn write_nodes(
     })
 }
 
-/// Reduces the `nodes` of all the pieces of `job` to its results.
-fn join(
-    gpu: &Gpu,
-    job: &Job<'_>,
-    recipe: &dyn reduce::Recipe,
-    nodes: Array<'_>,
-    joining: &Joining,
-    mode: Mode,
-    outputs: &mut [ArrayMut<'_>],
-) -> Result<()> {
+/// The job that reduces the `count` `nodes` of all the pieces of `job` to its results.
+fn joining_job<'a, 'o: 'a>(
+    job: &'a Job<'_>,
+    (nodes, count): (Origin<'a>, usize),
+    joining: &'a Joining,
+    outputs: &[ArrayMut<'o>],
+) -> Result<Job<'a>> {
     let grouping = match joining {
         Joining::Chunks(length) => Grouping::Chunks(*length),
         Joining::Segments(offsets) => Grouping::Segments(Ok(Boundaries::Unchecked(OffsetArray::host(offsets)))),
@@ -76,9 +76,8 @@ fn join(
     // The nodes take the place of the operands, and the captures stay.
     let mut bindings = job.bindings.reborrow();
     bindings.operands.clear();
-    bindings.add_operand(Origin::Array(nodes), Layout::flat(nodes.len())?, nodes.device())?;
-    let job = Job::new(bindings, &grouping, outputs, ResultPer::Group)?;
-    reduce::launch(gpu, &job, recipe, Phase::Join(mode), outputs)
+    bindings.add_operand(nodes, Layout::flat(count)?, None)?;
+    Job::new(bindings, &grouping, outputs, ResultPer::Group)
 }
 
 /// As [`map::launch`], for a streamed job and one output on its GPU.

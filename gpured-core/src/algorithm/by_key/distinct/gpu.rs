@@ -5,10 +5,11 @@ use super::packing::{Field, Packing, Slot, pieces};
 use crate::algorithm::by_key::plan::sort::{Kept, Moving, Room, Sort, index_bytes};
 use crate::algorithm::by_key::plan::sweep::Source;
 use crate::algorithm::by_key::program::for_steps;
-use crate::algorithm::{Target, runs};
+use crate::algorithm::recording::Visit;
+use crate::algorithm::{Target, recording, runs};
 use crate::error::{Result, expect_at_most};
 use crate::job::{Bindings, CppType, InputCode, IterationSpace, MAX_GROUPS};
-use crate::memory::{ArrayMut, Device, Element, Gpu, Groups, Numbers, SortedPlaces};
+use crate::memory::{Array, ArrayMut, Device, Element, Gpu, Groups, Numbers, SortedPlaces};
 use crate::schedule::{self, Integers, Launch, Pipeline, Program, ProgramCache, ProgramText, Schedule, execute, past};
 use gpured_kernels::{
     InternKeysArguments, InternKeysPolicy, KeyField, KeyRangesArguments, KeyRangesPolicy, THREADS, UnpackKeysArguments,
@@ -72,7 +73,9 @@ pub fn sort(device: &Device, gpu: &Gpu, key: &KeyCode<'_>, bindings: &Bindings<'
     gpu.stream.enter()?.refuse_capture("wait for the number of distinct keys")?;
     let pieces = pieces(key.ty);
     let &(ref program, cost) = key.program(bindings, &pieces)?;
-    let keys = Keys { device, gpu, program, cost, bindings, space: IterationSpace::whole(&bindings.operands) };
+    // The tuned kernels follow the values of the keys, so a bundle has only the general ones.
+    let target = if gpu.lacks_nvrtc() { Target::of(gpu).general() } else { Target::of(gpu) };
+    let keys = Keys { device, target, program, cost, bindings, space: IterationSpace::whole(&bindings.operands) };
     let (present, ranges) = keys.ranges(pieces.len())?;
     let (items, packing) = (keys.space.length, Packing::new(&ranges, present < keys.space.length));
 
@@ -85,7 +88,10 @@ pub fn sort(device: &Device, gpu: &Gpu, key: &KeyCode<'_>, bindings: &Bindings<'
         }
         None => {
             let ((order, words), count) = (keys.sort(&packing, present)?, packing.word_bits.len());
-            let (words, offsets) = runs::find_by_words(device, gpu, words.array().part(0..count * present), count)?;
+            let (words, offsets) = match present {
+                0 => (Numbers::U64(device.upload(&[])?), Numbers::U64(device.upload(&[0])?)),
+                _ => runs::find_by_words(device, gpu, words.array().part(0..count * present), count)?,
+            };
             (words, members.insert(SortedPlaces { order, offsets, reaching: None }).offsets.array().len() - 1)
         }
     };
@@ -93,6 +99,31 @@ pub fn sort(device: &Device, gpu: &Gpu, key: &KeyCode<'_>, bindings: &Bindings<'
     let groups =
         Groups { device: Some(device.clone()), items, count, keys: numbered, has_holes: present < items, members };
     Ok(Sorted { groups, leeway: program.leeway, words, fields: packing.fields(&pieces) })
+}
+
+/// Notes the general kernels of [`sort`] and [`Sorted::unpack`], if the thread records.
+pub fn record(device: &Device, key: &KeyCode<'_>, bindings: &Bindings<'_>) -> Result<()> {
+    if !recording::is_on() || bindings.items() == 0 {
+        return Ok(());
+    }
+    let (pieces, items) = (pieces(key.ty), bindings.items());
+    let &(ref program, cost) = key.program(bindings, &pieces)?;
+    runs::record(Array::host(&[0u64]))?;
+    recording::note(&mut |target, visit| {
+        if !target.is_general() {
+            return Ok(());
+        }
+        let keys = Keys { device, target, program, cost, bindings, space: IterationSpace::whole(&bindings.operands) };
+        keys.plan_ranges(pieces.len(), visit)?;
+        // Keys of one word, and of as many as their type can fill.
+        let widest = |piece: &Vec<Field>| {
+            (0, u64::MAX >> (64 - 8 * piece.iter().map(|field| field.bytes).sum::<usize>().max(1)))
+        };
+        for ranges in [vec![(0, 0); pieces.len()], pieces.iter().map(widest).collect()] {
+            keys.plan_sort(&Packing::new(&ranges, true), items, visit)?;
+        }
+        visit(unpacking(Array::host(&[0u64]), &[], 1, Element::of::<u64>())?)
+    })
 }
 
 /// The members that `by_key/ranges.cuh` and `keys.cuh` list, and their cost. Each piece's slot follows the captures.
@@ -129,7 +160,7 @@ template <class... Item> static GPURED_INLINE bool key(u32& panic, const Env& en
 
 pub(super) struct Keys<'a, 'b> {
     pub device: &'a Device,
-    pub gpu: &'a Gpu,
+    pub target: Target,
     program: &'static Program,
     cost: usize,
     pub bindings: &'a Bindings<'b>,
@@ -137,18 +168,29 @@ pub(super) struct Keys<'a, 'b> {
 }
 
 impl Keys<'_, '_> {
+    pub fn gpu(&self) -> &Gpu {
+        self.device.gpu().expect("only a GPU runs what is planned")
+    }
+
     pub fn source<'s>(&'s self, bindings: &'s Bindings<'_>) -> Source<'s> {
         Source::of(Pipeline::for_step(self.program, bindings.view()), &self.space, self.cost)
     }
 
     /// The number of keys that are no holes, and the least and the greatest value of each piece.
     fn ranges(&self, pieces: usize) -> Result<(usize, Vec<(u64, u64)>)> {
+        let mut found = self.device.filled(1 + 2 * pieces, 0u64)?;
+        self.plan_ranges(pieces, &mut |mut schedule| execute(self.gpu(), &mut schedule, &mut [found.array_mut()]))?;
+        let found = found.to_vec()?;
+        Ok((found[0] as usize, found[1..].chunks(2).map(|ends| ((!ends[0]).min(ends[1]), ends[1])).collect()))
+    }
+
+    fn plan_ranges(&self, pieces: usize, then: Visit<'_>) -> Result<()> {
         let bindings = packed_into(self.bindings, 0, &vec![Slot::default(); pieces]);
-        let (source, target, count) = (self.source(&bindings), Target::of(self.gpu), self.space.length);
+        let (source, target, count) = (self.source(&bindings), self.target, self.space.length);
         let (sweep, mut schedule) = (source.sweep(0, true, target), Schedule::default());
         let share = count.div_ceil(target.resident_blocks()).next_multiple_of(THREADS * sweep.pack * sweep.packs);
-        let mut found = self.device.filled(1 + 2 * pieces, 0u64)?;
-        let arguments = KeyRangesArguments { count, share, found: schedule.output(Element::of::<u64>(), found.len()) };
+        let arguments =
+            KeyRangesArguments { count, share, found: schedule.output(Element::of::<u64>(), 1 + 2 * pieces) };
         let launch = Launch::new(
             KeyRangesPolicy { pack: sweep.pack, packs: sweep.packs },
             arguments,
@@ -156,19 +198,34 @@ impl Keys<'_, '_> {
             THREADS,
         );
         schedule.push_step(source.pipeline, launch.reading(source.reading_keys(sweep, target)))?;
-        execute(self.gpu, &mut schedule, &mut [found.array_mut()])?;
-        let found = found.to_vec()?;
-        Ok((found[0] as usize, found[1..].chunks(2).map(|ends| ((!ends[0]).min(ends[1]), ends[1])).collect()))
+        target.finish(&mut schedule);
+        then(schedule)
     }
 
     /// The items' places in the order of their keys, and the words of the first `present` keys in that order.
     fn sort(&self, packing: &Packing, present: usize) -> Result<(Numbers, Numbers)> {
-        let (items, count, key_bytes) = (self.space.length, packing.word_bits.len(), packing.word_bytes());
-        let (bytes, flat, target) = (index_bytes(items), IterationSpace::flat(items), Target::of(self.gpu));
+        let [order, words] =
+            self.sorted_sizes(packing, present).map(|(bytes, len)| Numbers::unwritten(self.device, bytes, len));
+        let (mut order, mut words) = (order?, words?);
+        self.plan_sort(packing, present, &mut |mut schedule| {
+            execute(self.gpu(), &mut schedule, &mut [order.array_mut(), words.array_mut()])
+        })?;
+        Ok((order, words))
+    }
+
+    /// The size and the number of the items of both those arrays.
+    fn sorted_sizes(&self, packing: &Packing, present: usize) -> [(usize, usize); 2] {
+        let (items, count) = (self.space.length, packing.word_bits.len());
+        let key_bytes = if self.target.is_general() { size_of::<u64>() } else { packing.word_bytes() };
+        [(index_bytes(items), items), (key_bytes, if count == 1 { items } else { count * present })]
+    }
+
+    fn plan_sort(&self, packing: &Packing, present: usize, then: Visit<'_>) -> Result<()> {
+        let sizes @ [_, (key_bytes, _)] = self.sorted_sizes(packing, present);
+        let (count, flat, target) = (packing.word_bits.len(), IterationSpace::flat(self.space.length), self.target);
         let bindings: Vec<_> = (0..count).map(|word| packed_into(self.bindings, word, &packing.slots)).collect();
         let of_present = IterationSpace::flat(present);
         let (mut schedule, mut room) = (Schedule::default(), Room::default());
-        let sizes = [(bytes, items), (key_bytes, if count == 1 { items } else { count * present })];
         let [last_order, words] = sizes.map(|(bytes, len)| schedule.output(Element::unsigned(bytes), len));
 
         let by_word = |word: usize, order, flat| {
@@ -195,34 +252,32 @@ impl Keys<'_, '_> {
         for word in (0..count).filter(|_| count > 1) {
             by_word(word, order, &of_present).add_copy(&mut schedule, past(words, word * present * key_bytes))?;
         }
-        let [order, words] = sizes.map(|(bytes, len)| Numbers::unwritten(self.device, bytes, len));
-        let (mut order, mut words) = (order?, words?);
-        execute(self.gpu, &mut schedule, &mut [order.array_mut(), words.array_mut()])?;
-        Ok((order, words))
+        target.finish(&mut schedule);
+        then(schedule)
     }
 }
 
 impl Sorted {
     /// Writes the distinct keys to `keys`.
     pub fn unpack(&self, gpu: &Gpu, keys: ArrayMut<'_>) -> Result<()> {
-        let (count, key_bytes, mut schedule) = (self.groups.count, keys.element().size, Schedule::default());
-        let arguments = UnpackKeysArguments {
-            count,
-            words: schedule.infallible_input(self.words.array()),
-            fields: schedule.table(bytemuck::cast_slice(&self.fields).iter().copied()),
-            field_count: self.fields.len(),
-            key_bytes,
-            is_padded: usize::from(self.fields.iter().map(|field| field.bytes).sum::<usize>() < key_bytes),
-            keys: schedule.output(keys.element(), count),
-        };
-        if count > 0 {
-            schedule.push(Launch::new(
-                UnpackKeysPolicy { word_bytes: self.words.bytes() },
-                arguments,
-                count.div_ceil(THREADS),
-                THREADS,
-            ))?;
-        }
-        execute(gpu, &mut schedule, &mut [keys])
+        execute(gpu, &mut unpacking(self.words.array(), &self.fields, self.groups.count, keys.element())?, &mut [keys])
     }
+}
+
+/// The schedule that makes `count` keys of the type `key` from their `words`.
+fn unpacking<'a>(words: Array<'a>, fields: &[KeyField], count: usize, key: &'static Element) -> Result<Schedule<'a>> {
+    let (policy, mut schedule) = (UnpackKeysPolicy { word_bytes: words.element().size }, Schedule::default());
+    let arguments = UnpackKeysArguments {
+        count,
+        words: schedule.infallible_input(words),
+        fields: schedule.table(bytemuck::cast_slice(fields).iter().copied()),
+        field_count: fields.len(),
+        key_bytes: key.size,
+        is_padded: usize::from(fields.iter().map(|field| field.bytes).sum::<usize>() < key.size),
+        keys: schedule.output(key, count),
+    };
+    if count > 0 {
+        schedule.push(Launch::new(policy, arguments, count.div_ceil(THREADS), THREADS))?;
+    }
+    Ok(schedule)
 }

@@ -2,7 +2,6 @@
 
 use super::gpu::{Keys, packed_into};
 use super::packing::Packing;
-use crate::algorithm::Target;
 use crate::algorithm::by_key::plan::sort::{Kept, Moving, Sort};
 use crate::algorithm::by_key::plan::sweep::Source;
 use crate::algorithm::by_key::tuning::GENERATIONS;
@@ -33,16 +32,19 @@ struct Table {
 
 impl Keys<'_, '_> {
     /// Each key's rank among the distinct ones, and the words of those in order; `None` if they are too many or too wide.
+    /// There are no general kernels for that.
     pub fn intern(&self, packing: &Packing) -> Result<Option<(Numbers, Numbers)>> {
         let [bits] = packing.word_bits[..] else { return Ok(None) };
+        if self.target.is_general() {
+            return Ok(None);
+        }
         let enough = bits.min(self.space.length.ilog2() as usize + 2);
-        let table = self.fill(packing, Target::of(self.gpu).tuning(GENERATIONS).table_bits.min(enough))?;
+        let table = self.fill(packing, self.target.tuning(GENERATIONS).table_bits.min(enough))?;
         table.map(|table| self.rank(table, bits)).transpose()
     }
 
     fn fill(&self, packing: &Packing, slots_log2: usize) -> Result<Option<Table>> {
-        let (bindings, target, count) =
-            (packed_into(self.bindings, 0, &packing.slots), Target::of(self.gpu), self.space.length);
+        let (bindings, target, count) = (packed_into(self.bindings, 0, &packing.slots), self.target, self.space.length);
         let (source, word_bytes, mut schedule) = (self.source(&bindings), packing.word_bytes(), Schedule::default());
         // Keys that are small enough are their own slots. Others leave the table room, which keeps their probes short.
         let (multiplier, capacity) = match packing.word_bits[0] <= slots_log2 {
@@ -73,7 +75,7 @@ impl Keys<'_, '_> {
         let [slots, keys, of_keys] = sizes.map(|(bytes, len)| Numbers::unwritten(self.device, bytes, len));
         let (mut slots, mut keys, mut of_keys) = (slots?, keys?, of_keys?);
         execute(
-            self.gpu,
+            self.gpu(),
             &mut schedule,
             &mut [slots.array_mut(), keys.array_mut(), of_keys.array_mut(), found.array_mut()],
         )?;
@@ -83,7 +85,7 @@ impl Keys<'_, '_> {
 
     /// Sorts the listed keys, which have so many `bits`, and replaces each slot with the rank of its key.
     fn rank(&self, Table { slots_log2, mut slots, listed, count }: Table, bits: usize) -> Result<(Numbers, Numbers)> {
-        let (flat, target, key_bytes) = (IterationSpace::flat(count), Target::of(self.gpu), listed[0].bytes());
+        let (flat, target, key_bytes) = (IterationSpace::flat(count), self.target, listed[0].bytes());
         let mut schedule = Schedule::default();
         let [keys, listed_slots] = [0, 1].map(|which| listed[which].array().part(0..count));
         let source = Source::of_keys(Integers { address: schedule.infallible_input(keys), bytes: key_bytes }, &flat)?;
@@ -114,7 +116,7 @@ impl Keys<'_, '_> {
             schedule.push(Launch::new(policy, arguments, len.div_ceil(THREADS * policy.depth).max(1), THREADS))?;
         }
         let mut words = Numbers::unwritten(self.device, key_bytes, count)?;
-        execute(self.gpu, &mut schedule, &mut [slots.array_mut(), words.array_mut()])?;
+        execute(self.gpu(), &mut schedule, &mut [slots.array_mut(), words.array_mut()])?;
         Ok((slots, words))
     }
 }

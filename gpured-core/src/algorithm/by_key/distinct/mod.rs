@@ -26,11 +26,12 @@ pub fn find<I: Producer<Item: Ord>>(
 ) -> Result<(Buffer<I::Item>, Groups)> {
     // The CPU has the limit too, so that a program tested there also runs on a GPU.
     expect_at_most("the size in bytes of a key", I::Item::DEVICE_SIZE, MAX_KEY_BYTES)?;
+    let key = KeyCode { types: typeid::of::<I>(), ty: I::Item::TYPE, emit: &|cx: &mut Cx| InputCode::of(keys, cx) };
     let Some(gpu) = device.gpu().filter(|_| bindings.items() > 0) else {
+        gpu::record(device, &key, bindings)?;
         let (distinct, groups) = cpu::find(keys, bindings)?;
         return Ok((device.upload(&distinct)?, groups));
     };
-    let key = KeyCode { types: typeid::of::<I>(), ty: I::Item::TYPE, emit: &|cx: &mut Cx| InputCode::of(keys, cx) };
     let sorted = gpu::sort(device, gpu, &key, bindings)?;
     let distinct = Buffer::written_by(device, sorted.groups.count, |distinct| sorted.unpack(gpu, distinct))?;
     if check::is_on() && sorted.leeway != Leeway::Unbounded {

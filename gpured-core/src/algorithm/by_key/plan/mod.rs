@@ -43,6 +43,12 @@ pub fn with_schedule<R>(
         (program::of(recipe, Role::Gather(mode), &job.bindings)?, IterationSpace::flat(keys.len()));
     let problem = Problem { job, cut, keys, recipe, mode, facts, flat: &flat, target };
     let has_keys = keys.len() > 0 && keys.source.checked().is_none_or(|groups| groups.keys.is_some());
+    // Gathering serves every operator, size and layout, and so is the one way that has general kernels.
+    if target.is_general() {
+        let mut schedule = problem.gathering(gathering)?;
+        target.finish(&mut schedule);
+        return then(schedule);
+    }
     let is_flat = has_keys && cut.space.groups == 1 && job.bindings.list().is_none();
     if is_flat && let Some(bins) = bins::Plan::new(&problem)? {
         return then(bins.schedule(&problem)?);

@@ -23,6 +23,18 @@ const SCAN_DEPTH: usize = 8;
 /// The instructions that counting a key takes.
 const COUNT_COST: usize = 8;
 
+/// Of a digit, in the general kernels.
+const GENERAL_BITS: usize = 8;
+
+/// The size of the key of one of so many `groups`, holes included.
+pub fn key_bytes(groups: usize) -> usize {
+    key_bits(groups).div_ceil(8).next_power_of_two()
+}
+
+fn key_bits(groups: usize) -> usize {
+    groups.max(2).next_power_of_two().ilog2() as usize
+}
+
 /// The size of a place among `items`, or of an offset into them.
 pub fn index_bytes(items: usize) -> usize {
     if items >> 32 == 0 { 4 } else { 8 }
@@ -129,9 +141,11 @@ impl<'a> Sort<'a> {
     /// Puts `keys` into their groups, and holes last.
     pub fn by_groups(keys: &'a Keys<'_>, flat: &'a IterationSpace, target: Target) -> Result<Self> {
         let (program, facts) = program::of_keys(keys)?;
-        let bits = (keys.groups + usize::from(facts.filters)).max(2).next_power_of_two().ilog2() as usize;
-        let (operand, key_bytes) = (&keys.bindings.operands[0], bits.div_ceil(8).next_power_of_two());
+        let (operand, with_holes) = (&keys.bindings.operands[0], keys.groups + usize::from(facts.filters));
+        let (bits, key_bytes) =
+            (key_bits(with_holes), if target.is_general() { size_of::<u32>() } else { key_bytes(with_holes) });
         let stored = match (operand.origin, operand.layout.contiguous("")) {
+            _ if target.is_general() => None,
             (Origin::Array(array), Ok(range)) if facts.is_copy && facts.bytes == key_bytes => Some(array.part(range)),
             _ => None,
         };
@@ -148,6 +162,16 @@ impl<'a> Sort<'a> {
         })
     }
 
+    /// The number of passes, and the bits of a digit.
+    fn digits(&self) -> (usize, usize) {
+        if self.target.is_general() {
+            // The first pass, the last and those between each have kernels of their own, and a lone one would too.
+            return (self.bits.div_ceil(GENERAL_BITS).max(if self.target.lists_all() { 3 } else { 2 }), GENERAL_BITS);
+        }
+        let passes = self.bits.div_ceil(self.target.tuning(GENERATIONS).partition.most_bits);
+        (passes, self.bits.div_ceil(passes))
+    }
+
     pub fn add(self, schedule: &mut Schedule<'a>, items: Moving<'a>, kept: Kept) -> Result<Sorted> {
         self.add_within(schedule, items, kept, &mut Room::default())
     }
@@ -159,9 +183,8 @@ impl<'a> Sort<'a> {
         kept: Kept,
         room: &mut Room,
     ) -> Result<Sorted> {
-        let (length, tuning) = (self.flat.length, &self.target.tuning(GENERATIONS).partition);
+        let (length, (passes, _), groups) = (self.flat.length, self.digits(), self.groups.unwrap_or(0));
         expect_at_most("the number of keys on a GPU", length, MAX_ITEMS)?;
-        let (passes, groups) = (self.bits.div_ceil(tuning.most_bits), self.groups.unwrap_or(0));
         // After a single pass, the starts of its digits are the offsets.
         let marked = kept.offsets.filter(|&place| passes > 1 || place != Place::Anywhere || length == 0);
         let marks = schedule.cleared(if marked.is_some() { (groups + 1) * index_bytes(length) } else { 0 });
@@ -186,8 +209,7 @@ impl<'a> Sort<'a> {
         [spare_keys, spare_items]: &mut Room,
     ) -> Result<(Address, Address)> {
         let (count, key_bytes, tuning) = (self.flat.length, self.key_bytes, &self.target.tuning(GENERATIONS).partition);
-        let passes = self.bits.div_ceil(tuning.most_bits);
-        let (mut policy, resident_blocks) = self.partition_policy(passes, items, tuning);
+        let ((passes, _), (mut policy, resident_blocks)) = (self.digits(), self.partition_policy(items, tuning));
         let tiling @ Tiling { span, tile_counts, span_counts, .. } =
             self.tiling(schedule, policy.bits, policy.block * policy.depth);
         let starts = schedule.scratch(((1 << policy.bits) + 1) * size_of::<u64>());
@@ -256,10 +278,9 @@ impl<'a> Sort<'a> {
     }
 
     /// With the blocks that must fit a multiprocessor.
-    fn partition_policy(&self, passes: usize, items: &Moving<'_>, tuning: &Partition) -> (PartitionPolicy, usize) {
-        let (key_bytes, index_bytes, bits) =
-            (self.key_bytes, index_bytes(self.flat.length), self.bits.div_ceil(passes));
-        let (block, resident_blocks) = if passes < tuning.many_passes {
+    fn partition_policy(&self, items: &Moving<'_>, tuning: &Partition) -> (PartitionPolicy, usize) {
+        let (key_bytes, index_bytes, (passes, bits)) = (self.key_bytes, index_bytes(self.flat.length), self.digits());
+        let (block, resident_blocks) = if passes < tuning.many_passes || self.target.is_general() {
             (tuning.threads, tuning.resident_blocks)
         } else {
             (tuning.threads * tuning.resident_blocks, 1)

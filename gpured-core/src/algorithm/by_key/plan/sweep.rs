@@ -3,7 +3,7 @@
 use crate::algorithm::by_key::program;
 use crate::algorithm::by_key::tuning::GENERATIONS;
 use crate::algorithm::loads::{Lines, Loading, Storage, VECTOR_BYTES};
-use crate::algorithm::{Target, alignment, floor_power};
+use crate::algorithm::{Target, alignment, floor_power, general};
 use crate::error::Result;
 use crate::job::{BindingsView, IterationSpace, PerOperand};
 use crate::schedule::{Integers, Intermediate, List, Pipeline, Program, Reading};
@@ -50,6 +50,11 @@ impl<'a> Source<'a> {
         Lines::new(&self.operands, &self.space.inner[0], 0, self.space.inner[1..].iter())
     }
 
+    /// Whether its kernels must serve any layout. What an earlier launch has left has only one.
+    fn is_general(&self, target: Target) -> bool {
+        target.is_general() && self.intermediate.is_none()
+    }
+
     /// The bytes loaded for each item.
     pub fn item_bytes(&self) -> usize {
         self.lines().item_bytes()
@@ -59,6 +64,9 @@ impl<'a> Source<'a> {
     pub fn sweep(&self, cost: usize, are_neighbours: bool, target: Target) -> Sweep {
         let (lines, inner, tuning) = (self.lines(), &self.space.inner, &target.tuning(GENERATIONS).sweeps);
         let by_code = tuning.unroll_budget / (self.cost + cost).max(1);
+        if self.is_general(target) {
+            return Sweep { pack: 1, packs: floor_power(by_code.min(general::DEPTH)) };
+        }
         let items = floor_power((tuning.thread_bytes / lines.item_bytes().max(1)).min(tuning.most_items).min(by_code));
         // With several dimensions, a pack must not cross the end of a line.
         let by_lines = if inner.len() > 1 { alignment(inner[0].extent, VECTOR_BYTES) } else { VECTOR_BYTES };
@@ -85,7 +93,7 @@ impl<'a> Source<'a> {
     /// The same as the reading of a kernel that only looks at keys.
     pub fn reading_keys(&self, Sweep { pack, .. }: Sweep, target: Target) -> Reading<'a> {
         let tuning = &target.tuning(GENERATIONS).sweeps;
-        let is_light = self.cost == 0 && self.item_bytes() <= size_of::<u64>();
+        let is_light = self.cost == 0 && self.item_bytes() <= size_of::<u64>() && !self.is_general(target);
         self.reading(
             pack,
             false,

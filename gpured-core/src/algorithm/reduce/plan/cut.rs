@@ -5,7 +5,6 @@ use super::segments::expect_within_reach;
 use crate::algorithm::loads::{Lines, Loading};
 use crate::algorithm::{alignment, floor_power};
 use crate::error::Result;
-use crate::job::Cut;
 use crate::schedule::{Integers, Launch, Schedule};
 use gpured_kernels::{Address, CUT_CHUNK, CutArguments, CutPolicy, SearchArguments, SearchPolicy, THREADS};
 
@@ -52,11 +51,11 @@ pub fn add_search(
     if blocks == 0 { Ok(()) } else { schedule.push(Launch::new(policy, arguments, blocks, THREADS)) }
 }
 
-/// Bundles lie along outer dimension `nearest`.
+/// For so many `segments`, whose results lie `output_stride` apart. Bundles lie along outer dimension `nearest`.
 pub fn add<'a>(
     schedule: &mut Schedule<'a>,
     problem: &Problem<'a>,
-    cut: &Cut<'_>,
+    (segments, output_stride): (usize, usize),
     nearest: usize,
     Members { offsets, order, reaching: known }: Members,
 ) -> Result<()> {
@@ -67,14 +66,15 @@ pub fn add<'a>(
     let by_loads = lines.vector_pack(1).unwrap_or(1).min(lines.items_in(1));
     let widest =
         by_loads.min(tuning.bundle_bytes / workload.node_bytes).min(workload.unroll_limit(*tuning.depth.start()));
-    let width = alignment(outer[0].extent, floor_power(widest));
-    let filling = floor_power(tuning.thread_bytes / (width * lines.item_bytes()).max(1));
+    let is_general = problem.target.is_general();
+    let width = if is_general { 1 } else { alignment(outer[0].extent, floor_power(widest)) };
+    let filling = if is_general { 1 } else { floor_power(tuning.thread_bytes / (width * lines.item_bytes()).max(1)) };
     let depth = filling.clamp(*tuning.depth.start(), *tuning.depth.end()).min(workload.unroll_limit(width));
 
     let (windows, bundles) = (windows(space.length), space.groups / width);
     let reaching = known.unwrap_or_else(|| schedule.scratch(windows * size_of::<u64>()));
     if known.is_none() {
-        add_windows(schedule, offsets, cut.count, space.length, reaching)?;
+        add_windows(schedule, offsets, segments, space.length, reaching)?;
     }
 
     // The last threads join the results of many chunks while the rest of the GPU is idle.
@@ -87,14 +87,14 @@ pub fn add<'a>(
         offsets: offsets.address,
         order: order.address,
         reaching,
-        segments: cut.count,
+        segments,
         windows,
         bundles,
-        output_stride: cut.output_stride,
+        output_stride,
         partials: schedule.scratch(slots.saturating_mul(2 * width * workload.node_bytes)),
         tickets: schedule.tickets(slots),
     };
-    let blocks = (windows + cut.count).saturating_mul(bundles).div_ceil(tuning.threads);
+    let blocks = (windows + segments).saturating_mul(bundles).div_ceil(tuning.threads);
     let resident_blocks = workload.resident_blocks(width).min(tuning.resident_blocks);
     let reading = problem.reading(outer, lines.accesses(width, Loading::Direct), resident_blocks);
     schedule.push(Launch::new(policy, arguments, blocks, tuning.threads).reading(reading))

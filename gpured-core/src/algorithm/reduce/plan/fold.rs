@@ -3,7 +3,7 @@
 use super::problem::Problem;
 use super::workload::Folding;
 use crate::algorithm::loads::{Lines, Loading, VECTOR_BYTES};
-use crate::algorithm::{alignment, floor_power};
+use crate::algorithm::{alignment, floor_power, general};
 use crate::error::Result;
 use crate::schedule::{Launch, List, Schedule};
 use gpured_kernels::{FoldArguments, FoldPolicy};
@@ -22,10 +22,12 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, folding: Fold
     let (groups, length, first, step, inner) = (space.groups, space.length, space.first, space.step, &space.inner);
     let lines = Lines::new(&problem.operands, &inner[0], first | step, outer.iter().copied().chain(&inner[1..]));
     let by_code = problem.tuning.operators.unroll_budget / (folding.cost + tuning.item_cost);
-    let items = floor_power((problem.tuning.thread_bytes / lines.item_bytes().max(1)).min(by_code));
+    let is_general = problem.target.is_general();
+    let by_bytes = if is_general { general::DEPTH } else { problem.tuning.thread_bytes / lines.item_bytes().max(1) };
+    let items = floor_power(by_bytes.min(by_code));
     // A pack must not leave its line.
     let by_lines = if inner.len() > 1 { alignment(inner[0].extent | first | step, VECTOR_BYTES) } else { VECTOR_BYTES };
-    let pack = floor_power(lines.vector_pack(1).unwrap_or(1).min(by_lines).min(items));
+    let pack = floor_power(lines.vector_pack(1).filter(|_| !is_general).unwrap_or(1).min(by_lines).min(items));
 
     let (block, slot_bytes) = (block_threads(problem, folding), folding.slot_bytes);
     let worthwhile = length / (slot_bytes / tuning.slot_bytes_an_item).max(items);

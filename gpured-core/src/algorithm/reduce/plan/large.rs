@@ -37,8 +37,9 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, costs: Costs)
     let lines = Lines::new(&problem.operands, &space.inner[0], 1, outer.iter().copied().chain(&space.inner[1..]));
 
     let (groups, mut length, mut nodes) = (space.groups, space.length, Address::default());
+    let mut reads_nodes = false;
     loop {
-        let (span, reads_nodes) = (length.next_power_of_two().min(tile), length < space.length);
+        let span = length.next_power_of_two().min(tile);
         let tiles =
             floor_power(groups * length.div_ceil(tile) / filling).min(length.div_ceil(tile).next_power_of_two());
         let parts = length.div_ceil(span * tiles);
@@ -68,9 +69,9 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, costs: Costs)
         schedule.push(
             Launch::new(policy, arguments, blocks, THREADS).with_shared(slots(tile) * slot_bytes).reading(reading),
         )?;
-        if parts == 1 {
+        if parts == 1 && (reads_nodes || !problem.target.lists_all()) {
             return Ok(());
         }
-        (length, nodes) = (parts, arguments.partials);
+        (length, nodes, reads_nodes) = (parts, arguments.partials, true);
     }
 }

@@ -3,6 +3,7 @@
 mod columns;
 mod cut;
 mod fold;
+mod general;
 mod large;
 mod problem;
 mod rows;
@@ -29,6 +30,9 @@ use workload::Workload;
 /// For a job without keys.
 #[inline]
 pub fn add_launches<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Costs, target: Target) -> Result<()> {
+    if target.is_general() {
+        return general::add(schedule, job, costs, target);
+    }
     let bindings = &job.bindings;
     match &job.groups {
         GroupLayout::Regular(spaces) => spaces.iter().try_for_each(|space| {
@@ -115,7 +119,13 @@ pub fn add_cut<'a>(
     target: Target,
 ) -> Result<()> {
     let nearest = cut.space.nearest_outer(&job.bindings.operands).unwrap_or(0);
-    cut::add(schedule, &problem_of(job, &cut.space, List::Stack, costs, target), cut, nearest, members)
+    cut::add(
+        schedule,
+        &problem_of(job, &cut.space, List::Stack, costs, target),
+        (cut.count, cut.output_stride),
+        nearest,
+        members,
+    )
 }
 
 /// Reduces `segments` pieces of `items`, which fill `space`, and which an earlier launch has left with their padding.

@@ -2,9 +2,9 @@
 
 use super::problem::Problem;
 use super::tile::Tile;
-use crate::algorithm::floor_power;
 use crate::algorithm::loads::{Lines, Loading};
 use crate::algorithm::offsets::Tasks;
+use crate::algorithm::{floor_power, general};
 use crate::error::{Result, expect_at_most};
 use crate::schedule::{Launch, Schedule};
 use gpured_kernels::{LONGEST_SHORT_SEGMENT, SegmentsArguments, SegmentsPolicy, THREADS, WARPS};
@@ -38,7 +38,10 @@ pub fn add<'a>(
 ) -> Result<()> {
     let (space, workload, target) = (problem.space, problem.workload, problem.target);
     let (has_short, has_listed, outer) = (tasks.chunking.has_short(), tasks.most > 0, space.outer_from(0));
-    let tile = Tile::new(problem, &space.inner[0], 1, if has_listed { tasks.listed_starts } else { 1 }, &outer);
+    let mut tile = Tile::new(problem, &space.inner[0], 1, if has_listed { tasks.listed_starts } else { 1 }, &outer);
+    if target.is_general() {
+        (tile.pack, tile.packs, tile.loading) = (1, workload.unroll_limit(1).min(general::DEPTH), Loading::Direct);
+    }
 
     let tuning = &problem.tuning.segments;
     let mut draft = Draft {
@@ -88,7 +91,7 @@ impl Draft {
         (policy.pack, policy.packs, policy.partial_packs) = (tile.pack, tile.packs, problem.workload.partial_packs(1));
         let is_ragged =
             policy.has_short || !tasks.listed_starts.is_multiple_of(4) && self.arguments.counts_through == 0;
-        if is_ragged {
+        if is_ragged && !problem.target.is_general() {
             policy.packs = tile.packs.min(floor_power(ragged_items(problem, &tile.lines) / tile.pack));
         }
         // Among short segments an estimate lies far too high, so the grid is capped, and warps take several if they must.

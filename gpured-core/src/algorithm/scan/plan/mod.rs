@@ -1,6 +1,7 @@
 //! Picks the kernels of a scan: `short` for groups of which many fit a block, `walk` for those that one warp can take, and
 //! `tiles` for the others.
 
+mod general;
 mod mailbox;
 mod short;
 mod tiles;
@@ -44,33 +45,39 @@ pub fn schedule<'a>(
         return Ok(schedule);
     }
     let problem = Problem { job, sequences, prefixes, facts, tuning: target.tuning(GENERATIONS), target };
+    add_launches(&mut schedule, &problem, cuts)?;
+    target.finish(&mut schedule);
+    Ok(schedule)
+}
+
+#[inline]
+fn add_launches<'a, 'j>(schedule: &mut Schedule<'a>, problem: &Problem<'a, 'j>, cuts: Cuts<'a, 'j>) -> Result<()> {
+    let target = problem.target;
     let (offsets, segments, order) = match cuts {
-        Cuts::Period if short::takes_periods(&problem) => {
-            return short::add_periods(&mut schedule, &problem).map(|()| schedule);
-        }
-        Cuts::Period if walk::takes_periods(&problem) => {
-            return walk::add_periods(&mut schedule, &problem).map(|()| schedule);
-        }
-        Cuts::Period => return tiles::add_periods(&mut schedule, &problem).map(|()| schedule),
-        Cuts::Offsets(Boundaries::Vectors, count) => {
-            return tiles::add_vectors(&mut schedule, &problem, count).map(|()| schedule);
-        }
+        Cuts::Period if target.is_general() => return general::add_periods(schedule, problem),
+        Cuts::Period if short::takes_periods(problem) => return short::add_periods(schedule, problem),
+        Cuts::Period if walk::takes_periods(problem) => return walk::add_periods(schedule, problem),
+        Cuts::Period => return tiles::add_periods(schedule, problem),
+        Cuts::Offsets(Boundaries::Vectors, count) => return tiles::add_vectors(schedule, problem, count),
         Cuts::Offsets(boundaries, count) => {
-            (offsets::Located::within(&mut schedule, boundaries)?, count, Integers::default())
+            (offsets::Located::within(schedule, boundaries)?, count, Integers::default())
         }
         Cuts::Keys(keys) => {
-            let members = by_key::add_members(&mut schedule, keys, &keys.places, target)?;
+            let members = by_key::add_members(schedule, keys, &keys.places, target)?;
             (offsets::Located::at(members.offsets, keys.groups), keys.groups, members.order)
         }
     };
-    let longest_walked = walk::longest_segment(&problem, segments);
-    let longest_short = longest_walked.unwrap_or_else(|| short::longest_segment(&problem, order));
-    let offsets = tiles::add_segments(&mut schedule, &problem, offsets, order, longest_short)?;
+    let longest_walked = if target.is_general() {
+        Some(general::longest_walked(problem))
+    } else {
+        walk::longest_segment(problem, segments)
+    };
+    let longest_short = longest_walked.unwrap_or_else(|| short::longest_segment(problem, order));
+    let offsets = tiles::add_segments(schedule, problem, offsets, order, longest_short)?;
     match longest_walked {
-        Some(longest) => walk::add(&mut schedule, &problem, offsets, segments, order, longest)?,
-        None => short::add_segments(&mut schedule, &problem, offsets, segments, order)?,
+        Some(longest) => walk::add(schedule, problem, offsets, segments, order, longest),
+        None => short::add_segments(schedule, problem, offsets, segments, order),
     }
-    Ok(schedule)
 }
 
 impl<'a> Problem<'a, '_> {
@@ -93,7 +100,13 @@ impl<'a> Problem<'a, '_> {
         let widest = storage.iter().map(|operand| operand.size).max().unwrap_or(0);
         let held = self.node_bytes().max(widest).max(4) + if order.bytes > 0 { size_of::<u64>() } else { 0 };
         let code = costs.lift + copies * costs.combine.max(1) + self.facts.deliver;
-        if self.is_outlined() { 1 } else { floor_power((bytes / held).min(4 * self.tuning.unroll_budget / code)) }
+        // Above its least depth, that of `walk` follows the lengths.
+        let most = if self.target.is_general() { self.tuning.walk.least_depth } else { usize::MAX };
+        if self.is_outlined() {
+            1
+        } else {
+            floor_power((bytes / held).min(4 * self.tuning.unroll_budget / code).min(most))
+        }
     }
 
     fn is_light(&self) -> bool {
