@@ -132,7 +132,7 @@ impl Team {
 
 /// The launches for `job`, which is that of `held` or reads what its other stages gave.
 pub fn schedule<'a>(held: &Held<'a, '_>, job: &'a Job<'_>) -> Result<Schedule<'a>> {
-    let (&Held { rows, team, mode, program: (program, facts), .. }, target) = (held, Target::shown_for(job.device()));
+    let &Held { rows, team, mode, program: (program, facts), target, .. } = held;
     let (space, items, tuning) = (space_of(job), job.bindings.items(), target.tuning(GENERATIONS));
     let (reduction, can_refuse) = (facts.reduction.as_ref(), facts.can_refuse(&rows));
     let results = if reduction.is_none() {

@@ -26,7 +26,9 @@ impl Tiling {
     /// For groups of at most `longest` items, in tiles of at most `most_warps`.
     fn new(problem: &Problem<'_, '_>, longest: usize, most_warps: usize, order: Integers) -> Self {
         let (space, prefixes, node_bytes) = (&problem.sequences.space, problem.prefixes, problem.node_bytes().max(1));
-        let nearest = space.nearest_outer(&problem.job.bindings.operands);
+        let is_general = problem.target.is_general();
+        let (longest, most_warps) = if is_general { (usize::MAX / 2, WARPS) } else { (longest, most_warps) };
+        let nearest = space.nearest_outer(&problem.job.bindings.operands).filter(|_| !is_general);
         let columns = nearest.map_or(1, |_| columns(problem, longest));
         let (lanes, depth) = (32 / columns, problem.depth(problem.tuning.tiles.thread_bytes, COPIES, order));
         let depth = depth.min(longest.div_ceil(lanes).next_power_of_two());
@@ -44,7 +46,7 @@ impl Tiling {
             shares_lefts,
             offset_bytes: 0,
             order_bytes: order.bytes,
-            is_adjacent: is_adjacent(space),
+            is_adjacent: is_adjacent(space) && !is_general,
             is_exclusive: prefixes.is_exclusive,
             from_end: prefixes.from_end,
             continues,

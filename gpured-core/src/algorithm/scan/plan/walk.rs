@@ -56,7 +56,7 @@ pub fn add<'a>(
         depth,
         offset_bytes: offsets.bytes,
         order_bytes: order.bytes,
-        is_adjacent: is_adjacent(space),
+        is_adjacent: is_adjacent(space) && !problem.target.is_general(),
         is_exclusive: prefixes.is_exclusive,
         from_end: prefixes.from_end,
     };
