@@ -20,7 +20,7 @@ featured_tests=(interop mpi soak)
 features=${GPURED_TEST_FEATURES-$rust_features}
 
 # These reduce few items with many operators. Optimised, they take three to five times as long to build, and save seconds.
-unoptimised_tests=(builtins language scans selection stages usage)
+unoptimised_tests=(builtins language scans selection shipping stages usage)
 unoptimised=--config=profile.dev.package.gpured.opt-level=0
 
 # is_among WORD WORD...
