@@ -109,9 +109,11 @@ fn lists_and_parts(device: &Device, case: &Case, results: &mut Results) -> Resul
     let (offsets, width) = (case.offsets(len), case.size(2, len - 3));
     let vectors: Vec<_> = offsets.windows(2).map(|ends| buffer.slice(ends[0] as usize..ends[1] as usize)).collect();
     results.add(Probe.reduce(each(vectors.iter().copied())))?;
+    results.add(Ok(each(vectors.iter().copied()).top_k(2)?.places))?;
     results.add(each(vectors).scan(Probe).collect())?;
     let layers: Vec<_> = (0..case.size(3, 4)).map(|start| buffer.slice(start..start + width)).collect();
     results.add(Probe.reduce(stack(layers.iter().copied())))?;
+    results.add(Probe.reduce(stack(layers.iter().copied()).by_key(&[1u8, 0, 1, 1][..layers.len()], 2)))?;
     results.add(stack(layers).scan(Probe).collect())?;
 
     let before = &case.host[..case.size(4, len)];
@@ -129,6 +131,7 @@ fn segments(device: &Device, case: &Case, results: &mut Results) -> Result<()> {
     results.add(Probe.reduce(x.segments(&Offsets::new(&offsets)?)))?;
     let along: Vec<_> = case.offsets(case.rows()).into_iter().map(i64::from).collect();
     results.add(Probe.reduce(x.axis(case.axis).segments(&along)))?;
+    results.failure(Probe.reduce(x.segments(&[0, case.items() as u32 + 1])));
 
     let mut keys = case.keys(case.items()).0;
     keys.sort();
@@ -184,8 +187,12 @@ fn keys(device: &Device, case: &Case, results: &mut Results) -> Result<()> {
     results.add(Probe.reduce(x.by_key(&keys, groups)))?;
     results.add(Max.or(0).reduce(x.by_key(keys.filter(lambda!(|key| key % 5 != 1)), groups)))?;
     results.add(Probe.reduce(x.in_groups(&Groups::new(&keys, groups)?)))?;
-    let (of_rows, count) = case.keys(case.rows());
+    let (mut of_rows, count) = case.keys(case.rows());
     results.add(Probe.reduce(x.axis(case.axis).by_key(&of_rows, count)))?;
+    if case.items() > 0 {
+        of_rows[case.rows() / 2] = count as u32;
+        results.failure(Probe.reduce(x.axis(case.axis).by_key(&of_rows, count)));
+    }
     let reals = x.map(lambda!(|word| (word >> 8) as f32)).bins(groups, 1000.0..=16_000_000.0);
     results.add(Probe.reduce(reals.map(lambda!(|real| real.to_bits()))))
 }
@@ -237,6 +244,7 @@ fn selections(device: &Device, case: &Case, results: &mut Results) -> Result<()>
     let best = [
         x.top_k(case.size(4, 3000))?,
         x.chunks(length).top_k(k)?,
+        x.axis(case.axis).windows(case.size(5, 9)).top_k(2)?,
         x.segments(&case.offsets(case.items())).top_k(k)?,
         x.by_key(&keys, groups).top_k(k)?,
     ];

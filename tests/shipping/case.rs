@@ -38,7 +38,8 @@ impl Case {
             1 => vec![1],
             2 => vec![most],
             _ => {
-                let (rank, mut room) = (1 + random.below(if seed % 4 == 0 { 8 } else { 3 }), most >> random.below(8));
+                let (rank, mut room) =
+                    (1 + random.below(if seed.is_multiple_of(4) { 8 } else { 3 }), most >> random.below(8));
                 let extent = |axis: usize| {
                     let fair = (room as f64).powf(1.0 / (rank - axis) as f64) as usize;
                     let extent = if axis + 1 == rank { room } else { (1 + random.below(2 * fair + 1)).min(room) };
@@ -125,6 +126,12 @@ impl Results {
     #[track_caller]
     pub fn words<T: Into<u64>>(&mut self, words: impl IntoIterator<Item = T>) {
         self.0.push((std::panic::Location::caller().line(), words.into_iter().map(Into::into).collect()));
+    }
+
+    /// The error of a call that must fail.
+    #[track_caller]
+    pub fn failure(&mut self, buffer: Result<Buffer<u32>>) {
+        self.words(buffer.and_then(|buffer| buffer.to_vec()).unwrap_err().to_string().bytes());
     }
 
     #[track_caller]

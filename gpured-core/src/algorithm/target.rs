@@ -158,4 +158,13 @@ mod tests {
         };
         assert_eq!([50, 80, 89, 90, 120].map(table_for), ["Ampere", "Ampere", "Ampere", "Hopper", "Hopper"]);
     }
+
+    #[test]
+    fn general_kernels_count_on_the_same_from_every_gpu_of_a_major_version() {
+        let limits = |architecture| {
+            let general = Target::typical(architecture).general();
+            (general.blocks_per_multiprocessor(), general.dynamic_shared_bytes(1), general.dynamic_shared_bytes(2))
+        };
+        TYPICAL.iter().for_each(|gpu| assert_eq!(limits(gpu.0), limits(gpu.0 / 10 * 10), "sm_{}", gpu.0));
+    }
 }
