@@ -3,7 +3,8 @@
 //! Every call flows one way: typed pipeline (`api`), `job`, `schedule` (planned by an `algorithm`), executor. The
 //! modules are declared lowest first, and up to `algorithm` each uses only those before it.
 
-// The modules that allow it are the launch, shipped machine code, the CPU's inner loops, and memory that Rust's types do not describe.
+// The modules that allow it are the launch, shipped machine code, the CPU's inner loops, and memory that Rust's types
+// do not describe.
 #![deny(unsafe_code)]
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]

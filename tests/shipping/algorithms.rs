@@ -145,7 +145,11 @@ fn knots(left: [u32; 70], right: [u32; 70]) -> [u32; 70] {
     array::from_fn(|at| knot(left[at], right[(at + 1) % 70]))
 }
 
-#[reduction(any_order, identity = [0; 128], fold = |sums: &mut [u32; 128], word: u32, at: u64| sums[word as usize % 128] ^= stamp(word, at))]
+#[reduction(
+    any_order,
+    identity = [0; 128],
+    fold = |sums: &mut [u32; 128], word: u32, at: u64| sums[word as usize % 128] ^= stamp(word, at),
+)]
 fn stamps(a: [u32; 128], b: [u32; 128]) -> [u32; 128] {
     array::from_fn(|bin| a[bin] ^ b[bin])
 }

@@ -41,7 +41,8 @@ impl Fused<'_> {
     }
 }
 
-/// Notes the reduction that carries a streamed scan from piece to piece. `job` and `recipe` are of its input and operator.
+/// Notes the reduction that carries a streamed scan from piece to piece. `job` and `recipe` are of its input and
+/// operator.
 pub fn note_carries(job: &Job<'_>, recipe: &dyn Recipe) -> Result<()> {
     if recording::is_on() && is_streamed(&job.bindings) {
         recording::note_reduction(job, recipe, Phase::Roots)
