@@ -1,4 +1,4 @@
-//! The calls that must succeed.
+//! The reductions that must succeed.
 
 use crate::common::{Outcome, tree};
 use crate::probe::*;
@@ -9,7 +9,7 @@ use gpured::{each, prelude::*, stack};
 const MOST_PARCELS: usize = 32;
 
 #[reduction(identity = EMPTY)]
-fn unplaced(left: u32, right: u32) -> u32 {
+pub fn unplaced(left: u32, right: u32) -> u32 {
     knot(left, right)
 }
 

@@ -1,4 +1,4 @@
-//! The calls that must fail, each with numbers of its own.
+//! The reductions that must fail, each with numbers of its own.
 
 use crate::calls::of_rows;
 use crate::common::Outcome;
@@ -11,7 +11,7 @@ use std::panic::{self, AssertUnwindSafe};
 /// The lines that panic if the right operand is 0, and if it is 1.
 const PANIC_LINES: [u32; 2] = [line!() + 3, line!() + 4];
 #[reduction]
-fn fussy(left: u32, right: u32) -> u32 {
+pub fn fussy(left: u32, right: u32) -> u32 {
     let first = left / right;
     let second = left / (right ^ 1);
     first | second | 2
@@ -27,16 +27,21 @@ pub fn silence_expected_panics() {
     }));
 }
 
+/// `work` must panic in `fussy`, on the line that the right operand `poison` trips.
+pub fn expect_panic(device: &Device, poison: usize, work: impl FnOnce() -> Outcome) {
+    match panic::catch_unwind(AssertUnwindSafe(work)) {
+        Err(_) => assert!(!device.is_gpu()),
+        Ok(Err(Error::Panicked { file, line, .. })) => assert_eq!((file, line), (file!(), PANIC_LINES[poison])),
+        Ok(other) => panic!("expected a panic, got {other:?}"),
+    }
+}
+
 pub fn operator_panic(call: &mut Call<'_>) -> Outcome {
     let (mut host, poison) = (vec![2; call.rows * call.columns], call.random.below(2));
     let at = call.random.below(host.len() / 2) * 2 + 1;
     host[at] = poison as u32;
     let x = call.device().upload(&host)?;
-    match panic::catch_unwind(AssertUnwindSafe(|| Fussy.reduce(&x))) {
-        Err(_) => assert!(!call.device().is_gpu()),
-        Ok(Err(Error::Panicked { file, line, .. })) => assert_eq!((file, line), (file!(), PANIC_LINES[poison])),
-        Ok(other) => panic!("expected a panic, got {other:?}"),
-    }
+    expect_panic(call.device(), poison, || Fussy.reduce(&x).map(drop));
     Ok(())
 }
 

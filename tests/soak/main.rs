@@ -12,19 +12,25 @@ mod probe;
 
 mod calls;
 mod failures;
+mod keys;
 mod memory;
+mod scans;
+mod selection;
+mod stages;
 mod worker;
 
 use common::Outcome;
 use gpured::prelude::*;
 use memory::Usage;
 use std::time::Instant;
-use worker::{Case, SHAPES, Shared, Worker};
+use worker::{Case, LONG_ROWS, SHAPES, SHORT_ROWS, Shared, Worker};
 
 const THREADS: usize = 16;
 
-/// Each kind of call, and how often it is drawn.
-const KINDS: [(&str, Case, usize); 20] = [
+/// A kind of call, and how often it is drawn.
+type Kind = (&'static str, Case, usize);
+
+const IN_ALL_SHAPES: &[Kind] = &[
     ("flat", calls::flat, 12),
     ("axis", calls::axis, 8),
     ("into", calls::into, 8),
@@ -47,17 +53,53 @@ const KINDS: [(&str, Case, usize); 20] = [
     ("too large", failures::too_large, 1),
 ];
 
-/// Makes `calls` calls in all, and leaves nothing alive but the shared device. They start with each kind in each shape.
+/// Most of these compile several kernels for each shape.
+const IN_TWO_SHAPES: &[Kind] = &[
+    ("by_key", keys::by_key, 2),
+    ("in_groups", keys::in_groups, 1),
+    ("group_by", keys::group_by, 1),
+    ("bins", keys::bins, 2),
+    ("bad key", keys::bad_key, 1),
+    ("unused key", keys::unused_key, 1),
+    ("scan", scans::flat, 3),
+    ("scan by key", scans::by_key, 1),
+    ("compact", scans::compact, 2),
+    ("windows", scans::windows, 2),
+    ("empty prefix", scans::empty_prefix, 1),
+    ("no room to compact", scans::no_room_to_compact, 1),
+    ("stages", stages::fused, 3),
+    ("update by key", stages::update_by_key, 1),
+    ("update and reduce", stages::update_and_reduce, 2),
+    ("panic in an update", stages::update_panic, 1),
+    ("item in no group", stages::item_in_no_group, 1),
+    ("top_k", selection::top_k, 2),
+    ("medians", selection::medians, 1),
+    ("empty median", selection::empty_median, 1),
+];
+
+/// Each kind of call in each of its shapes, and how often that is drawn.
+fn choices() -> Vec<(Kind, [usize; 2])> {
+    // On the emulator, a call that sorts takes hundreds of times as long as a reduction.
+    let rarity = if probe::is_emulated() { 8 } else { 1 };
+    let common = SHAPES.map(|shape| (IN_ALL_SHAPES, shape, 2 * rarity));
+    let costly = [(IN_TWO_SHAPES, SHORT_ROWS, 15), (IN_TWO_SHAPES, LONG_ROWS, 1)];
+    let mut choices = Vec::new();
+    for (kinds, shape, times) in common.into_iter().chain(costly) {
+        choices.extend(kinds.iter().map(|&(name, case, weight)| ((name, case, weight * times), shape)));
+    }
+    choices
+}
+
+/// Makes `calls` calls in all, and leaves nothing alive but the shared device. They start with each choice once.
 fn soak(device: &Device, seed: u64, calls: usize) -> Outcome {
-    let shared = &Shared::new(device)?;
-    let draws: &Vec<_> = &KINDS.iter().flat_map(|kind| std::iter::repeat_n(kind, kind.2)).collect();
+    let (shared, choices) = (&Shared::new(device)?, &choices());
+    let draws: &Vec<_> = &choices.iter().flat_map(|choice @ (kind, _)| std::iter::repeat_n(choice, kind.2)).collect();
     let work = move |thread: usize| -> Outcome {
         let mut worker = Worker::new(shared, seed << 48 | (thread as u64) << 32)?;
         for call in (thread..calls).step_by(THREADS) {
-            let drawn = (draws[worker.random.below(draws.len())], &SHAPES[worker.random.below(SHAPES.len())]);
-            let (&(name, case, _), shape) =
-                SHAPES.get(call / KINDS.len()).map_or(drawn, |shape| (&KINDS[call % KINDS.len()], shape));
-            let outcome = worker.make(case, shape);
+            let drawn = draws[worker.random.below(draws.len())];
+            let ((name, case, _), shape) = choices.get(call).unwrap_or(drawn);
+            let outcome = worker.make(*case, shape);
             outcome.inspect_err(|error| eprintln!("call {call}, {name} of {shape:?}: {error}"))?;
         }
         Ok(())

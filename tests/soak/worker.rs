@@ -10,7 +10,9 @@ const ITEMS: usize = 60_000;
 const CALLS_OF_A_STREAM: usize = 150;
 
 /// Rows and columns. Kernels depend on these alone, so the first calls compile them all.
-pub const SHAPES: [[usize; 2]; 8] = [[3, 1], [5, 13], [2, 15], [37, 11], [9, 131], [70, 13], [7, 151], [3, 7001]];
+pub const SHAPES: [[usize; 2]; 8] = [[3, 1], [5, 13], [2, 15], SHORT_ROWS, [9, 131], [70, 13], [7, 151], LONG_ROWS];
+pub const SHORT_ROWS: [usize; 2] = [37, 11];
+pub const LONG_ROWS: [usize; 2] = [3, 7001];
 
 pub type Case = fn(&mut Call<'_>) -> Outcome;
 
@@ -75,6 +77,12 @@ impl<'a> Call<'a> {
         let len = self.rows * self.columns;
         let start = self.random.below(ITEMS - len) / 4 * 4;
         (&self.all[start..start + len], self.items.slice(start..start + len))
+    }
+
+    /// A key below `rows` for each item of a draw. Every key occurs.
+    pub fn keys(&mut self) -> Vec<u32> {
+        let drawn = (self.rows..self.rows * self.columns).map(|_| self.random.below(self.rows) as u32);
+        drawn.chain(0..self.rows as u32).collect()
     }
 
     /// Offsets that cut a draw into `rows` uneven parts, none of them empty.
