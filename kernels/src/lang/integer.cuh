@@ -75,6 +75,27 @@ template <class T> RS_FN T abs(T a) { return a < T(0) ? neg(a) : a; }
 
 template <class T> RS_FN bool add_overflows(T a, T b) { return (add(a, b) < a) != (b < T(0)); }
 template <class T> RS_FN bool sub_overflows(T a, T b) { return (sub(a, b) > a) != (b < T(0)); }
+
+template <class T> struct Carried {
+  T value;
+  bool carry;
+};
+
+template <bool SUBTRACTS, class T> RS_FN Carried<T> with_carry(T a, T b, bool carry) {
+#ifdef __CUDA_ARCH__
+  // The compiler does not find the carry flag in the comparisons below.
+  if constexpr (sizeof(T) == 8) {
+    u64 value;
+    u32 flag = carry;
+    if constexpr (SUBTRACTS) asm("{ .reg .u32 t; sub.cc.u32 t, 0, %1; subc.cc.u64 %0, %2, %3; subc.u32 %1, 0, 0; }" : "=l"(value), "+r"(flag) : "l"(u64(a)), "l"(u64(b)));
+    else asm("{ .reg .u32 t; add.cc.u32 t, %1, -1; addc.cc.u64 %0, %2, %3; addc.u32 %1, 0, 0; }" : "=l"(value), "+r"(flag) : "l"(u64(a)), "l"(u64(b)));
+    return {T(value), bool(flag & 1)};
+  }
+#endif
+  if constexpr (SUBTRACTS) return {sub(sub(a, b), T(carry)), sub_overflows(a, b) || sub_overflows(sub(a, b), T(carry))};
+  else return {add(add(a, b), T(carry)), add_overflows(a, b) || add_overflows(add(a, b), T(carry))};
+}
+
 template <class T> RS_FN bool neg_overflows(T a) { return IS_SIGNED<T> ? a == MIN<T> : a != T(0); }
 template <class T> RS_FN bool abs_overflows(T a) { return a == MIN<T>; }
 

@@ -81,7 +81,7 @@ pub(super) fn emit(writer: &mut Writer<'_>, call: &Use, scalar: Scalar) -> Flow 
     let (formula, cost) = match call.name {
         "clamp" => return compare::provided(writer, call, &scalar::emit),
         "div_ceil" | "next_multiple_of" => return round_up(writer, call),
-        "carrying_add" | "borrowing_sub" => return with_carry(writer, call),
+        "carrying_add" | "borrowing_sub" => return with_carry(writer, call, scalar),
         "carrying_mul" | "carrying_mul_add" => return widening_product(writer, call, scalar),
         "signed_shl" | "unsigned_shl" => return emit(writer, &Use { name: "shl", ..call.clone() }, scalar),
         "signed_shr" | "unsigned_shr" => {
@@ -252,16 +252,11 @@ fn round_up(writer: &mut Writer<'_>, call: &Use) -> Flow {
 }
 
 /// `carrying_add` and `borrowing_sub`.
-fn with_carry(writer: &mut Writer<'_>, call: &Use) -> Flow {
-    let name = if call.name == "carrying_add" { "overflowing_add" } else { "overflowing_sub" };
-    let (mut value, mut carries) = (call.operands[0].clone(), Vec::new());
-    for operand in &call.operands[1..] {
-        let operand = cast(writer, operand, value.ty)?;
-        let pair = scalar::emit(writer, &call.derive(name, &[&value, &operand], call.result))?;
-        value = writer.part(&pair, 0, 0)?;
-        carries.push(writer.part(&pair, 0, 1)?);
-    }
-    let carry = writer.join(true, &carries)?;
+fn with_carry(writer: &mut Writer<'_>, call: &Use, scalar: Scalar) -> Flow {
+    let both = format!("rs::with_carry<{}, $T>($0, $1, $2)", call.name == "borrowing_sub");
+    let value =
+        apply(writer, &Use { result: call.operands[0].ty, ..call.clone() }, &format!("{both}.value"), words(scalar))?;
+    let carry = apply(writer, &Use { result: bool::TYPE, ..call.clone() }, &format!("{both}.carry"), 2)?;
     writer.build(call.result, 0, vec![value, carry])
 }
 
