@@ -97,3 +97,29 @@ fn scaled(a: u32, b: u32, scale: u32) -> u32 {
 fn a_parameter_may_serve_only_an_option() {
     assert_eq!(Scaled::new(3).reduce(&Device::auto().unwrap().upload(&[1, 4]).unwrap()).unwrap(), 15);
 }
+
+#[allow(non_upper_case_globals)]
+const limit: u8 = 9;
+
+#[device]
+impl Corner {
+    fn find(self, most: u8) -> u8 {
+        self.0.min(most)
+    }
+}
+
+#[device]
+fn max_by(value: u8, least: u8) -> u8 {
+    value.max(least)
+}
+
+#[test]
+fn a_lower_case_constant_goes_to_ones_own_function_of_a_standard_name() {
+    same(lambda!(|v: u8| found(v)), &[3, 200]);
+}
+
+#[device]
+fn found(v: u8) -> [u8; 3] {
+    let corner = Corner(v, 0);
+    [corner.find(limit), Corner::find(corner, limit), max_by(v, limit)]
+}

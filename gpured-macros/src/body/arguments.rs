@@ -25,6 +25,14 @@ const TESTING: [(&str, usize); 3] = [
     ("try_fold reduce min_by max_by sort_by sort_unstable_by", 2),
 ];
 
+/// Those of them that are plain words.
+const COMMON_NAMES: [&str; 3] = ["find", "position", "reduce"];
+
+/// Whether a call of `name` on `receiver` looks like that of a standard method. A lower-case path may name a constant too.
+pub(super) fn looks_standard(name: &Ident, receiver: &Expr) -> bool {
+    !COMMON_NAMES.iter().any(|common| name == common) || matches!(bare(receiver), Expr::MethodCall(_) | Expr::Range(_))
+}
+
 fn arity_in(table: &[(&str, usize)], name: &Ident) -> Option<usize> {
     table.iter().find(|(names, _)| names.split(' ').any(|known| name == known)).map(|&(_, arity)| arity)
 }
@@ -39,12 +47,17 @@ pub(super) struct Arguments {
 }
 
 impl Body<'_> {
-    pub(super) fn arguments<'e>(&mut self, name: &Ident, exprs: impl ExactSizeIterator<Item = &'e Expr>) -> Arguments {
+    pub(super) fn arguments<'e>(
+        &mut self,
+        name: &Ident,
+        looks_standard: bool,
+        exprs: impl ExactSizeIterator<Item = &'e Expr>,
+    ) -> Arguments {
         let (mut arguments, count) = (Arguments::default(), exprs.len());
         for (position, expr) in exprs.enumerate() {
             let is_last = position + 1 == count;
             let makes_keys = is_last && plain(name).ends_with("_by_key");
-            let wrapped = self.as_closure(name, expr, makes_keys).filter(|_| is_last);
+            let wrapped = self.as_closure(name, expr, makes_keys, looks_standard).filter(|_| is_last);
             let (mut keys, expr) = (None, wrapped.as_ref().unwrap_or(expr));
             let mut done = match bare(expr) {
                 Expr::Closure(closure) if makes_keys => {
@@ -65,14 +78,17 @@ impl Body<'_> {
     }
 
     /// A closure that calls `argument`, if that is a path in the place of a function of the method `name`.
-    fn as_closure(&self, name: &Ident, argument: &Expr, makes_keys: bool) -> Option<Expr> {
+    fn as_closure(&self, name: &Ident, argument: &Expr, makes_keys: bool, looks_standard: bool) -> Option<Expr> {
         let Expr::Path(path) = bare(argument) else { return None };
         let (last, may_be_captured) =
             (&path.path.segments.last()?.ident, self.captures.is_some() && path.path.get_ident().is_some());
+        let is_of_a_float = ["f32", "f64"].iter().any(|float| path.path.segments[0].ident == float);
         let arity = match self.variable(path) {
             Some(variable) => (variable.is_closure && makes_keys).then_some(1),
             None if !last_name(&path.path).contains(char::is_lowercase) => None,
-            None if is_capitalized(last) || may_be_captured => arity_in(&MAPPING, name),
+            None if is_capitalized(last) || may_be_captured || !(looks_standard || is_of_a_float) => {
+                arity_in(&MAPPING, name)
+            }
             None => arity_in(&MAPPING, name).or(arity_in(&TESTING, name)),
         }?;
         let parameters: Vec<_> = (0..arity).map(|position| hidden(&format!("__argument{position}"))).collect();

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, spanned::Spanned};
 
-use super::arguments::Arguments;
+use super::arguments::{Arguments, looks_standard};
 use super::resolution::{MethodCall, Qualifier, Resolved};
 use super::{Body, Done, OwnName, Seen, UNIT, seen_by, slot_name};
 use crate::bounds;
@@ -71,7 +71,7 @@ impl Body<'_> {
         let mut receiver = self.place(&call.receiver);
         let owner = self.see(&mut receiver, name.span());
         let first = self.read_through(receiver.register);
-        let mut arguments = self.arguments(name, call.args.iter());
+        let mut arguments = self.arguments(name, looks_standard(name, &call.receiver), call.args.iter());
         let (result, at) = (self.slot(), name.span());
         let out = slot_name(result, at);
         let Resolved { via, receiver: this, proof } =
@@ -120,7 +120,7 @@ impl Body<'_> {
         if recurses {
             return self.refuse(name, "recursion", "use a loop");
         }
-        let arguments = self.arguments(name, call.args.iter());
+        let arguments = self.arguments(name, owner.is_some_and(|owner| owner == "cmp"), call.args.iter());
         if is_associated {
             self.associated(path, name, &arguments)
         } else {
