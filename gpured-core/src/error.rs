@@ -76,7 +76,7 @@ pub enum Error {
         found: usize,
     },
 
-    /// A shape, strides, an axis, a chunk length, bins or a cast do not fit the input.
+    /// A shape, strides, an axis, a chunk length, bins, a quantile or a cast do not fit the input.
     #[error("{reason}")]
     #[non_exhaustive]
     Shape {

@@ -4,13 +4,17 @@ use crate::{Value, device};
 use gpured_core::select::RankKey;
 use half::{bf16, f16};
 
+mod sealed {
+    pub trait Sealed {}
+}
+
 /// The items of [`Select`](super::Select): the integers and the floats.
 #[device]
 #[diagnostic::on_unimplemented(
     message = "only numbers are ranked, which `{Self}` is not",
     note = "`map` each item to the number that ranks it; the places then tell which items those are"
 )]
-pub trait Number: Value + Default {
+pub trait Number: Value + Default + sealed::Sealed {
     /// The type of a quantile, which is that of a [`Mean`](crate::ops::Mean).
     type Quantile: Value;
 
@@ -47,6 +51,8 @@ fn interpolate(low: f64, high: f64, fraction: f64) -> f64 {
 
 macro_rules! integers {
     ($($integer:ident $key:ident),*) => {$(
+        impl sealed::Sealed for $integer {}
+
         #[device]
         impl Number for $integer {
             type Quantile = f64;
@@ -74,6 +80,8 @@ integers!(u8 u8, u16 u16, u32 u32, u64 u64, u128 u128, usize u64, i8 u8, i16 u16
 
 macro_rules! floats {
     ($($float:ident $key:ident $signed:ident $quantile:ident, |$x:ident| $wide:expr;)*) => {$(
+        impl sealed::Sealed for $float {}
+
         #[device]
         impl Number for $float {
             type Quantile = $quantile;

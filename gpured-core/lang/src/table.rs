@@ -62,6 +62,9 @@ impl<'a, T: Value> Table<'a, T> {
     }
 
     /// The items, for ranges, iterators, searches and functions that take a slice.
+    ///
+    /// # Panics
+    /// On the host, if the items are on a GPU.
     #[inline]
     #[track_caller]
     pub fn as_slice(&self) -> &'a [T] {

@@ -60,7 +60,7 @@ pub trait Source: Sealed + Sized {
 /// [`shards`](crate::partial::shards) and `across`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be reduced into a destination",
-    note = "`runs`, `group_by`, `shards` and `across` work with `reduce` only"
+    note = "`runs`, `group_by`, `shards` and `across` make their own results: call `reduce`"
 )]
 pub trait SizedSource: Source {
     #[doc(hidden)]

@@ -25,9 +25,9 @@ impl Keying for Windows {
 
 /// Any [`Keying`] but [`Windows`]: it puts an item into at most one group, as a scan needs.
 #[diagnostic::on_unimplemented(
-    message = "a scan cannot follow `windows`",
-    label = "an item is in several windows, so it has no one prefix",
-    note = "scan first, and take `windows` of that"
+    message = "`scan` and `with` cannot follow `windows`",
+    label = "an item is in several windows, so it has no one prefix or result",
+    note = "apply the stage first, and take `windows` of that"
 )]
 pub trait Disjoint: Keying {}
 

@@ -58,10 +58,10 @@ use std::ops::RangeInclusive;
 
 /// Items in order, with a shape: a `&Buffer`, a [`View`], or an adaptor of those.
 ///
-/// Adaptors do nothing until a verb such as [`reduce`](crate::Operator::reduce) runs the whole pipeline, in one pass.
+/// Adaptors do nothing until a verb such as [`reduce`](crate::Operator::reduce) runs the whole pipeline.
 /// That verb also reports their errors. Host data joins in through [`view`].
 ///
-/// Inputs are `Copy`, and a reference to one is an input too, so a pipeline can feed several verbs.
+/// Most inputs are `Copy`, and a reference to one is an input too, so a pipeline can feed several verbs.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an input",
     note = "inputs are borrowed: pass `&buffer` or `&vec`, `&*data` for a `&mut`, and `&data[..]` for other host data",

@@ -156,7 +156,8 @@ impl<'a, T: Value> View<'a, T> {
     /// The same bytes as a flat run of another plain type. They must be contiguous, aligned for it, and divide into it.
     ///
     /// That type is a number, or an array, a tuple, a `Complex`, a glam vector or a derived struct of such. For any other,
-    /// and for one whose fields Rust has put in another order than C would, the program does not build.
+    /// and for one whose fields Rust has put in another order than C would, the program does not build, though `cargo check`
+    /// passes. `#[repr(C)]` keeps the order of a struct with every compiler.
     ///
     /// ```
     /// # use gpured::{ops::Sum, prelude::*};

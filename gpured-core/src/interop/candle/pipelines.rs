@@ -27,6 +27,7 @@ impl From<crate::error::Error> for Error {
 /// assert_eq!(sums.to_vec2::<f32>()?, [[1.0, 3.0], [3.0, 7.0]]);
 /// # Ok::<(), candle_core::Error>(())
 /// ```
+#[must_use = "a borrowed tensor does nothing until a verb reads it"]
 pub struct BorrowedTensor<'a, T> {
     storage: StorageRef<'a>,
     layout: &'a Layout,

@@ -9,10 +9,24 @@ use rayon::prelude::*;
 use std::any::TypeId;
 use std::fmt::Display;
 
-/// An integer or a `bool`.
-pub trait Integer: Value + Display + TryInto<u32> {}
+/// An integer or a `bool`. It has no supertraits of `std`, since the public `Key` would pass those on.
+pub trait Integer: Value {
+    /// `None` unless it fits. A `bool` counts as 0 or 1.
+    fn key_number(key: Self) -> Option<u32>;
 
-impl<T: Value + Display + TryInto<u32>> Integer for T {}
+    fn key_in_decimal(key: Self) -> String;
+}
+
+impl<T: Value + Display + TryInto<u32>> Integer for T {
+    #[inline(always)]
+    fn key_number(key: Self) -> Option<u32> {
+        key.try_into().ok()
+    }
+
+    fn key_in_decimal(key: Self) -> String {
+        Self::key_number(key).map_or_else(|| key.to_string(), |number| number.to_string())
+    }
+}
 
 impl<I: Producer<Item: Integer>> KeySource for I {
     fn bind_keys<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
@@ -45,7 +59,7 @@ impl<I: Producer<Item: Integer>> KeySource for I {
 /// The first loop does not stop at a bad key, so that it becomes vector instructions.
 #[inline(always)]
 fn narrow<K: Integer>(key: impl Fn(usize) -> Option<K>, groups: u32, keys: &mut [u32]) -> BadKey {
-    let (number, mut any_bad) = (|key: K| key.try_into().unwrap_or(u32::MAX), 0);
+    let (number, mut any_bad) = (|key: K| K::key_number(key).unwrap_or(u32::MAX), 0);
     for (index, narrowed) in keys.iter_mut().enumerate() {
         let found = key(index).map(number);
         any_bad |= u32::from(found.is_some_and(|number| number >= groups));
@@ -53,8 +67,7 @@ fn narrow<K: Integer>(key: impl Fn(usize) -> Option<K>, groups: u32, keys: &mut 
     }
     let bad = |index| Some((index, key(index).filter(|&key| number(key) >= groups)?));
     let (index, key) = (0..keys.len()).take_while(|_| any_bad != 0).find_map(bad)?;
-    // A `bool` counts as 0 or 1.
-    Some((index, key.try_into().map_or_else(|_| key.to_string(), |number: u32| number.to_string())))
+    Some((index, K::key_in_decimal(key)))
 }
 
 pub struct KeyReader<'a> {
