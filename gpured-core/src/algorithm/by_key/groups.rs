@@ -67,15 +67,15 @@ fn schedule<'a>(keys: &'a Keys<'_>, target: Target) -> Result<(Schedule<'a>, [(u
 pub fn with_keys_as_on_gpu(keys: &Keys<'_>, then: &mut dyn FnMut(&Keys<'_>) -> Result<()>) -> Result<()> {
     let Some(of_cpu) = keys.source.checked().filter(|groups| groups.device.is_some()) else { return then(keys) };
     let (&Groups { items, count, has_holes, .. }, bytes) = (of_cpu, index_bytes(of_cpu.items));
-    let (narrowed, offset_bytes, reaching) = match of_cpu.members {
+    let (narrowed, reaching) = match of_cpu.members {
         Some(_) => {
             let narrowed = Numbers::zeros_on_cpu(key_bytes(count + usize::from(has_holes)), items)?;
-            (Some(narrowed), bytes, Some(Numbers::zeros_on_cpu(size_of::<u64>(), windows(items))?))
+            (Some(narrowed), Some(Numbers::zeros_on_cpu(size_of::<u64>(), windows(items))?))
         }
         // Those of `group_by`, which its general kernels sort.
-        None => (None, size_of::<u64>(), None),
+        None => (None, None),
     };
-    let (order, offsets) = (Numbers::zeros_on_cpu(bytes, items)?, Numbers::zeros_on_cpu(offset_bytes, count + 1)?);
+    let (order, offsets) = (Numbers::zeros_on_cpu(bytes, items)?, Numbers::zeros_on_cpu(bytes, count + 1)?);
     let members = Some(SortedPlaces { order, offsets, reaching });
     then(&Keys::new(&Groups { device: None, items, count, keys: narrowed, has_holes, members }, count)?)
 }

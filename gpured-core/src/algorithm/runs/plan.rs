@@ -18,35 +18,55 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// There is at least one key.
     pub fn new(keys: Array<'a>, words: usize, target: Target) -> Self {
-        let policy = FindRunsPolicy { key_bytes: keys.element().size, depth: target.tuning(GENERATIONS).depth };
-        let span = (keys.len() / words).div_ceil(target.resident_blocks() * WARPS).next_multiple_of(32 * policy.depth);
-        Self { keys, words, policy, span }
+        let (tuning, count) = (target.tuning(GENERATIONS), keys.len() / words);
+        let offset_bytes = if count <= u32::MAX as usize { size_of::<u32>() } else { size_of::<u64>() };
+        let policy = FindRunsPolicy { key_bytes: keys.element().size, offset_bytes, depth: tuning.depth };
+        let warps = target.multiprocessors() * tuning.resident_blocks * WARPS;
+        Self { keys, words, policy, span: count.div_ceil(warps).next_multiple_of(32 * policy.depth) }
     }
 
-    pub fn warps(&self) -> usize {
-        (self.keys.len() / self.words).div_ceil(self.span)
+    pub fn blocks(&self) -> usize {
+        (self.keys.len() / self.words).div_ceil(self.span * WARPS)
     }
 
-    /// Its output is the number of runs that start in each warp's span.
+    /// The `u32`s that have a bit for each key.
+    pub fn mark_words(&self) -> usize {
+        self.blocks() * WARPS * self.span / 32
+    }
+
+    pub fn offset_bytes(&self) -> usize {
+        self.policy.offset_bytes
+    }
+
+    /// Its outputs are the number of runs that start in each block's keys, and the marks of those starts.
     pub fn counting(&self) -> Result<Schedule<'a>> {
         let mut schedule = Schedule::default();
-        let (keys, counts) = (schedule.input(self.keys), schedule.output(Element::of::<u64>(), self.warps()));
-        self.launch(schedule, FindRunsArguments { keys, counts, ..Default::default() })
+        let (keys, counts) = (schedule.input(self.keys), schedule.output(Element::of::<u64>(), self.blocks()));
+        let marks = schedule.output(Element::of::<u32>(), self.mark_words());
+        self.launch(schedule, FindRunsArguments { keys, marks, counts, ..Default::default() })
     }
 
     /// Its outputs are the offsets that cut the runs, and the runs' keys. Counting has shown that the keys have not failed.
-    pub fn writing(&self, first_runs: Vec<u64>, runs: usize) -> Result<Schedule<'a>> {
+    pub fn writing<'m>(&self, marks: Array<'m>, first_runs: Vec<u64>, runs: usize) -> Result<Schedule<'m>>
+    where
+        'a: 'm,
+    {
         let mut schedule = Schedule::default();
-        let (keys, first_runs) = (schedule.infallible_input(self.keys), schedule.table(first_runs));
+        let [keys, marks] = [self.keys, marks].map(|array| schedule.infallible_input(array));
+        let offset = if self.offset_bytes() == size_of::<u32>() { Element::of::<u32>() } else { Element::of::<u64>() };
         let (starts, run_keys) =
-            (schedule.output(Element::of::<u64>(), runs + 1), schedule.output(self.keys.element(), self.words * runs));
-        self.launch(schedule, FindRunsArguments { keys, runs, first_runs, starts, run_keys, ..Default::default() })
+            (schedule.output(offset, runs + 1), schedule.output(self.keys.element(), self.words * runs));
+        let first_runs = schedule.table(first_runs);
+        self.launch(
+            schedule,
+            FindRunsArguments { keys, runs, marks, first_runs, starts, run_keys, ..Default::default() },
+        )
     }
 
-    fn launch(&self, mut schedule: Schedule<'a>, arguments: FindRunsArguments) -> Result<Schedule<'a>> {
+    fn launch<'s>(&self, mut schedule: Schedule<'s>, arguments: FindRunsArguments) -> Result<Schedule<'s>> {
         let Self { words, span, .. } = *self;
         let arguments = FindRunsArguments { count: self.keys.len() / words, words, span, ..arguments };
-        schedule.push(Launch::new(self.policy, arguments, self.warps().div_ceil(WARPS), THREADS))?;
+        schedule.push(Launch::new(self.policy, arguments, self.blocks(), THREADS))?;
         Ok(schedule)
     }
 }

@@ -1,4 +1,4 @@
-use super::{IntoOffsets, NoKeys, Source};
+use super::{NoKeys, Source};
 use crate::algorithm::by_key::Integer;
 use crate::algorithm::reduce::Reduce;
 use crate::algorithm::runs;
@@ -7,8 +7,8 @@ use crate::api::input::{Input, View};
 use crate::api::operator::Reduction;
 use crate::api::stage::StageSource;
 use crate::error::{Result, expect_length};
-use crate::job::{Bindings, Grouping};
-use crate::memory::{Buffer, Device};
+use crate::job::{Bindings, Boundaries, Grouping};
+use crate::memory::{Buffer, Device, Numbers, OffsetArray, OffsetType};
 use crate::sealed::Sealed;
 use gpured_lang::Value;
 
@@ -60,12 +60,17 @@ impl<'a, I: Input, K: Key> Runs<'a, I, K> {
     ) -> Result<(Buffer<K>, R)> {
         self.admit(&mut bindings)?;
         let (keys, starts) = self.find(bindings.device.get())?;
-        Ok((keys, then(&Grouping::Segments(starts.into_boundaries()))?))
+        Ok((keys, then(&cut_at(&starts))?))
     }
 
-    fn find(&self, device: &Device) -> Result<(Buffer<K>, Buffer<u64>)> {
+    fn find(&self, device: &Device) -> Result<(Buffer<K>, Numbers)> {
         runs::find(device, self.keys.contiguous("`runs`")?)
     }
+}
+
+fn cut_at(starts: &Numbers) -> Grouping<'_> {
+    let integer = OffsetType { bytes: starts.bytes(), is_signed: false };
+    Grouping::Segments(Ok(Boundaries::Unchecked(OffsetArray { array: starts.array(), integer })))
 }
 
 impl<I: Input, K: Key> StageSource for Runs<'_, I, K> {
@@ -84,7 +89,7 @@ impl<I: Input, K: Key> StageSource for Runs<'_, I, K> {
     }
 
     fn with_groups(&self, device: &Device, then: &mut dyn FnMut(&Grouping<'_>) -> Result<()>) -> Result<()> {
-        then(&Grouping::Segments(self.find(device)?.1.into_boundaries()))
+        then(&cut_at(&self.find(device)?.1))
     }
 }
 
