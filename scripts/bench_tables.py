@@ -13,7 +13,6 @@ GRIDS = {
     "axis": r"(?P<column>\w+) (?P<row>.+ along \d)",
     "ragged": r"(?P<row>.+) (?P<column>raw offsets|checked once)",
     "types": r"(?P<column>\[.+\]|\w+) (?P<row>.+)",
-    "candle": r"(?P<column>\w+) (?P<row>.+)",
 }
 # Suites with too many cases to show, and how many of the worst are shown.
 SWEEPS = {"widths": 8, "layouts": 8}
