@@ -84,6 +84,7 @@ def collect_cases(shrink: Shrink) -> list[Case]:
 
     return [
         Case("collect transposed", lambda: (noise(side, side),), [lambda x: x.T.contiguous()]),
+        Case("a matrix plus its transpose", lambda: (noise(side, side),), [lambda x: x + x.T]),
         Case("collect bytes", lambda: (integers(256, shrink(BYTES), dtype=torch.uint8),), [lambda x: x.clone()]),
         Case("filled", tuple, [lambda: torch.full((floats,), 1.1, device=DEVICE)]),
         to_new_buffer(4),

@@ -30,6 +30,23 @@ fn check_axes(shape: [usize; 3], axes: &[usize], form: Form, is_transposed: bool
 }
 
 #[test]
+fn a_warp_crosses_from_one_long_line_to_the_next() -> Outcome {
+    let host = words(30_000);
+    let plan = view(&host).shape([5, 3, 2000]).axes([0, 2]).scan(Probe).explain_collect()?;
+    assert!(plan.to_string().contains("HAS_LONG_LINES = true"), "{plan}");
+    FORMS.into_iter().try_for_each(|form| check_axes([7, 2, 1031], &[0, 2], form, false))
+}
+
+#[test]
+fn a_large_transposed_view_is_copied_first() -> Outcome {
+    let host = words(1 << 19);
+    let scan = view(&host).strided(0, [512, 1024], [1, 512]).axis(1).scan(Probe);
+    assert_eq!(scan.explain_collect()?.launches(), 2);
+    check_axes([1, 531, 1001], &[2], FORMS[0], true)?;
+    check_axes([67, 30, 289], &[1, 2], FORMS[3], true)
+}
+
+#[test]
 fn rows_and_columns_of_each_kernel() -> Outcome {
     let rows = [[1, 999, 3], [1, 40, 127], [1, 9, 700], [1, 3, 3000], [1, 2, 9000]].map(|shape| (shape, 2));
     let columns =

@@ -45,3 +45,12 @@ pub fn first_beyond(inner: &[Dimension], near: &[&Dimension], line: usize) -> Op
 pub fn places<'d>(dimensions: impl IntoIterator<Item = &'d Dimension>) -> usize {
     dimensions.into_iter().map(|dimension| dimension.extent).product()
 }
+
+/// How many of the first `dimensions` all operands step through as through one.
+pub fn continuing(dimensions: &[&Dimension]) -> usize {
+    let continues = |pair: &&[&Dimension]| {
+        let mut strides = pair[0].strides.iter().zip(&pair[1].strides);
+        strides.all(|(fast, &slow)| fast.checked_mul(pair[0].extent as isize) == Some(slow))
+    };
+    1 + dimensions.windows(2).take_while(continues).count()
+}

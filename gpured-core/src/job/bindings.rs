@@ -167,6 +167,10 @@ impl<'a> BindingsView<'a> {
         Self { scalar_bytes: Some(bytes), ..self }
     }
 
+    pub fn without_captures(self) -> Self {
+        Self { env: &[], env_align: 1, tables: &[], ..self }
+    }
+
     /// The captured tables, each with the place of its address in `env`.
     pub fn tables(self) -> impl Iterator<Item = (Array<'a>, usize)> {
         captured(self.tables)

@@ -30,7 +30,7 @@ pub use keys::{BadKey, KeySource, Keys, MAX_GROUPS};
 pub use mirror::on_host;
 pub use parts::{Outputs, Part, Parts, Split, Unsplit, advance};
 pub use producer::{Cursor, HoleFree, Presence, Producer, WithHoles, WithoutHoles, bind};
-pub use space::{Dimension, DimensionOrder, IterationSpace};
+pub use space::{Dimension, DimensionOrder, Dimensions, IterationSpace};
 pub use stage::{
     AnyBuffer, AnyProducer, BoundStage, Collected, Earlier, LaunchScan, Prefixes, ScanStage, Stage, StageItems,
     WithGrouping,

@@ -126,8 +126,9 @@ impl IterationSpace {
         }
         let nearest = nearest(&self.outer, operands);
         let has_no_line = self.length == 1 || matches!(operands[0].origin, Origin::List(..));
-        (has_no_line || self.outer[nearest].fetched_bytes(operands) < self.inner[0].fetched_bytes(operands))
-            .then_some(nearest)
+        // A warp reaches past a short line that only repeats an item.
+        let line = self.inner.iter().find(|it| !it.repeats() || it.extent >= 32).unwrap_or(&self.inner[0]);
+        (has_no_line || self.outer[nearest].fetched_bytes(operands) < line.fetched_bytes(operands)).then_some(nearest)
     }
 
     /// The outer dimensions, with number `first` in the place of the fastest.
@@ -137,6 +138,11 @@ impl IterationSpace {
 }
 
 impl Dimension {
+    /// Whether all its places have the same items.
+    pub fn repeats(&self) -> bool {
+        self.strides.iter().all(|&stride| stride == 0)
+    }
+
     /// The bytes that memory delivers for each step along it.
     fn fetched_bytes(&self, operands: &[Operand<'_>]) -> usize {
         /// Memory is fetched in pieces of about this size, however little of one is used.

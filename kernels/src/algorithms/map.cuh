@@ -4,19 +4,23 @@
 // from one item of each operand. If it FILTERS, a hole is an item whose group has no answer.
 #pragma once
 
+#include "../layers/order.cuh"
 #include "../layers/output.cuh"
 #include "by_key/edges.cuh"
 
 namespace gpured {
 
 GPURED_SHARED struct MapPolicy {
-  static constexpr int PACK = 1;   // items of a pack; with several dimensions, no pack crosses the end of a line
-  static constexpr int PACKS = 1;  // packs that a thread holds at once
+  static constexpr int PACK = 1;                // items of a pack
+  static constexpr int PACKS = 1;               // packs that a thread holds at once
+  static constexpr int RISE = 1;                // as in `layers/order.cuh`
+  static constexpr bool CROSSES_LINES = false;  // whether a pack may reach into the next line
 };
 
 GPURED_SHARED struct MapArguments {
   usize first;  // the item that goes to the start of the outputs
   usize count;
+  usize near_packs;  // of a row, for RISE
 };
 
 // Makes `out`, which is for `output`, from item `i` of a settled pack. False if that fails.
@@ -34,14 +38,14 @@ template <class Pipeline, class Policy> struct Map {
   using Arguments = MapArguments;
   using Env = typename Pipeline::Env;
   using Out = typename Pipeline::Out;
-  template <int N, Span SPAN> using Pack = typename Pipeline::Operands::template Pack<N, SPAN>;
+  template <int N, Span SPAN> using Pack = LinePack<Pipeline, N, SPAN, Policy::CROSSES_LINES>;
 
   static constexpr int PACK = Policy::PACK, PACKS = Policy::PACKS;
 
   // Starts loading the pack from item `index` on.
   template <class Loaded> static GPURED_INLINE void load(const Space<Pipeline>& space, const Arguments& args, u64 index, Loaded& pack) {
     const u64 first = Pipeline::INNER_RANK == 1 ? 0 : args.first;
-    pack.load(Space<Pipeline>::template locate<true>(space.origin, space.inner, first + index).place, space.inner[0].strides);
+    pack.load_items(space, space.origin, first + index);
   }
 
   template <int N, class Loaded> static GPURED_INLINE void store(const Common<Pipeline>& common, const Env& env, u64 index, Loaded& pack) {
@@ -52,7 +56,7 @@ template <class Pipeline, class Policy> struct Map {
   static GPURED_INLINE void run(const Common<Pipeline>& common, const Arguments& args, const Env& env) {
     // Neighbouring threads take neighbouring packs, so that both the loads and the stores coalesce.
     const u64 whole = args.count / PACK * PACK;
-    const auto index = [&](int i) { return ((u64(blockIdx.x) * PACKS + i) * THREADS + threadIdx.x) * PACK; };
+    const auto index = [&](int i) { return in_turns<Policy::RISE>((u64(blockIdx.x) * PACKS + i) * THREADS + threadIdx.x, args.near_packs) * PACK; };
     Pack<PACK, Span::Whole> packs[PACKS];
 #pragma unroll
     for (int i = 0; i < PACKS; i++) {
@@ -64,7 +68,7 @@ template <class Pipeline, class Policy> struct Map {
     }
 
     // The few items after the last whole pack go one to a thread.
-    if constexpr (PACK > 1 && Pipeline::INNER_RANK == 1) {
+    if constexpr (PACK > 1 && (Pipeline::INNER_RANK == 1 || Policy::CROSSES_LINES)) {
       if (blockIdx.x != 0 || whole + threadIdx.x >= args.count) return;
       Pack<1, Span::Cut> single;
       load(common.space, args, whole + threadIdx.x, single);

@@ -5,6 +5,11 @@
 
 namespace gpured {
 
+// N results that move as one word. Their size is a power of two, unless N is 1.
+template <class Out, int N> struct alignas(N > 1 ? N * sizeof(Out) : alignof(Out)) PackOf {
+  Out of[N];
+};
+
 // Stores N results, `stride` outputs apart from `index` on. `make(i, out)` works out result i, and is false if there is
 // none to store. Neighbouring results go out as one wide store.
 template <int N, class Pipeline, class Make>

@@ -7,8 +7,8 @@
 
 namespace gpured {
 
-// The items of one group, or of WIDTH groups whose items alternate in memory.
-template <class Pipeline, int WIDTH> struct Items {
+// The items of one group, or of WIDTH groups whose items alternate in memory. With CROSSES_LINES, WIDTH is 1.
+template <class Pipeline, int WIDTH, bool CROSSES_LINES = false> struct Items {
   using Env = typename Pipeline::Env;
   using Nodes = gpured::Nodes<Pipeline, WIDTH>;
   using Place = typename Space<Pipeline>::Place;
@@ -28,10 +28,10 @@ template <class Pipeline, int WIDTH> struct Items {
     skip(first);
   }
 
-  template <int N, Span SPAN> using Pack = typename Pipeline::Operands::template Pack<N * WIDTH, SPAN>;
+  template <int N, Span SPAN> using Pack = LinePack<Pipeline, N * WIDTH, SPAN, CROSSES_LINES>;
 
   template <int N, Span SPAN> GPURED_INLINE void load(Pack<N, SPAN>& pack, u32 offset, u32 count = N) const {
-    pack.load(space.template item<true>(place, (index + offset) * WIDTH), space.inner[0].strides, count * WIDTH);
+    pack.load_items(space, place, (index + offset) * WIDTH, count * WIDTH);
   }
 
   // Item `i` of the pack that was loaded from `offset`.
@@ -88,19 +88,21 @@ GPURED_INLINE typename Sequence::Nodes pack_tree(const Sequence& sequence, Pack&
 }
 
 // The tree over the first `count` of at most N items of several inner dimensions, if there are any. Where all N lie on
-// one line, only the first is located, which saves a division for each of the others.
-template <int N, class Pipeline> GPURED_INLINE Nodes<Pipeline, 1> scattered_tree(const Items<Pipeline, 1>& items, u32 count) {
+// one line, only the first is located, which saves a division for each of the others. With COPIES_TREE that case has code
+// of its own, in which the operator's counts are constants.
+template <int N, bool COPIES_TREE = false, class Pipeline> GPURED_INLINE Nodes<Pipeline, 1> scattered_tree(const Items<Pipeline, 1>& items, u32 count) {
   typename Items<Pipeline, 1>::template Pack<1, Span::Cut> singles[N] = {};
+  const auto lift = [&](int i) { return pack_tree<1>(items, singles[i], i); };
   const auto& line = items.space.inner[0];
   if (count >= N && items.index - Space<Pipeline>::quotient(items.index, line) * line.extent + N <= line.extent) {
     const auto first = items.space.template item<true>(items.place, items.index);
 #pragma unroll
     for (int i = 0; i < N; i++) singles[i].load(first.stepped(line.strides, i), line.strides);
+    if constexpr (COPIES_TREE) return thread_tree<N>(items.env, lift);
   } else {
 #pragma unroll
     for (int i = 0; i < N; i++) items.template load<1, Span::Cut>(singles[i], i, i < count);
   }
-  const auto lift = [&](int i) { return pack_tree<1>(items, singles[i], i); };
   return count ? thread_tree<N>(items.env, lift, count) : Nodes<Pipeline, 1>{};
 }
 

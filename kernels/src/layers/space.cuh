@@ -87,6 +87,26 @@ template <class Pipeline> struct Space {
     else return all;
   }
 
+  // The same for items that lie in one DIRECTION, on this line or the next that way. Only those two lines are located.
+  template <int DIRECTION> struct NearNeighbours {
+    const Dimension& line;
+    Located here, there;
+    i64 beyond;  // the distance of the first item on the other line
+
+    GPURED_INLINE NearNeighbours(const Space& space, Located start, u64 index) : line(space.inner[0]) {
+      const u64 offset = index - quotient(index, line) * line.extent;
+      beyond = DIRECTION > 0 ? lesser<u64>(line.extent - offset, 1 << 30) : -1 - i64(lesser<u64>(offset, 1 << 30));
+      const Neighbours all{space, start, index};
+      here = all.at(0), there = along(all.at(beyond), -beyond);
+    }
+
+    GPURED_INLINE Located along(Located from, i64 distance) const {
+      return {from.place.stepped(line.strides, distance), from.output + distance * line.output_stride};
+    }
+
+    GPURED_INLINE Located at(int distance) const { return along(DIRECTION * distance < DIRECTION * int(beyond) ? here : there, distance); }
+  };
+
   // The place of item `index` of the group that starts at `start`.
   template <bool ALONG_PACKS> GPURED_INLINE Place item(Place start, u64 index) const {
     if constexpr (Pipeline::LIST == List::Stack) {
@@ -96,6 +116,36 @@ template <class Pipeline> struct Space {
       return locate<ALONG_PACKS>(start, inner, index).place;
     }
   }
+};
+
+// N neighbours along the inner dimensions, on one line.
+template <class Pipeline, int N, Span SPAN, bool CROSSES_LINES> struct LinePack : Pipeline::Operands::template Pack<N, SPAN> {
+  // The first `count` from item `index` on, of the group that starts at `start`.
+  GPURED_INLINE void load_items(const Space<Pipeline>& space, typename Space<Pipeline>::Place start, u64 index, u32 count = N) {
+    this->load(space.template item<true>(start, index), space.inner[0].strides, count);
+  }
+};
+
+// The same on one line or two, of which each has at least N - 1 items. They are loaded one by one, but only two are located.
+template <class Pipeline, int N, Span SPAN> struct LinePack<Pipeline, N, SPAN, true> {
+  typename Pipeline::Operands::template Pack<1, Span::Cut> singles[N];
+
+  GPURED_INLINE void load_items(const Space<Pipeline>& space, typename Space<Pipeline>::Place start, u64 index, u32 count = N) {
+    const auto& line = space.inner[0];
+    const u64 next_line = (Space<Pipeline>::quotient(index, line) + 1) * line.extent;
+    const u32 left = lesser<u64>(next_line - index, N);
+    const auto here = space.template item<true>(start, index);
+    const auto there = space.template item<true>(start, next_line).stepped(line.strides, -u64(left));
+#pragma unroll
+    for (int i = 0; i < N; i++) singles[i].load((i == 0 || i < left ? here : there).stepped(line.strides, i), line.strides, i < count);
+  }
+
+  GPURED_INLINE void settle() {
+#pragma unroll
+    for (auto& single : singles) single.settle();
+  }
+
+  template <class Use> GPURED_INLINE auto with_item(int i, Use use) const { return singles[i].with_item(0, use); }
 };
 
 }  // namespace gpured

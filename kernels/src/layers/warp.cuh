@@ -10,6 +10,19 @@ template <class T> GPURED_INLINE void swap_if(bool condition, T& a, T& b) {
   if (condition) a = second, b = first;
 }
 
+// Partners swap half of their nodes, so that each exchange halves what a lane holds and no lane idles. `left` stands for the
+// `distance` rows from `first_row` on, and then for those of `right` too.
+template <int LANES, class Nodes, class Exists>
+GPURED_INLINE void halve(const typename Nodes::Env& env, Nodes& left, Nodes& right, u32 first_row, u32 distance, Exists exists) {
+  const u32 lane = threadIdx.x % LANES;
+  const bool upper = lane & distance;
+  swap_if(upper, left, right);
+  right = without_padding(from_partner(right, distance));
+  swap_if(upper, left, right);
+  const u32 row = first_row + (lane & (2 * distance - 1)), first = lane & ~(2 * distance - 1);
+  if (exists(row * LANES + first + distance)) join(env, left, right);
+}
+
 // The first of a team of LANES lanes gets the tree over `filled` nodes, of which nodes[i] is number i * LANES + lane. With
 // 4 lanes that hold 2 nodes each:
 //
@@ -22,18 +35,11 @@ GPURED_INLINE Nodes butterfly(const typename Nodes::Env& env, Nodes (&nodes)[PAC
   static_assert(PACKS <= LANES, "each exchange needs a lane bit");
   const u32 lane = threadIdx.x % LANES;
   const auto exists = [&](u32 number) { return FULL || number < filled; };
-  // Partners swap half of their nodes, so that each exchange halves what a lane holds and no lane idles.
 #pragma unroll
   for (u32 distance = 1; distance < PACKS; distance *= 2) {
 #pragma unroll
     for (u32 i = 0; i < PACKS; i += 2 * distance) {
-      const bool upper = lane & distance;
-      Nodes &left = nodes[i], &right = nodes[i + distance];
-      swap_if(upper, left, right);
-      right = without_padding(from_partner(right, distance));
-      swap_if(upper, left, right);
-      const u32 row = i + lane % (2 * distance), first = lane & ~(2 * distance - 1);
-      if (exists(row * LANES + first + distance)) join(env, left, right);
+      halve<LANES>(env, nodes[i], nodes[i + distance], i, distance, exists);
     }
   }
   // A lane now holds one node, over PACKS packs of row `lane % PACKS`. Finish the rows, then join them.
@@ -99,9 +105,8 @@ template <int LANES, int PACK, int PACKS, bool FULL, bool ROLLED, class Sequence
     if constexpr (HAS_REST) sequence.template load<PACK, Span::Cut>(rest, whole(count), rest_count(count));
   }
 
-  // The team's first lane gets the tree over the tile.
-  GPURED_INLINE Nodes fold(const Sequence& sequence, u32 count) {
-    Nodes nodes[PACKS] = {};
+  // The trees over this lane's packs.
+  GPURED_INLINE void fold_packs(const Sequence& sequence, u32 count, Nodes (&nodes)[PACKS]) {
     if (whole(count)) {
 #pragma unroll
       for (int i = 0; i < PACKS; i++) nodes[i] = pack_tree<PACK>(sequence, packs[i], offset(i, count));
@@ -113,6 +118,12 @@ template <int LANES, int PACK, int PACKS, bool FULL, bool ROLLED, class Sequence
         if (wanted(i) == whole(count)) nodes[i] = last;
       }
     }
+  }
+
+  // The team's first lane gets the tree over the tile.
+  GPURED_INLINE Nodes fold(const Sequence& sequence, u32 count) {
+    Nodes nodes[PACKS] = {};
+    fold_packs(sequence, count, nodes);
     const u32 filled = ceil_div<u32>(count, PACK);
     if constexpr (LANES == 1) return thread_tree<PACKS>(sequence.env, [&](int i) { return nodes[i]; }, filled);
     else return butterfly<LANES, FULL, ROLLED>(sequence.env, nodes, filled);
@@ -177,8 +188,8 @@ GPURED_INLINE typename Sequence::Nodes tiled_tree(Sequence sequence, u32 count) 
 }
 
 // The same with the tiles of a policy that has PACK, PACKS, PARTIAL_PACKS and COMPUTE_BOUND.
-template <class Policy, class Pipeline, int WIDTH>
-GPURED_INLINE Nodes<Pipeline, WIDTH> warp_tree(const Items<Pipeline, WIDTH>& items, u32 count) {
+template <class Policy, class Pipeline, int WIDTH, bool CROSSES_LINES>
+GPURED_INLINE Nodes<Pipeline, WIDTH> warp_tree(const Items<Pipeline, WIDTH, CROSSES_LINES>& items, u32 count) {
   return tiled_tree<Policy::PACK, Policy::PACKS, !Policy::COMPUTE_BOUND, Policy::COMPUTE_BOUND>(items, count);
 }
 

@@ -14,6 +14,7 @@ const TRANSPOSED_SIDE: usize = 8192;
 pub fn cases() -> Vec<Case<'static>> {
     vec![
         Case::new("collect transposed", transposed),
+        Case::new("a matrix plus its transpose", plus_transpose),
         Case::new("collect bytes", bytes),
         Case::new("filled", filled),
         Case::new("collect to a new 4 GiB", |trial| to_new_buffer(trial, 4 * GIB)),
@@ -30,6 +31,20 @@ fn transposed(trial: &mut Trial<'_>) -> Result {
     Race::new(|| Ok(transposed(slots.next()).collect_into(&mut out)?))
         .floor_and_frameworks(2 * slots.len * 4)
         .run(trial)
+}
+
+fn plus_transpose(trial: &mut Trial<'_>) -> Result {
+    let side = trial.data.side(TRANSPOSED_SIDE);
+    let (arena, slots) = (trial.data.arena::<f32>()?, trial.data.slots(side * side, 4));
+    let sums = |items| {
+        let flat = arena.slice(items);
+        flat.shape([side, side])
+            .zip(flat.strided(0, [side, side], [1, side as isize]))
+            .map(lambda!(|(a, b): (f32, f32)| a + b))
+    };
+    let mut out = sums(slots.first()).collect()?;
+    sample_items(&out, |index| noise(index as u64) + noise((index % side * side + index / side) as u64))?;
+    Race::new(|| Ok(sums(slots.next()).collect_into(&mut out)?)).floor_and_frameworks(3 * slots.len * 4).run(trial)
 }
 
 fn bytes(trial: &mut Trial<'_>) -> Result {

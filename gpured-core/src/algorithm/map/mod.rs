@@ -2,10 +2,14 @@
 
 #[allow(unsafe_code, reason = "it is one of the CPU's inner loops")]
 mod cpu;
+mod dense_copy;
+mod interleave;
 mod plan;
+mod tiled;
 mod transpose;
 mod tuning;
 
+pub use dense_copy::DenseCopy;
 pub use plan::Costs;
 
 use super::scan::Fused;
@@ -157,7 +161,7 @@ pub fn schedule<'a>(job: &'a Job<'_>, recipe: &dyn Recipe, target: Target) -> Re
     let (mut schedule, costs) = empty_schedule(job, recipe)?;
     match target.is_general() && job.groups.only().length > 0 {
         true => plan::add_general(&mut schedule, job)?,
-        false => plan::add_launch(&mut schedule, job, costs, target)?,
+        false => plan::add_launch(&mut schedule, job.groups.only(), &job.bindings.operands, costs, target)?,
     }
     Ok(schedule)
 }

@@ -7,6 +7,7 @@ pub(super) mod cpu;
 pub(super) mod plan;
 pub(super) mod program;
 mod reducer;
+mod reordered;
 mod scalars;
 mod tuning;
 
@@ -163,8 +164,13 @@ fn with_program(
         plan::add_scalars(&mut schedule, job, (scalar, &spaces), facts.costs, target)?;
         return then(schedule);
     }
+    let may_reorder = facts.costs.any_order && !facts.costs.uses_positions && !target.is_general();
+    let reordered = if may_reorder { reordered::space(job) } else { None };
     let mut schedule = Schedule::of(pipeline, job.groups.count());
-    plan::add_launches(&mut schedule, job, facts.costs, target)?;
+    match &reordered {
+        Some(space) => plan::add_space(&mut schedule, job, space, facts.costs, target)?,
+        None => plan::add_launches(&mut schedule, job, facts.costs, target)?,
+    }
     target.finish(&mut schedule);
     then(schedule)
 }

@@ -218,7 +218,7 @@ fn facts(Code { input, operator, acc, out, parts, .. }: &Code, mode: Mode, panic
         has_others: !ranked.others.is_empty(),
         root_bytes: acc.align + acc.size,
     });
-    let costs = Costs { roots_are_results, ..costs(input, operator, acc, panics) };
+    let costs = Costs { roots_are_results, out_bytes: out.size, ..costs(input, operator, acc, panics) };
     Facts { costs, filters: input.filters, refuses_empty, scalar: None, ranked }
 }
 
@@ -230,12 +230,14 @@ pub fn costs(input: &InputCode, operator: &OperatorCode, acc: &CppType, panics: 
     });
     Costs {
         node_bytes: if panics || input.filters { with_state } else { acc.size },
+        out_bytes: acc.size,
         accumulator_bytes: acc.size,
         accumulator_align: acc.align,
         lift: input.body.cost as usize + operator.lift.cost as usize,
         // With holes a join may also copy either node.
         combine: operator.combine.cost as usize + usize::from(input.filters) * with_state.min(16 + with_state / 4),
         uses_positions: operator.uses_positions,
+        any_order: operator.members.is_some(),
         folding,
         items_are_accumulators: operator.lift.is_identity
             && input.item == "operand0"

@@ -11,6 +11,7 @@ pub struct Tuning {
     pub rows: Rows,
     pub short_rows: ShortRows,
     pub columns: Columns,
+    pub order: Order,
     pub segments: Segments,
     pub cut: Cut,
     pub windows: Windows,
@@ -25,6 +26,9 @@ pub struct Operators {
     pub unroll_budget: usize,
     /// A join that costs no more than exchanging its operands between lanes.
     pub cheap_join: usize,
+    /// One that costs more than this is dear, if its nodes are small enough for a thread's stack to hold five.
+    pub dear_join: usize,
+    pub dear_join_bytes: usize,
     /// Up to this size, and `light_cost`, an operator is as light as a sum.
     pub light_node_bytes: usize,
     /// For each item, with the moves of its nodes.
@@ -54,6 +58,12 @@ pub struct Tiles {
     pub pack_loads: usize,
     /// A tile's ragged end is unrolled to a pack's length, with a branch for each item.
     pub longest_pack: usize,
+    /// Where the lines allow only packs of fewer bytes and items than these, packs of `crossing_pack` cross their ends.
+    pub least_whole_bytes: usize,
+    pub least_whole_pack: usize,
+    pub crossing_pack: usize,
+    /// The items of a lane then, in all operands.
+    pub crossing_items: usize,
     /// The pack of an input without a dense array.
     pub computed_pack: usize,
     /// Of a lane.
@@ -94,12 +104,22 @@ pub struct Rows {
     pub interleaved_bytes: usize,
     /// A warp takes this many tiles in turn once the GPU is full.
     pub tiles_a_warp: usize,
+    pub dear: DearRows,
     /// The most blocks whose results the last one joins.
     pub most_parts: usize,
     /// The most bytes that those may take.
     pub most_part_bytes: usize,
     /// The items of a lane in the general kernel, which should be quick to compile.
     pub general_packs: usize,
+}
+
+/// For dear joins, whose tiles are one pack.
+pub struct DearRows {
+    pub pack_bytes: usize,
+    pub tiles_a_warp: usize,
+    /// A warp takes more tiles as soon as the grid fills this share of the GPU.
+    pub filled_one_in: usize,
+    pub resident_blocks: usize,
 }
 
 pub struct ShortRows {
@@ -145,8 +165,30 @@ pub struct Columns {
     pub most_down: usize,
     /// The blocks for each multiprocessor that a small problem is spread to.
     pub least_blocks: usize,
+    /// Where groups are very short, a thread takes at most so many bundles, to have so many bytes in flight.
+    pub most_bundles: usize,
+    pub short_bytes: usize,
+    /// Groups of more items than this are read across if their lines are shorter than `short_line_bytes`.
+    pub few_items: usize,
+    pub short_line_bytes: usize,
+    /// Up to this length, bundles are narrow if that fills the sectors of their results.
+    pub stored_length: usize,
+    /// A thread takes so few runs by itself, if the bundles fill the GPU.
+    pub few_runs: usize,
     /// The resident blocks where registers are scarce.
     pub scarce_blocks: usize,
+}
+
+pub struct Order {
+    /// Memory is slow unless each piece of this size is read at one time, and each of `stored_bytes` written.
+    pub piece_bytes: usize,
+    pub stored_bytes: usize,
+    /// For longer groups it does not matter where the results go.
+    pub short_group_bytes: usize,
+    /// A warp spans several rows of so few groups as it is.
+    pub few_near_groups: usize,
+    /// Of the groups with the same items that are taken side by side.
+    pub most_repeats: usize,
 }
 
 pub struct Segments {
@@ -212,6 +254,10 @@ pub struct Transposed {
     pub scratch_one_in: usize,
     /// The nodes a thread in shared memory. Fewer leave the block too little to read.
     pub passes: RangeInclusive<usize>,
+    /// Larger nodes get `wide_passes` if a block can hold them, and `wide_across` lines, so that less of a share is ragged.
+    pub narrow_node_bytes: usize,
+    pub wide_passes: usize,
+    pub wide_across: usize,
     /// The items of a run.
     pub depth: usize,
     /// The same where lines start anywhere in a run, and there are more than `few_lines`.
@@ -248,6 +294,9 @@ const HOPPER: Tuning = Tuning {
     operators: Operators {
         unroll_budget: 2048,
         cheap_join: 16,
+        // On an H200, products of 256 bits take 399 against 652 us as dear joins, and sums 106 against 87.
+        dear_join: 256,
+        dear_join_bytes: 64,
         light_node_bytes: 8,
         light_cost: 6,
         compute_bound: 56,
@@ -273,6 +322,10 @@ const HOPPER: Tuning = Tuning {
         ],
         pack_loads: 4,
         longest_pack: 16,
+        least_whole_bytes: 8,
+        least_whole_pack: 4,
+        crossing_pack: 8,
+        crossing_items: 32,
         computed_pack: 8,
         // With 8 packs a filtered sum spills: 345 against 399 us.
         most_packs: 8,
@@ -286,6 +339,8 @@ const HOPPER: Tuning = Tuning {
         interleaved_columns: 7,
         interleaved_bytes: 64,
         tiles_a_warp: 8,
+        // Those products take 566 us in packs of 64 bytes, 422 on a full GPU, and 433 and 424 for 1 and 3 blocks.
+        dear: DearRows { pack_bytes: 128, tiles_a_warp: 32, filled_one_in: 2, resident_blocks: 2 },
         most_parts: 4096,
         most_part_bytes: 512 << 10,
         general_packs: 4,
@@ -322,9 +377,20 @@ const HOPPER: Tuning = Tuning {
         usual_down: 8,
         most_down: 32,
         least_blocks: 2,
+        most_bundles: 8,
+        short_bytes: 64,
+        few_items: 32,
+        // 2^20 lines of 2 f32 on an H200: 77 us, and 104 by the kernel for transposed groups.
+        short_line_bytes: 128,
+        // On an H200, sums of bytes over 8 rows take 1.15 times the floor, and 1.84 in narrow bundles; over 1, 2.06 and 1.16.
+        stored_length: 4,
+        // Over 26 rows of f16 on an H200: 1.33 times the floor, and 1.55 with a thread to a run.
+        few_runs: 4,
         // Shifted packs take further words: 461 against 577 us for 1,001 columns of u8.
         scarce_blocks: 3,
     },
+    // On an H200, storing 64 bytes took 0.94 of the time of 32 in the mean. With 128 some views took seven times as long.
+    order: Order { piece_bytes: 64, stored_bytes: 64, short_group_bytes: 512, few_near_groups: 4, most_repeats: 4 },
     segments: Segments {
         lane_items: 32,
         // More warps with smaller tiles. Lengths up to 20,000: 96 against 101 us for f32, and 118 against 154 for u8.
@@ -354,6 +420,10 @@ const HOPPER: Tuning = Tuning {
         // These two admit `(Mean, Variance)` of f32.
         scratch_one_in: 6,
         passes: 2..=16,
+        // `(Mean, Variance)` of f32 on an H200: 241 against 307 us.
+        narrow_node_bytes: 32,
+        wide_passes: 4,
+        wide_across: 16,
         depth: 16,
         // A load then spans as many rows as a run has: 453 against 507 us.
         staggered_depth: 8,

@@ -64,7 +64,7 @@ impl<'a> Fused<'a> {
     /// Hands `then` the job and its launches, and runs nothing unless the stage has to find its groups.
     pub fn plan(&self, target: Target, then: &mut dyn FnMut(&Job<'_>, Schedule<'_>) -> Result<()>) -> Result<()> {
         self.with_job(&mut |job, grouping, prefixes| {
-            let (program, sequences) = (program::of(self, job, prefixes)?, Sequences::new(job, grouping));
+            let (program, sequences) = (program::of(self, job, prefixes)?, Sequences::for_gpu(job, grouping, target));
             then(job, plan::schedule(job, &sequences, prefixes, program, target)?)
         })
     }
@@ -103,8 +103,8 @@ fn launch(
     program: &'static (Program, program::Facts),
     outputs: &mut [ArrayMut<'_>],
 ) -> Result<()> {
-    let sequences = Sequences::new(job, grouping);
     general::if_need_be(gpu, |target| {
+        let sequences = Sequences::for_gpu(job, grouping, target);
         execute(gpu, &mut plan::schedule(job, &sequences, prefixes, program, target)?, outputs)
     })
 }

@@ -33,9 +33,9 @@ impl Fused<'_> {
     }
 
     fn note(&self, job: &Job<'_>, grouping: &Grouping<'_>, prefixes: Prefixes<'_>) -> Result<()> {
-        let (program, sequences) = (program::of(self, job, prefixes)?, Sequences::new(job, grouping));
+        let program = program::of(self, job, prefixes)?;
         recording::note_job(job, &mut |job, target, visit| match target.is_general() || !is_streamed(&job.bindings) {
-            true => visit(plan::schedule(job, &sequences, prefixes, program, target)?),
+            true => visit(plan::schedule(job, &Sequences::for_gpu(job, grouping, target), prefixes, program, target)?),
             false => Ok(()),
         })
     }

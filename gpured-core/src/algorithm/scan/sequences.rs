@@ -1,5 +1,8 @@
 //! The groups of a scan, in the one form that its planner and its CPU form take.
 
+use super::tuning::GENERATIONS;
+use crate::algorithm::Target;
+use crate::algorithm::map::DenseCopy;
 use crate::job::{
     Along, Boundaries, Cut, CutBy, Dimension, GroupLayout, Grouping, IterationSpace, Job, Keys, Operand, Origin,
     PerOperand,
@@ -14,6 +17,8 @@ pub struct Sequences {
     pub period: usize,
     /// All the lines as one, in the order of the outer places.
     pub end_to_end: IterationSpace,
+    /// If they lie in that copy, and not in the job's operand.
+    pub copy: Option<DenseCopy>,
 }
 
 /// What cuts a line.
@@ -47,6 +52,22 @@ pub fn shape_of(job: &Job<'_>) -> Shape {
 impl Sequences {
     /// `job` was made with `grouping`.
     pub fn new(job: &Job<'_>, grouping: &Grouping<'_>) -> Self {
+        Self::within(job, grouping, None)
+    }
+
+    /// The same for a GPU. A scan's lanes cannot both read along memory and write along a view that has another order.
+    pub fn for_gpu(job: &Job<'_>, grouping: &Grouping<'_>, target: Target) -> Self {
+        let (own, tuning) = (Self::new(job, grouping), &target.tuning(GENERATIONS).tiles);
+        let scatters = |copy: &DenseCopy| {
+            let nearest = own.space.nearest_outer(&job.bindings.operands).map(|index| &own.space.outer[index]);
+            let is_wide = nearest.is_some_and(|it| it.extent * copy.item_bytes >= tuning.narrow_strip_bytes);
+            copy.item_bytes < size_of::<u32>() || (is_wide && own.period >= tuning.least_copied_period)
+        };
+        let copy = matches!(Cuts::of(job), Cuts::Period).then(|| DenseCopy::of(job, target)).flatten().filter(scatters);
+        if copy.is_some() { Self::within(job, grouping, copy) } else { own }
+    }
+
+    fn within(job: &Job<'_>, grouping: &Grouping<'_>, copy: Option<DenseCopy>) -> Self {
         if let GroupLayout::Ragged { space, boundaries: Boundaries::Vectors, .. } = &job.groups {
             return Self::of(space.clone(), 0);
         }
@@ -58,6 +79,9 @@ impl Sequences {
         };
         // The places of the outputs step along as one more operand, so that dimensions merge only where those do too.
         let (mut operands, shape) = (job.bindings.operands.to_vec(), shape_of(job));
+        if copy.is_some() {
+            operands[0].layout = Layout::row_major(shape);
+        }
         operands.push(Operand { origin: Origin::Counter, layout: Layout::row_major(shape) });
         let mut space = IterationSpace::over_axes(&operands, is_scanned);
         space.starts.pop();
@@ -65,11 +89,11 @@ impl Sequences {
             dimension.output_stride = dimension.strides.pop().unwrap_or(0) as usize;
         }
         let period = if let Grouping::Chunks(length) = *grouping { length.min(space.length) } else { space.length };
-        Self::of(space, period)
+        Self { copy, ..Self::of(space, period) }
     }
 
     fn of(space: IterationSpace, period: usize) -> Self {
-        Self { end_to_end: end_to_end(&space), space, period }
+        Self { end_to_end: end_to_end(&space), space, period, copy: None }
     }
 
     pub fn items(&self) -> usize {

@@ -32,6 +32,8 @@ pub struct Tiles {
     pub narrow_strip_bytes: usize,
     /// With fewer wide strips, tiles wait long for each other, and narrow ones let them look back in fewer steps.
     pub least_wide_strips: usize,
+    /// Shorter columns of words are scanned where they lie, even if their outputs are rows.
+    pub least_copied_period: usize,
 }
 
 pub struct Walk {
@@ -85,6 +87,8 @@ const HOPPER: Tuning = Tuning {
         narrow_strip_bytes: 64,
         // On an H200, wide and narrow strips take 872 and 791 us for 100 columns, and 907 and 1,046 for 257.
         least_wide_strips: 8,
+        // On an H200, columns of 48 take 3.2 times the floor and 4.3 after a copy. Those of 380,181 take 5.4 without one.
+        least_copied_period: 256,
     },
     walk: Walk {
         thread_bytes: 64,

@@ -74,7 +74,7 @@ impl Team {
         let staged_items = floor_power(STAGED_BYTES / THREADS / facts.stored_bytes.max(1)).min(thread_items);
         let by_stores = STAGED_BYTES / (32 * MOST_BLOCK_WARPS) / facts.stored_bytes.max(1);
         let loose = lines.vector_pack(1).unwrap_or(VECTOR_BYTES / 4);
-        let loose = floor_power(loose.min(by_stores).min(staged_items));
+        let loose = floor_power(loose.min(by_stores).min(staged_items).min(rows.longest.next_power_of_two()));
         let has_rest = alignment(ends, thread_items) < loose.min(tuning.least_pack) && space.inner.len() == 1;
         let (pack, thread_items) = if has_rest { (loose, staged_items) } else { (pack, thread_items) };
         let largest =

@@ -69,7 +69,7 @@ template <class Pipeline, class Policy> struct Transposed {
 #pragma unroll 1
     for (u64 at = ((line_start + row) / DEPTH + y) * DEPTH; at < end; at += down * DEPTH) {
       if (at < first) continue;
-      slot(at) = scattered_tree<DEPTH>(Items(common.space, env, start, at, at), lesser<u64>(end - at, DEPTH));
+      slot(at) = scattered_tree<DEPTH, true>(Items(common.space, env, start, at, at), lesser<u64>(end - at, DEPTH));
     }
     __syncthreads();
 #pragma unroll 1

@@ -12,21 +12,27 @@
 
 namespace gpured {
 
-// If IS_ADJACENT, neighbours along the inner dimensions have neighbouring outputs.
-template <class Pipeline, bool IS_ADJACENT> struct ScanItems {
+// If IS_ADJACENT, neighbours along the inner dimensions have neighbouring outputs. A CROSSING of 1 or -1 says that a thread's
+// items lie in that direction, and on at most two lines.
+template <class Pipeline, bool IS_ADJACENT, int CROSSING = 0> struct ScanItems {
   using Env = typename Pipeline::Env;
   using Located = typename Space<Pipeline>::Located;
   using Pack = typename Pipeline::Operands::template Pack<1, Span::Whole>;
   using Prefix = Nodes<Pipeline, 1>;
 
+  static GPURED_INLINE auto neighbours_of(const Space<Pipeline>& space, Located start, u64 index) {
+    if constexpr (CROSSING == 0) return space.around(start, index);
+    else return typename Space<Pipeline>::template NearNeighbours<CROSSING>(space, start, index);
+  }
+
   const Common<Pipeline>& common;
   const Env& env;
-  typename Space<Pipeline>::Neighbours neighbours;
+  decltype(neighbours_of(common.space, {}, 0)) neighbours;
   u64 first_output;
 
   // Those around item `index` of the group that starts at `start`.
   static GPURED_INLINE ScanItems around(const Common<Pipeline>& common, const Env& env, Located start, u64 index) {
-    return {common, env, common.space.around(start, index), start.output + index};
+    return {common, env, neighbours_of(common.space, start, index), start.output + index};
   }
 
   // Starts loading the operands that are scanned, or else the others. It gives the item's output.

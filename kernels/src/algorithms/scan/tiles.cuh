@@ -15,6 +15,7 @@ GPURED_SHARED struct ScanTilesPolicy {
   static constexpr bool SHARES_LEFTS = false;  // whether each warp looks back for all, or else for itself
   static constexpr int OFFSET_BYTES = 0;       // 0 if the groups have one length
   static constexpr int ORDER_BYTES = 0;        // 0 if the items are in their own order
+  static constexpr bool HAS_LONG_LINES = false;  // whether there are several, and a warp's items lie on at most two
   static constexpr bool IS_ADJACENT = false;
   static constexpr bool IS_EXCLUSIVE = false;
   static constexpr bool FROM_END = false;

@@ -29,7 +29,7 @@ GPURED_SHARED struct ScanWalkArguments {
 template <class Pipeline, class Policy> struct ScanWalk {
   struct WarpPolicy : Policy {
     static constexpr int LANES = 32;
-    static constexpr bool CONTINUES = false;
+    static constexpr bool CONTINUES = false, HAS_LONG_LINES = false;
   };
   using Arguments = ScanWalkArguments;
   using Env = typename Pipeline::Env;

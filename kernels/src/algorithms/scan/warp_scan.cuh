@@ -25,7 +25,7 @@ template <int LANES> struct Lanes {
 // `Policy` has the members of `ScanTilesPolicy` that concern one warp.
 template <class Pipeline, class Policy> struct WarpScan {
   using Env = typename Pipeline::Env;
-  using Items = ScanItems<Pipeline, Policy::IS_ADJACENT>;
+  using Items = ScanItems<Pipeline, Policy::IS_ADJACENT, !Policy::HAS_LONG_LINES ? 0 : Policy::FROM_END ? -1 : 1>;
   using Prefix = typename Items::Prefix;
   using Lanes = gpured::Lanes<Policy::LANES>;
 

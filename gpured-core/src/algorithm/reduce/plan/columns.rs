@@ -1,31 +1,46 @@
 //! Groups of one length, read across.
 
+use super::bundling::Bundling;
+use super::order::{self, Order};
 use super::problem::Problem;
 use crate::algorithm::floor_power;
-use crate::algorithm::loads::{Lines, Loading};
+use crate::algorithm::loads::Loading;
 use crate::error::Result;
-use crate::schedule::{Access, Launch, Schedule};
+use crate::schedule::{Access, Launch, List, Schedule};
 use gpured_kernels::{ColumnsArguments, ColumnsPolicy, FAN_IN, THREADS};
+use smallvec::smallvec;
 
 /// A block keeps at least one node a thread in shared memory, of which every GPU has 48 KiB.
-const MAX_NODE_BYTES: usize = 160;
+pub const MAX_NODE_BYTES: usize = 160;
 
 pub fn fits(problem: &Problem<'_>) -> bool {
     problem.workload.node_bytes <= MAX_NODE_BYTES
 }
 
+/// The outer dimension whose places lie just beyond each of a group's many short lines, if there is one.
+#[inline]
+pub fn beside_short_lines(problem: &Problem<'_>) -> Option<usize> {
+    let (space, tuning) = (problem.space, &problem.tuning.columns);
+    if space.inner.len() == 1 || space.groups < 2 || space.step != 0 || problem.list != List::None || !fits(problem) {
+        return None;
+    }
+    let line_bytes = problem.pitch(&space.inner[0]).saturating_mul(space.inner[0].extent);
+    let is_beside = |&index: &usize| (1..=2 * line_bytes).contains(&problem.pitch(&space.outer[index]));
+    let are_short = line_bytes < tuning.short_line_bytes && space.length > tuning.few_items;
+    (0..space.outer.len())
+        .filter(|index| are_short && is_beside(index))
+        .min_by_key(|&it| problem.pitch(&space.outer[it]))
+}
+
 /// Reads along outer dimension `nearest`.
 pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, nearest: usize) -> Result<()> {
     let (space, workload, tuning) = (problem.space, problem.workload, &problem.tuning.columns);
-    let outer = space.outer_from(nearest);
-    let (columns, length) = (outer[0].extent, space.length);
-    let lines_from = |start_multiple| {
-        Lines::new(&problem.operands, outer[0], start_multiple, outer[1..].iter().copied().chain(&space.inner))
-    };
-    let width = bundle_width(problem, &lines_from(columns), columns);
-    // The last bundle of a row ends where the row does.
-    let lines = lines_from(columns % width);
-    let accesses = lines.accesses(width, Loading::Direct);
+    let mut others = space.outer_from(0);
+    let first = others.remove(nearest);
+    let order = Order::new(problem, smallvec![first], others, problem.pitch(first).saturating_mul(first.extent));
+    let Bundling { columns, width, pack, lines } = Bundling::new(problem, &order);
+    let (length, spans_dimensions) = (space.length, columns > first.extent);
+    let accesses = lines.accesses(width * pack, Loading::Direct);
 
     // A pack that is shifted out of the words around it takes a word more than it fills.
     let is_shifted = |access: &&Access| width > 1 && matches!(access, Access::Array { align: ..4, padded: true, .. });
@@ -33,8 +48,16 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, nearest: usiz
     let filling = floor_power(problem.tuning.thread_bytes / (row_bytes + 4 * shifted_words).max(4));
     let (least_depth, usual_depth) = (*tuning.depth.start(), *tuning.depth.end());
     let most_depth = usual_depth * if width == 1 && columns >= tuning.narrow && length >= tuning.tall { 2 } else { 1 };
-    let depth =
-        filling.clamp(least_depth, most_depth).min(workload.unroll_limit(width)).min(length.next_power_of_two());
+    let most_depth = if pack > 1 { usual_depth } else { most_depth };
+    let depth = filling
+        .clamp(least_depth, most_depth)
+        .min(workload.unroll_limit(width))
+        .min(length.next_power_of_two())
+        .max(pack);
+    let run_bytes = depth * row_bytes.max(4) + 4 * depth * shifted_words;
+    let bundles = (tuning.short_bytes / run_bytes).min(workload.unroll_limit(width) / depth);
+    let fills_gpu = space.groups / width >= problem.target.resident_blocks() * THREADS;
+    let bundles = if length <= depth && fills_gpu { floor_power(bundles.min(tuning.most_bundles)) } else { 1 };
 
     let is_one_load = width == 1 || row_bytes <= 4;
     let shared_bytes = problem.target.shared_bytes_per_thread();
@@ -44,9 +67,10 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, nearest: usiz
     } else {
         floor_power(slot_bytes / (width * workload.node_bytes)).min(tuning.most_passes)
     };
-    let policy = ColumnsPolicy { width, depth, passes, compute_bound: workload.is_compute_bound() };
+    let (rise, compute_bound) = (order.rise, workload.is_compute_bound());
+    let policy = ColumnsPolicy { width, spans_dimensions, depth, pack, bundles, rise, passes, compute_bound };
 
-    let mut arguments = grid(problem, &policy, columns);
+    let mut arguments = grid(problem, &policy, &order, columns);
     let ColumnsArguments { bundles, across, down, strips, parts, .. } = arguments;
     let (mut level, mut partials, mut tickets) = (parts, 0usize, 0);
     while level > 1 {
@@ -65,44 +89,30 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, nearest: usiz
     };
     let resident_blocks = workload.resident_blocks(1).min(most_blocks);
     let launch = Launch::new(policy, arguments, strips.saturating_mul(parts), (across * down).next_multiple_of(32));
-    schedule.push(launch.reading(problem.reading(outer, accesses, resident_blocks)))
-}
-
-/// How many neighbouring columns a thread takes.
-fn bundle_width(problem: &Problem<'_>, lines: &Lines, columns: usize) -> usize {
-    let (workload, tuning) = (problem.workload, &problem.tuning.columns);
-    let node_bytes = workload.node_bytes;
-    let loads =
-        if columns < tuning.narrow && problem.space.length > *tuning.depth.end() { 1 } else { tuning.bundle_loads };
-    let by_loads = lines.vector_pack(1).unwrap_or(1).min(lines.items_in(loads));
-    let by_registers = if node_bytes <= tuning.bundled_node_bytes {
-        tuning.bundle_bytes / node_bytes
-    } else {
-        4 / lines.item_bytes().max(1)
-    };
-    let by_code = workload.unroll_limit(*tuning.depth.start());
-    floor_power(
-        [by_loads, by_registers, MAX_NODE_BYTES / node_bytes, by_code, columns]
-            .into_iter()
-            .fold(tuning.bundle_columns, usize::min),
-    )
+    schedule.push(launch.reading(problem.reading(order.outer, accesses, resident_blocks)))
 }
 
 /// The shape of a block and of the grid, as arguments that have no scratch yet.
-fn grid(problem: &Problem<'_>, policy: &ColumnsPolicy, columns: usize) -> ColumnsArguments {
+fn grid(problem: &Problem<'_>, policy: &ColumnsPolicy, order: &Order<'_>, columns: usize) -> ColumnsArguments {
     let (tuning, length) = (&problem.tuning.columns, problem.space.length);
     let (runs, row_bundles) = (length.div_ceil(policy.depth), columns.div_ceil(policy.width));
-    let bundles = row_bundles * (problem.space.groups / columns);
+    let [near_bundles, bundles] =
+        [order.near_groups, problem.space.groups].map(|groups| groups / columns * row_bundles);
+    let (threads, side_by_side) = (order.padded(bundles, near_bundles), near_bundles * order.rise);
 
     // Narrow rows leave threads over, which go further down.
-    let mut down = runs.next_power_of_two().min(tuning.usual_down);
-    while down < runs && 2 * down * row_bundles <= THREADS {
+    // With fewer threads down a column, more go side by side, and fewer wait for others.
+    let stays_low = (order.rise > 1 && order::writes_much(problem))
+        || (runs <= tuning.few_runs && bundles >= problem.target.resident_blocks() * THREADS);
+    let high_enough = if stays_low { runs.div_ceil(policy.passes) } else { runs };
+    let mut down = high_enough.next_power_of_two().min(tuning.usual_down);
+    while down < high_enough && 2 * down * side_by_side <= THREADS {
         down *= 2;
     }
     // A small problem gets more blocks from narrower strips, and then from fewer passes.
     let (mut passes, wanted) = (policy.passes, tuning.least_blocks * problem.target.multiprocessors());
     let blocks =
-        |down: usize, passes: usize| bundles.div_ceil(THREADS / down).saturating_mul(runs.div_ceil(down * passes));
+        |down: usize, passes: usize| threads.div_ceil(THREADS / down).saturating_mul(runs.div_ceil(down * passes));
     while blocks(down, passes) < wanted && down < runs && down < tuning.most_down {
         down *= 2;
     }
@@ -110,17 +120,19 @@ fn grid(problem: &Problem<'_>, policy: &ColumnsPolicy, columns: usize) -> Column
         passes /= 2;
     }
     // A block that is half as high spans a row that would take two strips.
-    let is_tall = runs > down;
-    if is_tall && down == tuning.usual_down && row_bundles.div_ceil(THREADS / down) == 2 {
+    let is_tall = high_enough > down;
+    if is_tall && down == tuning.usual_down && side_by_side.div_ceil(THREADS / down) == 2 {
         down /= 2;
     }
-    let widest = if is_tall { row_bundles.min(THREADS / down) } else { THREADS / down };
-    let strips = bundles.div_ceil(widest);
-    let (across, parts) = (bundles.div_ceil(strips), runs.div_ceil(down * passes));
+    let widest = if is_tall { side_by_side.min(THREADS / down) } else { THREADS / down };
+    let strips = threads.div_ceil(widest * policy.bundles);
+    let across = if policy.bundles > 1 || order.rise > 1 { widest } else { threads.div_ceil(strips) };
+    let parts = runs.div_ceil(down * passes);
     ColumnsArguments {
         length,
         columns,
         row_bundles,
+        near_bundles,
         bundles,
         across,
         down,

@@ -1,10 +1,12 @@
 //! Picks the kernels of a reduction, their policies and their grids.
 
+mod bundling;
 mod columns;
 mod cut;
 mod fold;
 mod general;
 mod large;
+mod order;
 mod problem;
 mod rows;
 mod segments;
@@ -35,27 +37,9 @@ pub fn add_launches<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Co
     }
     let bindings = &job.bindings;
     match &job.groups {
-        GroupLayout::Regular(spaces) => spaces.iter().try_for_each(|space| {
-            let nearest = space.nearest_outer(&bindings.operands).filter(|_| space.length > 0);
-            let problem = problem_of(job, space, List::Stack, costs, target);
-            if let Some(folding) = costs.folding.filter(|&folding| fold::serves(&problem, folding)) {
-                return fold::add(schedule, &problem, folding);
-            }
-            match space
-                .sliding()
-                .filter(|&sliding| !costs.uses_positions && windows::serve(&problem, space.outer[sliding].extent))
-            {
-                Some(sliding) => windows::add(schedule, &problem, sliding, nearest),
-                None if large::serves(costs) && space.length == 0 => {
-                    add_finish(schedule, job, Default::default(), costs, target)
-                }
-                None if large::serves(costs) => large::add(schedule, &problem, costs),
-                None => match transposed::Cut::of(&problem, &bindings.operands, nearest) {
-                    Some(cut) => transposed::add(schedule, &problem, cut),
-                    None => add_regular(schedule, &problem, nearest),
-                },
-            }
-        }),
+        GroupLayout::Regular(spaces) => {
+            spaces.iter().try_for_each(|space| add_space(schedule, job, space, costs, target))
+        }
         &GroupLayout::Ragged { ref space, boundaries, count } => {
             segments::expect_within_reach(space.length)?;
             let vectors = bindings.list().unwrap_or_default();
@@ -67,6 +51,39 @@ pub fn add_launches<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Co
             let CutBy::Segments(boundaries) = cut.by else { unreachable!("the job has no keys") };
             let offsets = offsets::valid(schedule, boundaries, cut.space.length, target)?;
             add_cut(schedule, job, cut, Members { offsets, order: Integers::default(), reaching: None }, costs, target)
+        }
+    }
+}
+
+/// For groups of `job` that have one length.
+#[inline]
+pub fn add_space<'a>(
+    schedule: &mut Schedule<'a>,
+    job: &'a Job<'_>,
+    space: &'a IterationSpace,
+    costs: Costs,
+    target: Target,
+) -> Result<()> {
+    let nearest = space.nearest_outer(&job.bindings.operands).filter(|_| space.length > 0);
+    let problem = problem_of(job, space, List::Stack, costs, target);
+    if let Some(folding) = costs.folding.filter(|&folding| fold::serves(&problem, folding)) {
+        return fold::add(schedule, &problem, folding);
+    }
+    match space
+        .sliding()
+        .filter(|&sliding| !costs.uses_positions && windows::serve(&problem, space.outer[sliding].extent))
+    {
+        Some(sliding) => windows::add(schedule, &problem, sliding, nearest),
+        None if large::serves(costs) && space.length == 0 => {
+            add_finish(schedule, job, Default::default(), costs, target)
+        }
+        None if large::serves(costs) => large::add(schedule, &problem, costs),
+        None => {
+            let nearest = nearest.or_else(|| columns::beside_short_lines(&problem));
+            match transposed::Cut::of(&problem, &job.bindings.operands, nearest) {
+                Some(cut) => transposed::add(schedule, &problem, cut),
+                None => add_regular(schedule, &problem, nearest),
+            }
         }
     }
 }

@@ -2,7 +2,7 @@ use super::workload::Workload;
 use crate::algorithm::Target;
 use crate::algorithm::loads::Storage;
 use crate::algorithm::reduce::tuning::Tuning;
-use crate::job::{DimensionOrder, IterationSpace, PerOperand};
+use crate::job::{Dimension, DimensionOrder, IterationSpace, PerOperand};
 use crate::schedule::{Access, Intermediate, List, Reading};
 
 /// What the planners of all kernels start from.
@@ -19,6 +19,12 @@ pub struct Problem<'a> {
 }
 
 impl<'a> Problem<'a> {
+    /// The bytes between neighbouring places, in the array where those lie furthest apart.
+    pub fn pitch(&self, dimension: &Dimension) -> usize {
+        let bytes = |(operand, stride): (&Storage, &isize)| operand.size * stride.unsigned_abs();
+        self.operands.iter().zip(&dimension.strides).map(bytes).max().unwrap_or(0)
+    }
+
     /// A reading of all the items.
     #[inline]
     pub fn reading(

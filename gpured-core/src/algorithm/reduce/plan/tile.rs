@@ -4,8 +4,8 @@ use super::problem::Problem;
 use crate::algorithm::loads::{Lines, Loading};
 use crate::algorithm::reduce::tuning::{Only, TileClass};
 use crate::algorithm::{alignment, floor_power};
-use crate::job::Dimension;
-use crate::schedule::List;
+use crate::job::{Dimension, PerOperand};
+use crate::schedule::{Access, List};
 use gpured_kernels::REGISTER_BYTES;
 
 /// A lane holds `packs` packs of `pack` neighbouring items.
@@ -14,6 +14,7 @@ pub struct Tile {
     pub pack: usize,
     pub packs: usize,
     pub loading: Loading,
+    pub crosses_lines: bool,
 }
 
 impl Tile {
@@ -36,7 +37,7 @@ impl Tile {
             && lines.odd_item_bytes().is_some_and(|bytes| staged_bytes.contains(&bytes))
             && !workload.is_compute_bound()
         {
-            return Self { lines, pack: 1, packs: tuning.staged_packs, loading: Loading::Staged };
+            return Self { lines, pack: 1, packs: tuning.staged_packs, loading: Loading::Staged, crosses_lines: false };
         }
 
         let mut classes = tuning.classes.iter().filter(|class| class.node_bytes.contains(&node_bytes));
@@ -66,6 +67,35 @@ impl Tile {
             _ => tuning.most_packs,
         };
         let packs = (items / pack).min(most_packs).min(floor_power(REGISTER_BYTES / node_bytes));
-        Self { lines, pack, packs, loading: Loading::Direct }
+        Self { lines, pack, packs, loading: Loading::Direct, crosses_lines: false }
+    }
+
+    /// The same for one group, with packs that cross the ends of its lines if others would be very short.
+    pub fn perhaps_crossing(problem: &Problem<'_>, outer: &[&Dimension]) -> Self {
+        let (space, workload) = (problem.space, problem.workload);
+        let tile = Self::new(problem, &space.inner[0], 1, space.first | space.step, outer);
+        let (tuning, pack_bytes) = (&problem.tuning.tiles, tile.pack * tile.lines.item_bytes());
+        let is_short = tile.pack < tuning.least_whole_pack && (1..tuning.least_whole_bytes).contains(&pack_bytes);
+        if space.inner.len() == 1 || problem.list != List::None || !is_short {
+            return tile;
+        }
+        let items = workload.unroll_limit(1).min(floor_power(tuning.crossing_items / problem.operands.len()));
+        let pack = floor_power(tuning.crossing_pack.min(space.inner[0].extent + 1).min(items));
+        if pack <= tile.pack {
+            return tile;
+        }
+        let lines = Lines::new(&problem.operands, &space.inner[0], 1, outer.iter().copied().chain(&space.inner[1..]));
+        Self {
+            lines,
+            pack,
+            packs: (items / pack).min(tile.packs).min(tuning.most_packs),
+            loading: Loading::Direct,
+            crosses_lines: true,
+        }
+    }
+
+    /// For packs of `items` items.
+    pub fn accesses(&self, items: usize) -> PerOperand<Access> {
+        self.lines.accesses(if self.crosses_lines { 1 } else { items }, self.loading)
     }
 }

@@ -34,11 +34,10 @@ impl Cut {
             return None;
         }
         let near = nearness::sharing_a_piece(space.inner.iter().chain(&space.outer), operands, tuning.piece_bytes);
-        let is_unserved = |(index, outer)| Some(index) != nearest && is_among(outer, near.iter().copied());
+        let is_unserved = |outer| nearest.is_none() && is_among(outer, near.iter().copied());
         let line_rank = nearness::first_beyond(&space.inner, &near, tuning.least_line).or(space
             .outer
             .iter()
-            .enumerate()
             .any(is_unserved)
             .then_some(space.inner.len()))?;
         let line = places(&space.inner[..line_rank]);
@@ -47,8 +46,15 @@ impl Cut {
             && !line.is_multiple_of(tuning.depth)
             && workload.node_bytes <= input_bytes / items;
         let depth = workload.unroll_limit(1).min(if is_staggered { tuning.staggered_depth } else { tuning.depth });
-        let passes =
-            floor_power(problem.target.shared_bytes_per_thread() / workload.node_bytes).min(*tuning.passes.end());
+        let shared_bytes = problem.target.shared_bytes_per_thread();
+        // Fewer blocks of wide nodes fit a multiprocessor, so each may have more of its shared memory.
+        let is_wide = workload.node_bytes > tuning.narrow_node_bytes
+            && tuning.wide_passes * workload.node_bytes <= shared_bytes * 4 / 3;
+        let passes = if is_wide {
+            tuning.wide_passes
+        } else {
+            floor_power(shared_bytes / workload.node_bytes).min(*tuning.passes.end())
+        };
         let most_chunks = input_bytes / tuning.scratch_one_in / workload.node_bytes;
         let fits = tuning.passes.contains(&passes)
             && space.groups * space.length.div_ceil(CHUNK_RUNS * depth) <= most_chunks
@@ -64,7 +70,9 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, Cut { line, d
     let (space, tuning) = (problem.space, &problem.tuning.transposed);
     let (length, group_lines, chunk) = (space.length, space.length.div_ceil(line), CHUNK_RUNS * policy.depth);
     let lines = space.groups * group_lines;
-    let across = if lines <= tuning.most_across { lines } else { tuning.usual_across };
+    let usual_across =
+        if problem.workload.node_bytes > tuning.narrow_node_bytes { tuning.wide_across } else { tuning.usual_across };
+    let across = if lines <= tuning.most_across { lines } else { usual_across };
     let (strips, chunks) = (lines.div_ceil(across), length.div_ceil(chunk));
     // A block's runs must fit its shared memory, and there should be blocks for half of the GPU.
     let longest_share = THREADS * policy.passes / across / CHUNK_RUNS * chunk;

@@ -7,6 +7,7 @@ use gpured_kernels::REGISTER_BYTES;
 #[derive(Clone, Copy)]
 pub struct Costs {
     pub node_bytes: usize,
+    pub out_bytes: usize,
     pub accumulator_bytes: usize,
     pub accumulator_align: usize,
     /// Instructions from the operands' items to an accumulator, roughly.
@@ -14,6 +15,7 @@ pub struct Costs {
     pub combine: usize,
     /// Whether a leaf may depend on its position, and so be of no use to another group.
     pub uses_positions: bool,
+    pub any_order: bool,
     pub folding: Option<Folding>,
     /// Whether there is one operand, whose items are the leaves as they are.
     pub items_are_accumulators: bool,
@@ -39,14 +41,15 @@ pub struct Folding {
 #[derive(Clone, Copy)]
 pub struct Workload {
     pub node_bytes: usize,
+    pub out_bytes: usize,
     arithmetic: usize,
     combine: usize,
     tuning: &'static Operators,
 }
 
 impl Workload {
-    pub fn new(Costs { node_bytes, lift, combine, .. }: Costs, tuning: &'static Operators) -> Self {
-        Self { node_bytes, arithmetic: lift + combine, combine, tuning }
+    pub fn new(Costs { node_bytes, out_bytes, lift, combine, .. }: Costs, tuning: &'static Operators) -> Self {
+        Self { node_bytes, out_bytes, arithmetic: lift + combine, combine, tuning }
     }
 
     /// The instructions for each item. Each join also moves its nodes.
@@ -67,6 +70,11 @@ impl Workload {
     /// Whether it is too large to inline even four times.
     pub fn is_outlined(&self) -> bool {
         self.cost() > self.tuning.unroll_budget / 4 || self.node_bytes > REGISTER_BYTES
+    }
+
+    /// Whether lanes that idle through a join cost more than waiting for loads does.
+    pub fn has_dear_joins(&self) -> bool {
+        self.combine > self.tuning.dear_join && self.node_bytes <= self.tuning.dear_join_bytes
     }
 
     pub fn has_cheap_joins(&self) -> bool {

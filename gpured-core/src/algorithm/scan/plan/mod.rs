@@ -16,12 +16,13 @@ use crate::algorithm::loads::{Lines, Loading, Storage};
 use crate::algorithm::{Target, by_key, floor_power, offsets};
 use crate::error::Result;
 use crate::job::{Boundaries, IterationSpace, Job, Mode, Prefixes};
-use crate::schedule::{Integers, List, Pipeline, Program, Reading, Schedule};
+use crate::schedule::{Integers, Intermediate, List, Pipeline, Program, Reading, Schedule};
 use gpured_kernels::REGISTER_BYTES;
 
 struct Problem<'a, 'j> {
     job: &'a Job<'j>,
     sequences: &'a Sequences,
+    copy: Option<Intermediate>,
     prefixes: Prefixes<'a>,
     facts: &'static Facts,
     tuning: &'static Tuning,
@@ -44,7 +45,8 @@ pub fn schedule<'a>(
     if sequences.items() == 0 {
         return Ok(schedule);
     }
-    let problem = Problem { job, sequences, prefixes, facts, tuning: target.tuning(GENERATIONS), target };
+    let copy = sequences.copy.as_ref().map(|copy| copy.add(&mut schedule, job, target)).transpose()?;
+    let problem = Problem { job, sequences, copy, prefixes, facts, tuning: target.tuning(GENERATIONS), target };
     add_launches(&mut schedule, &problem, cuts)?;
     target.finish(&mut schedule);
     Ok(schedule)
@@ -91,7 +93,10 @@ impl<'a> Problem<'a, '_> {
     }
 
     fn storage(&self, space: &IterationSpace) -> impl std::ops::Deref<Target = [Storage]> + use<> {
-        Storage::of(&self.job.bindings.operands, space)
+        match self.copy {
+            Some(Intermediate { item_bytes, .. }) => Storage::in_scratch(item_bytes, item_bytes, true),
+            None => Storage::of(&self.job.bindings.operands, space),
+        }
     }
 
     /// The items of a thread that has so many `bytes` for them, and so many `copies` of the operator's code for each.
@@ -131,7 +136,7 @@ impl<'a> Problem<'a, '_> {
             inner: space.inner.iter().collect(),
             accesses: lines.accesses(1, Loading::Direct),
             list,
-            intermediate: None,
+            intermediate: self.copy,
             items,
             outlined: self.is_outlined(),
             resident_blocks,

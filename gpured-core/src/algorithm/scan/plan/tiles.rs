@@ -38,6 +38,7 @@ impl Tiling {
         let bits = if continues { 64 } else { 32 };
         let shares_lefts = looks_back && tile_warps > 1 && bits * columns * node_bytes <= LEFT_BYTES;
         let least_radix = if shares_lefts && node_bytes <= 8 { problem.tuning.tiles.least_radix } else { 2 };
+        let has_several_lines = space.inner.len() > 1 && problem.job.bindings.list().is_none() && !is_general;
         let policy = ScanTilesPolicy {
             lanes,
             depth,
@@ -46,6 +47,10 @@ impl Tiling {
             shares_lefts,
             offset_bytes: 0,
             order_bytes: order.bytes,
+            has_long_lines: has_several_lines
+                && space.inner[0].extent > lanes * depth
+                && order.bytes == 0
+                && !continues,
             is_adjacent: is_adjacent(space) && !is_general,
             is_exclusive: prefixes.is_exclusive,
             from_end: prefixes.from_end,
