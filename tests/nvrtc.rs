@@ -48,6 +48,22 @@ fn add_aligned(a: Aligned, b: Aligned) -> Aligned {
     Aligned(a.0 + b.0)
 }
 
+/// The low half of the product.
+#[reduction]
+#[allow(clippy::incompatible_msrv, reason = "only tests need the carrying arithmetic of Rust 1.91")]
+fn wide_product(a: [u64; 4], b: [u64; 4]) -> [u64; 4] {
+    let mut product = [0u64; 4];
+    for i in 0..4 {
+        let (mut high, mut carry) = (0, false);
+        for j in 0..4 - i {
+            let low;
+            (low, high) = a[i].carrying_mul(b[j], high);
+            (product[i + j], carry) = product[i + j].carrying_add(low, carry);
+        }
+    }
+    product
+}
+
 fn sources() -> Result<Vec<String>, Error> {
     let (floats, bytes, offsets) = (vec![0f32; 1 << 16], [0u8; 4096], [0i32, 3, 40_000]);
     let (x, weights) = (view(&floats), [1f32; 600]);
@@ -88,6 +104,7 @@ fn sources() -> Result<Vec<String>, Error> {
         destination_sources()?,
         key_sources()?,
         scan_sources()?,
+        layout_sources()?,
         stage_sources()?,
         selection_sources(
             x.segments(&offsets),
@@ -170,6 +187,25 @@ fn stage_sources() -> Result<Vec<String>, Error> {
         collect_sources(x.slice(..4099).with(Max).map(shift), None::<&mut [f32]>)?,
         Sum.cuda_sources(x.storing(&mut stored))?,
         Sum.cuda_sources(x.by_key(&keys, 3).with(Max).map(shift))?,
+    ]
+    .concat())
+}
+
+/// The forms that only views in another order than memory's get, and that of dear joins.
+fn layout_sources() -> Result<Vec<String>, Error> {
+    let (bytes, floats) = (vec![0u8; 1 << 21], vec![0f32; 1 << 21]);
+    let (bytes, x, invert) = (view(&bytes), view(&floats), lambda!(|v: u8| 255 / v));
+    let dear = WideProduct.cuda_sources(&[[1u64; 4]; 9])?;
+    assert!(dear[0].contains("HAS_DEAR_JOINS = true"));
+    Ok([
+        collect_sources(bytes.strided(0, [999, 1001], [1, 999]).map(invert), None::<&mut [u8]>)?,
+        collect_sources(bytes.strided(0, [9999, 3], [1, 9999]).map(invert), None::<&mut [u8]>)?,
+        collect_sources(bytes.strided(0, [99, 99], [101, 1]), None::<&mut [u8]>)?,
+        Sum.cuda_sources(x.shape([4, 128, 4096]).axes([0, 2]).scan(Sum).from_end())?,
+        Sum.cuda_sources(x.strided(0, [2, 1024, 1024], [1 << 20, 1, 1024]).axis(0))?,
+        Sum.cuda_sources(x.shape([1 << 15, 32, 2]).axes([0, 2]))?,
+        Sum.cuda_sources(x.strided(0, [99, 99], [101, 1]))?,
+        dear,
     ]
     .concat())
 }

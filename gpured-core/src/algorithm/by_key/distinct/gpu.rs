@@ -89,7 +89,7 @@ pub fn sort(device: &Device, gpu: &Gpu, key: &KeyCode<'_>, bindings: &Bindings<'
         None => {
             let ((order, words), count) = (keys.sort(&packing, present)?, packing.word_bits.len());
             let (words, offsets) = match present {
-                0 => (Numbers::U64(device.upload(&[])?), Numbers::U64(device.upload(&[0])?)),
+                0 => (Numbers::U64(device.upload(&[])?), Numbers::U32(device.upload(&[0])?)),
                 _ => runs::find_by_words(device, gpu, words.array().part(0..count * present), count)?,
             };
             (words, members.insert(SortedPlaces { order, offsets, reaching: None }).offsets.array().len() - 1)
