@@ -50,6 +50,10 @@ impl Recorded {
         let mut command = Command::new(std::env::current_exe().expect("the tests are a file"));
         command.args(["--exact", test, "--ignored", "--nocapture"]).env(FILE, self.path());
         command.env("GPURED_CACHE", "off").env("GPURED_BACKGROUND", "0");
+        // These count their kernels, to which a check would add those of the stages taken one by one.
+        if test.starts_with("fallbacks::") {
+            command.env_remove("GPURED_CHECK");
+        }
         command
     }
 }
