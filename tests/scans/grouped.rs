@@ -43,6 +43,7 @@ fn a_large_transposed_view_is_copied_first() -> Outcome {
     let scan = view(&host).strided(0, [512, 1024], [1, 512]).axis(1).scan(Probe);
     assert_eq!(scan.explain_collect()?.launches(), 2);
     check_axes([1, 531, 1001], &[2], FORMS[0], true)?;
+    check_axes([1, 123, 4301], &[1], FORMS[1], true)?;
     check_axes([67, 30, 289], &[1, 2], FORMS[3], true)
 }
 

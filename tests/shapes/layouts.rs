@@ -136,6 +136,22 @@ fn a_thread_takes_several_bundles_of_very_short_groups() -> Outcome {
 }
 
 #[test]
+fn very_short_groups_whose_results_lie_across_them_go_through_tiles() -> Outcome {
+    let items = Items::new(2_300_000)?;
+    let cases: [(Case<'_>, usize); 4] = [
+        ((&[2, 81, 13_901], &[0, 2, 1], &[0]), 4),
+        ((&[3, 7, 100_003], &[0, 2, 1], &[0]), 1),
+        ((&[1, 19, 3, 40_001], &[0, 2, 3, 1], &[0]), 2),
+        ((&[2, 9, 2001, 61], &[0, 1, 3, 2], &[0]), 4),
+    ];
+    for (case, bytes) in cases {
+        let plan = items.reduce(case, bytes)?.to_string();
+        assert!(plan.contains("TILE_ACROSS = ") && !plan.contains("TILE_ACROSS = 0"), "{plan}");
+    }
+    Ok(())
+}
+
+#[test]
 fn packs_of_small_items_cross_the_ends_of_odd_lines() -> Outcome {
     let items = Items::new(200_000)?;
     for (stored, bytes) in [([3, 5, 1001], 1), ([9, 301, 7], 1), ([2, 3, 4099], 2)] {

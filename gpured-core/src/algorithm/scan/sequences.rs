@@ -59,9 +59,12 @@ impl Sequences {
     pub fn for_gpu(job: &Job<'_>, grouping: &Grouping<'_>, target: Target) -> Self {
         let (own, tuning) = (Self::new(job, grouping), &target.tuning(GENERATIONS).tiles);
         let scatters = |copy: &DenseCopy| {
-            let nearest = own.space.nearest_outer(&job.bindings.operands).map(|index| &own.space.outer[index]);
-            let is_wide = nearest.is_some_and(|it| it.extent * copy.item_bytes >= tuning.narrow_strip_bytes);
-            copy.item_bytes < size_of::<u32>() || (is_wide && own.period >= tuning.least_copied_period)
+            let (space, is_wide) = (&own.space, |items: usize| items * copy.item_bytes >= tuning.narrow_strip_bytes);
+            let is_slow = match space.nearest_outer(&job.bindings.operands) {
+                Some(nearest) => is_wide(space.outer[nearest].extent) && own.period >= tuning.least_copied_period,
+                None => is_wide(space.inner[0].extent) && space.inner[0].output_stride > 1,
+            };
+            is_slow || copy.item_bytes < size_of::<u32>()
         };
         let copy = matches!(Cuts::of(job), Cuts::Period).then(|| DenseCopy::of(job, target)).flatten().filter(scatters);
         if copy.is_some() { Self::within(job, grouping, copy) } else { own }

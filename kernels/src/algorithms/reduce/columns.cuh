@@ -15,14 +15,15 @@ namespace gpured {
 GPURED_SHARED constexpr u32 FAN_IN = 4;
 
 GPURED_SHARED struct ColumnsPolicy {
-  static constexpr int WIDTH = 1;               // columns of a bundle
+  static constexpr int WIDTH = 1;                  // columns of a bundle
   static constexpr bool SPANS_DIMENSIONS = false;  // whether those may differ in more than the first outer one
-  static constexpr int DEPTH = 1;               // rows of a run
-  static constexpr int PACK = 1;                // rows that lie side by side in memory, where a bundle is one column
-  static constexpr int BUNDLES = 1;             // of a thread; more than one only if a run spans all rows
-  static constexpr int RISE = 1;                // as in `layers/order.cuh`
-  static constexpr int PASSES = 1;              // the most passes of a block; each takes a slot a thread in shared memory
-  static constexpr bool COMPUTE_BOUND = false;  // do without the fast paths that copy the operator's code many times
+  static constexpr int DEPTH = 1;                  // rows of a run
+  static constexpr int PACK = 1;                   // rows that lie side by side in memory, where a bundle is one column
+  static constexpr int BUNDLES = 1;                // of a thread; more than one only if a run spans all rows
+  static constexpr int RISE = 1;                   // as in `layers/order.cuh`
+  static constexpr int TILE_ACROSS = 0;            // if not 0, a block has so many of the near bundles, RISE times over
+  static constexpr int PASSES = 1;                 // the most passes of a block; each takes a slot a thread in shared memory
+  static constexpr bool COMPUTE_BOUND = false;     // do without the fast paths that copy the operator's code many times
 };
 
 GPURED_SHARED struct ColumnsArguments {
@@ -191,8 +192,43 @@ template <class Pipeline, class Policy> struct Columns {
     }
   }
 
+  // The same where results lie across their groups. Lanes that took those in turns would each read another page, so the
+  // roots go through shared memory.
+  static GPURED_INLINE void run_tile(const Common<Pipeline>& common, const Arguments& args, const Env& env) {
+    constexpr u32 BUNDLES = Policy::BUNDLES, ACROSS = Policy::TILE_ACROSS, RISE = Policy::RISE, PITCH = RISE | 1;
+    __shared__ gpured::Nodes<Pipeline, 1> roots[WIDTH * ACROSS * PITCH];
+    const u32 near = args.near_bundles, far = u32(args.bundles) / near, strips = ceil_div(near, ACROSS), levels = ceil_div(far, RISE);
+    // Blocks that share sectors follow each other soon.
+    const u32 left = (strips < levels ? blockIdx.x % strips : blockIdx.x / levels) * ACROSS;
+    const u32 top = (strips < levels ? blockIdx.x / strips : blockIdx.x % levels) * RISE;
+    const u32 width = lesser(near - left, ACROSS), height = lesser(far - top, RISE), rows = DEPTH <= 2 ? DEPTH : args.length;
+    const auto bundle_at = [&](u32 x, u32 y) { return find(common.space, args, (top + y) * near + left + x); };
+
+    const auto x = [](u32 i) { return (i * THREADS + threadIdx.x) % ACROSS; };
+    const auto y = [](u32 i) { return (i * THREADS + threadIdx.x) / ACROSS; };
+    Run<DEPTH <= 2> runs[BUNDLES] = {};
+#pragma unroll
+    for (u32 i = 0; i < BUNDLES; i++) runs[i].load(common.space, bundle_at(lesser(x(i), width - 1), lesser(y(i), height - 1)).top.place, 0, rows);
+#pragma unroll
+    for (u32 i = 0; i < BUNDLES; i++) {
+      if (y(i) >= height) continue;
+      const Nodes nodes = runs[i].tree(env, 0, rows);
+#pragma unroll
+      for (u32 k = 0; k < WIDTH; k++) roots[(k * ACROSS + x(i)) * PITCH + y(i)].of[0] = nodes.of[k];
+    }
+    __syncthreads();
+#pragma unroll 2
+    for (u32 index = threadIdx.x; index < width * WIDTH * RISE; index += THREADS) {
+      const u32 x = index / RISE / WIDTH, k = index / RISE % WIDTH, y = index % RISE;
+      const Bundle bundle = bundle_at(x, y);
+      if (y >= height || k < bundle.skipped) continue;
+      deliver(common, env, roots[(k * ACROSS + x) * PITCH + y], false, common.space.template group<true>(bundle.first_group + k).output);
+    }
+  }
+
   static GPURED_INLINE void run(const Common<Pipeline>& common, const Arguments& args, const Env& env) {
-    if constexpr (Policy::BUNDLES > 1) run_several(common, args, env);
+    if constexpr (Policy::TILE_ACROSS > 0) run_tile(common, args, env);
+    else if constexpr (Policy::BUNDLES > 1) run_several(common, args, env);
     else run_strip(common, args, env);
   }
 

@@ -68,9 +68,11 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, nearest: usiz
         floor_power(slot_bytes / (width * workload.node_bytes)).min(tuning.most_passes)
     };
     let (rise, compute_bound) = (order.rise, workload.is_compute_bound());
-    let policy = ColumnsPolicy { width, spans_dimensions, depth, pack, bundles, rise, passes, compute_bound };
+    let mut policy =
+        ColumnsPolicy { width, spans_dimensions, depth, pack, bundles, rise, tile_across: 0, passes, compute_bound };
 
     let mut arguments = grid(problem, &policy, &order, columns);
+    use_tiles(problem, &order, &mut policy, &mut arguments);
     let ColumnsArguments { bundles, across, down, strips, parts, .. } = arguments;
     let (mut level, mut partials, mut tickets) = (parts, 0usize, 0);
     while level > 1 {
@@ -92,6 +94,20 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a>, nearest: usiz
     schedule.push(launch.reading(problem.reading(order.outer, accesses, resident_blocks)))
 }
 
+/// Has blocks take tiles of very short groups, if the results of those lie across them.
+fn use_tiles(problem: &Problem<'_>, order: &Order<'_>, policy: &mut ColumnsPolicy, arguments: &mut ColumnsArguments) {
+    let (slots, near, run) = (policy.bundles * THREADS, arguments.near_bundles, order.stored_rows);
+    // The gaps between a tile's columns add up to a half, which is still within the 48 KiB of every GPU.
+    let fits = policy.bundles * policy.width * problem.workload.node_bytes <= problem.target.shared_bytes_per_thread();
+    if policy.bundles == 1 || policy.rise == 1 || run == 1 || !fits {
+        return;
+    }
+    policy.tile_across = floor_power(slots / run).max(32).min(near.next_power_of_two());
+    let rows = slots / policy.tile_across;
+    policy.rise = if run <= rows { rows / run * run } else { rows };
+    arguments.strips = near.div_ceil(policy.tile_across) * (arguments.bundles / near).div_ceil(policy.rise);
+}
+
 /// The shape of a block and of the grid, as arguments that have no scratch yet.
 fn grid(problem: &Problem<'_>, policy: &ColumnsPolicy, order: &Order<'_>, columns: usize) -> ColumnsArguments {
     let (tuning, length) = (&problem.tuning.columns, problem.space.length);
@@ -100,12 +116,12 @@ fn grid(problem: &Problem<'_>, policy: &ColumnsPolicy, order: &Order<'_>, column
         [order.near_groups, problem.space.groups].map(|groups| groups / columns * row_bundles);
     let (threads, side_by_side) = (order.padded(bundles, near_bundles), near_bundles * order.rise);
 
-    // Narrow rows leave threads over, which go further down.
     // With fewer threads down a column, more go side by side, and fewer wait for others.
     let stays_low = (order.rise > 1 && order::writes_much(problem))
         || (runs <= tuning.few_runs && bundles >= problem.target.resident_blocks() * THREADS);
     let high_enough = if stays_low { runs.div_ceil(policy.passes) } else { runs };
     let mut down = high_enough.next_power_of_two().min(tuning.usual_down);
+    // Narrow rows leave threads over, which go further down.
     while down < high_enough && 2 * down * side_by_side <= THREADS {
         down *= 2;
     }

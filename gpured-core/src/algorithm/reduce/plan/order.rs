@@ -2,7 +2,7 @@
 
 use super::problem::Problem;
 use crate::algorithm::nearness::places;
-use crate::job::{Dimension, DimensionOrder};
+use crate::job::DimensionOrder;
 
 /// As `layers/order.cuh` takes it.
 pub struct Order<'a> {
@@ -10,6 +10,8 @@ pub struct Order<'a> {
     /// The groups of the first of those, which lie near each other in memory.
     pub near_groups: usize,
     pub rise: usize,
+    /// The rows of those whose results are neighbours, as far as that matters.
+    pub stored_rows: usize,
 }
 
 impl<'a> Order<'a> {
@@ -19,7 +21,7 @@ impl<'a> Order<'a> {
     pub fn new(problem: &Problem<'a>, near: DimensionOrder<'a>, others: DimensionOrder<'a>, bytes: usize) -> Self {
         if others.len() + near.len() <= 1 {
             let outer: DimensionOrder<'a> = near.into_iter().chain(others).collect();
-            return Self { near_groups: places(outer.iter().copied()), outer, rise: 1 };
+            return Self { near_groups: places(outer.iter().copied()), outer, rise: 1, stored_rows: 1 };
         }
         Self::of_several(problem, near, others, bytes)
     }
@@ -46,9 +48,9 @@ impl<'a> Order<'a> {
             bytes = pitch.saturating_mul(next.extent);
         }
 
+        let stored_rows = places(far.iter().copied().take_while(|it| writes_much && it.output_stride < stored));
         let rise = if writes_much {
-            let is_in_sector = |dimension: &&Dimension| dimension.output_stride < stored;
-            match places(far.iter().copied().take_while(is_in_sector)) {
+            match stored_rows {
                 few if few <= 2 * stored => few,
                 _ => stored.div_ceil(far[0].output_stride.max(1)).next_power_of_two(),
             }
@@ -60,7 +62,7 @@ impl<'a> Order<'a> {
         let near_groups = places(near.iter().copied());
         let can_rise = near_groups > tuning.few_near_groups && problem.space.groups < (1 << 31) / rise;
         near.extend(far);
-        Self { outer: near, near_groups, rise: if can_rise { rise } else { 1 } }
+        Self { outer: near, near_groups, rise: if can_rise { rise } else { 1 }, stored_rows }
     }
 
     /// The threads or teams that it takes to reach all of `count`, in rows of `near`.
