@@ -58,7 +58,7 @@ pub trait Policy {
 }
 
 /// The values of a policy in the order of [`Template::settings`], with 1 for `true`, and then zeros.
-pub type Values = [u32; 12];
+pub type Values = [u32; 16];
 
 /// A constant of a [`Policy`].
 pub struct Setting {

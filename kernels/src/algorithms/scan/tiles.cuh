@@ -16,6 +16,7 @@ GPURED_SHARED struct ScanTilesPolicy {
   static constexpr int OFFSET_BYTES = 0;       // 0 if the groups have one length
   static constexpr int ORDER_BYTES = 0;        // 0 if the items are in their own order
   static constexpr bool HAS_LONG_LINES = false;  // whether there are several, and a warp's items lie on at most two
+  static constexpr bool ANY_ORDER = false;  // whether the operator gives the same for any tree
   static constexpr bool IS_ADJACENT = false;
   static constexpr bool IS_EXCLUSIVE = false;
   static constexpr bool FROM_END = false;

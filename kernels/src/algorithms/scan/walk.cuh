@@ -11,6 +11,7 @@ GPURED_SHARED struct ScanWalkPolicy {
   static constexpr int DEPTH = 1;         // items of a lane
   static constexpr int OFFSET_BYTES = 0;  // 0 if the groups have one length
   static constexpr int ORDER_BYTES = 0;   // 0 if the items are in their own order
+  static constexpr bool ANY_ORDER = false;  // whether the operator gives the same for any tree
   static constexpr bool IS_ADJACENT = false;
   static constexpr bool IS_EXCLUSIVE = false;
   static constexpr bool FROM_END = false;

@@ -105,7 +105,12 @@ template <class Pipeline, class Policy> struct WarpScan {
       }
     }
 #pragma unroll
-    for (int bit = 0; bit < log2_of(DEPTH); bit++) {
+    for (int i = 1; i < DEPTH && Policy::ANY_ORDER; i++) {
+      const Prefix left = Lanes::from(prefixes[i - 1], LANES - 1);
+      if (FULL || i < rows) join_on_left(items.env, left, prefixes[i]);
+    }
+#pragma unroll
+    for (int bit = 0; bit < log2_of(DEPTH) && !Policy::ANY_ORDER; bit++) {
       Prefix left{};
 #pragma unroll
       for (int i = 1; i < DEPTH; i++) {
@@ -121,7 +126,18 @@ template <class Pipeline, class Policy> struct WarpScan {
   // Joins `left(bits)` on the left of every prefix, and again without the lowest of the `bits`, until there are none. The
   // whole warp calls it. With the branch inside the loop, the compiler would keep two copies of the prefixes.
   template <class Bits, class Left> GPURED_INLINE void join_lefts(Bits bits, Left left, Prefix (&prefixes)[DEPTH]) const {
-    if (DEPTH > 1 && __all_sync(ALL_LANES, rows == DEPTH)) {
+    if constexpr (Policy::ANY_ORDER) {
+      // The subtrees may be joined with each other first, and then only once with each prefix.
+      if (!bits) return;
+      Prefix all = left(bits);
+#pragma unroll 1
+      for (bits &= bits - 1; bits; bits &= bits - 1) {
+        const Prefix earlier = left(bits);
+        if (rows > 0) join_on_left(items.env, earlier, all);
+      }
+      if (DEPTH > 1 && __all_sync(ALL_LANES, rows == DEPTH)) join_all<true>(all, prefixes);
+      else join_all<false>(all, prefixes);
+    } else if (DEPTH > 1 && __all_sync(ALL_LANES, rows == DEPTH)) {
 #pragma unroll 1
       for (; bits; bits &= bits - 1) join_all<true>(left(bits), prefixes);
     } else {

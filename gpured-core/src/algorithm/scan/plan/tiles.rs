@@ -52,6 +52,7 @@ impl Tiling {
                 && order.bytes == 0
                 && !continues,
             is_adjacent: is_adjacent(space) && !is_general,
+            any_order: problem.facts.costs.any_order,
             is_exclusive: prefixes.is_exclusive,
             from_end: prefixes.from_end,
             continues,

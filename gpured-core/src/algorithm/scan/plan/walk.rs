@@ -57,6 +57,7 @@ pub fn add<'a>(
         offset_bytes: offsets.bytes,
         order_bytes: order.bytes,
         is_adjacent: is_adjacent(space) && !problem.target.is_general(),
+        any_order: problem.facts.costs.any_order,
         is_exclusive: prefixes.is_exclusive,
         from_end: prefixes.from_end,
     };
