@@ -3,7 +3,7 @@
 use crate::common::*;
 use crate::permuted::*;
 use crate::probe::*;
-use gpured::ops::{ArgMin, Sum};
+use gpured::ops::{ArgMin, Max, Sum};
 use gpured::{Explanation, prelude::*};
 
 /// The shape of an array, the order in which a view has its axes, and the axes of the view that are reduced.
@@ -102,6 +102,15 @@ fn results_that_lie_otherwise_than_their_groups_are_taken_in_turns() -> Outcome 
         let plan = items.reduce(case, bytes)?.to_string();
         assert!(plan.contains("RISE = ") && !plan.contains("RISE = 1,"), "{plan}");
     }
+    Ok(())
+}
+
+#[test]
+fn groups_are_taken_in_turns_as_long_as_32_bits_count_them() -> Outcome {
+    let never_read = vec![0u8; 1 << 31];
+    let plan = |rows: usize| Max.explain(view(&never_read).strided(0, [1, 1 << 20, rows], [0, 1, 1 << 20]).axis(0));
+    assert!(!plan(1024)?.to_string().contains("RISE = 1,"));
+    assert_has(plan(2048)?, "RISE = 1,");
     Ok(())
 }
 

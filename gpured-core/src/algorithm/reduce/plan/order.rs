@@ -60,7 +60,8 @@ impl<'a> Order<'a> {
             far.first().filter(|first| problem.pitch(first) == 0).map_or(1, |it| it.extent.min(tuning.most_repeats))
         };
         let near_groups = places(near.iter().copied());
-        let can_rise = near_groups > tuning.few_near_groups && problem.space.groups < (1 << 31) / rise;
+        let most_threads = problem.space.groups.saturating_add(near_groups.saturating_mul(rise));
+        let can_rise = near_groups > tuning.few_near_groups && most_threads <= i32::MAX as usize;
         near.extend(far);
         Self { outer: near, near_groups, rise: if can_rise { rise } else { 1 }, stored_rows }
     }
