@@ -184,13 +184,13 @@ fn lists_are_scanned_as_if_laid_end_to_end_and_keep_their_groups() -> Outcome {
 #[test]
 fn an_operator_of_any_order_counts_each_item_once() -> Outcome {
     let host = words(300_000);
-    let (x, kept) = (Device::auto()?.upload(&host)?, lambda!(|v: u32| v % 3 > 0));
+    let (x, kept) = (Device::auto()?.upload(&host)?, lambda!(|v: u32| v & 3 > 0));
     for (shape, axis) in [([1, 299_999], 1), ([41, 5001], 1), ([9001, 33], 0)] {
         let groups = || x.slice(..shape[0] * shape[1]).shape(shape).filter(kept).axis(axis);
         let got = [groups().scan(Sum).collect()?, groups().scan(Sum).from_end().exclusive().collect()?];
         let mut want = [vec![0u64; shape[0] * shape[1]], vec![0; shape[0] * shape[1]]];
         for group in along([1, shape[0], shape[1]], &[1 + axis]) {
-            let item = |at: usize| u64::from(host[at]) * u64::from(host[at] % 3 > 0);
+            let item = |at: usize| u64::from(host[at]) * u64::from(host[at] & 3 > 0);
             let (mut before, all) = (0, group.iter().map(|&at| item(at)).sum::<u64>());
             for at in group {
                 before += item(at);
