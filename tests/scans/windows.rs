@@ -42,6 +42,43 @@ fn narrow_and_wide_windows_are_their_trees() -> Outcome {
     Ok(())
 }
 
+/// The trees of all the windows of `width` items, in time that does not grow with their product.
+fn trees_by_levels(items: &[u32], width: usize) -> Vec<u32> {
+    if width == 1 {
+        return items.to_vec();
+    }
+    let left_width = width.next_power_of_two() / 2;
+    let lefts = trees_by_levels(items, left_width);
+    let rights = if 2 * left_width == width { &lefts } else { &trees_by_levels(items, width - left_width) };
+    lefts.iter().zip(&rights[left_width..]).map(|(&left, &right)| knot(left, right)).collect()
+}
+
+/// Its accumulator leaves a block room for few nodes, so that short windows take several launches.
+#[reduction(lift = |item: u32| [item; 12], finish = |all: [u32; 12]| -> u32 { all[11] })]
+fn bulky_knot(left: [u32; 12], right: [u32; 12]) -> [u32; 12] {
+    [knot(left[11], right[0]); 12]
+}
+
+#[test]
+fn windows_of_several_launches_are_their_trees() -> Outcome {
+    let host = words(300_100);
+    let x = Device::auto()?.upload(&host)?;
+    let sample: Vec<_> = host[..90].windows(45).map(|window| tree(window, knot)).collect();
+    assert_eq!(trees_by_levels(&host[..90], 45), sample);
+    for (width, len) in [(65_535, 300_000), (5 << 10, 50_001), (300_001, 300_100)] {
+        let got = SharedKnot.reduce(x.slice(..len).windows(width))?.to_vec()?;
+        assert_same(&got, &trees_by_levels(&host[..len], width), width);
+    }
+    // Each launch in turn adds nothing to the tails, and the last has one tile or several.
+    let widths = [129, 3 << 6, (1 << 14) + 5, (1 << 14) + (5 << 6), 1 << 14, (1 << 14) - 1];
+    for (width, len) in widths.into_iter().zip([131, 9001, 20_000, 17_000, 20_001, 40_000]) {
+        let want: Vec<_> = host[..2 * len].chunks(len).flat_map(|line| trees_by_levels(line, width)).collect();
+        let got = BulkyKnot.reduce(x.slice(..2 * len).shape([2, len]).axis(1).windows(width))?.to_vec()?;
+        assert_same(&got, &want, width);
+    }
+    Ok(())
+}
+
 #[test]
 fn windows_go_through_holes_and_scattered_views() -> Outcome {
     let host = words(3000);

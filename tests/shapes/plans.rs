@@ -174,7 +174,8 @@ fn schedules_of_scans() -> Outcome {
         Max.explain(x.scan(Sum)),
         x.filter(lambda!(|v| v > 0.0)).explain_collect(),
         Max.explain(x.windows(64)),
-        Max.explain(x.windows(10_000)),
+        Max.explain(x.windows(65_535)),
+        Max.explain(x.windows(1_000_000)),
     )
 }
 

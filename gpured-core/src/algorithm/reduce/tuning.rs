@@ -237,8 +237,8 @@ pub struct Windows {
     /// Of the nodes of a thread, which holds as many tails beside them.
     pub thread_bytes: usize,
     pub resident_blocks: usize,
-    /// The places of a thread, for the levels in global memory.
-    pub widening_depth: usize,
+    /// Of a tile's neighbouring nodes, where it starts from a level in global memory: a sector.
+    pub least_row_bytes: usize,
 }
 
 pub struct Transposed {
@@ -410,7 +410,7 @@ const HOPPER: Tuning = Tuning {
         light_mixed_blocks: 6,
         light_pack_bytes: 32,
     },
-    windows: Windows { least_overlap: 3, thread_bytes: 64, resident_blocks: 4, widening_depth: 8 },
+    windows: Windows { least_overlap: 3, thread_bytes: 64, resident_blocks: 4, least_row_bytes: 32 },
     cut: Cut { bundle_bytes: 32, thread_bytes: 128, depth: 4..=16, threads: 128, resident_blocks: 3 },
     transposed: Transposed {
         least_line: 64,

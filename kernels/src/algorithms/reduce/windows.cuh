@@ -2,6 +2,9 @@
 //
 // Level k has the subtree of 2^k items at every place, and is made from two nodes of level k - 1. A window has one subtree
 // for each set bit of its width. Its tail, which is the tree over the smaller ones, takes the next as each level is made.
+//
+// A launch makes as many levels as its tiles have room for. The next then sees the last of those as a matrix, whose rows are
+// as long as its subtrees. Nodes that are joined lie above each other there, so it does the same down the columns.
 #pragma once
 
 #include "deliver.cuh"
@@ -13,19 +16,22 @@ template <class T> GPURED_INLINE T start_of_subtree(T width, T size) { return wi
 
 GPURED_SHARED struct WindowsPolicy {
   static constexpr int DEPTH = 1;         // nodes of a thread
-  static constexpr int COLUMNS = 1;       // lines that a block takes side by side
-  static constexpr bool DELIVERS = true;  // or else it leaves its last level and the tails to `WidenWindows`
+  static constexpr int COLUMNS = 1;       // lines that a block takes side by side, or columns of one if it widens
+  static constexpr bool WIDENS = false;   // whether it starts from an earlier launch's level and tails
+  static constexpr bool DELIVERS = true;  // or else it leaves its own to the next
 };
 
 GPURED_SHARED struct WindowsArguments {
   usize lines;
   usize count;  // windows of a line
   usize width;
-  usize reach;  // the items that a place needs: the width, or the size of the last level's subtrees
-  usize tiles;  // of a line
+  usize unit_log2;  // of the items under a node that it starts from
+  usize reach;      // the rows that a place needs: those of the width, or of the last level's subtrees
+  usize tiles;      // down a column
   usize output_stride;
-  void* level;
-  void* tails;
+  const void* level;
+  void* next_level;
+  void* tails;  // one for each window
 };
 
 // A block makes the levels of its tile in shared memory. Tiles overlap by what a place needs beyond itself.
@@ -34,121 +40,100 @@ template <class Pipeline, class Policy> struct Windows {
   using Subtree = Nodes<Pipeline, 1>;
 
   static constexpr u32 DEPTH = Policy::DEPTH, COLUMNS = Policy::COLUMNS, ROW = THREADS / COLUMNS, TILE = ROW * DEPTH;
+  static constexpr bool WIDENS = Policy::WIDENS;
+
+  struct Part {
+    u64 line, column;
+    u32 tile;
+  };
+
+  // Neighbouring blocks take neighbouring memory.
+  static GPURED_INLINE Part own_part(const Arguments& args) {
+    const u32 tiles = args.tiles, lane = threadIdx.x % COLUMNS;
+    if constexpr (WIDENS) {
+      const u32 strips = (u64(1) << args.unit_log2) / COLUMNS, band = blockIdx.x / strips;
+      return {band / tiles, u64(blockIdx.x % strips) * COLUMNS + lane, band % tiles};
+    } else {
+      return {u64(blockIdx.x / tiles) * COLUMNS + lane, 0, blockIdx.x % tiles};
+    }
+  }
+
+  // Some of a thread's nodes, by how many rows they lie below its first. The kernel is bound by instructions, so that a
+  // test must be no more than a comparison with a constant.
+  struct Rows {
+    int begin, end;
+
+    template <class Visit> GPURED_INLINE void each(Visit visit) const {
+#pragma unroll
+      for (int i = 0; i < DEPTH; i++) {
+        if (begin <= int(i * ROW) && int(i * ROW) < end) visit(i);
+      }
+    }
+  };
 
   static GPURED_INLINE void run(const Common<Pipeline>& common, const Arguments& args, const typename Pipeline::Env& env) {
     __shared__ Subtree level[THREADS * DEPTH];
-    const u32 reach = args.reach, step = TILE - reach + 1, own = threadIdx.x / COLUMNS, strip = blockIdx.x / u32(args.tiles);
-    const u64 line = u64(strip) * COLUMNS + threadIdx.x % COLUMNS, items = args.count + args.width - 1;
-    const u64 base = u64(blockIdx.x - strip * u32(args.tiles)) * step, first = base + own;
-    // Row i of this thread has `left - i * ROW` items from its place on.
-    const int left = line < args.lines ? int(lesser<u64>(items - base, TILE)) - int(own) : 0;
-    const auto has = [&](int i, u32 wanted) { return int(i * ROW + wanted) <= left; };
-    const auto at = [&](int i, u32 offset) -> Subtree& { return level[threadIdx.x + i * THREADS + offset * COLUMNS]; };
+    const Part part = own_part(args);
+    const u32 reach = args.reach, step = TILE - reach + 1, own = threadIdx.x / COLUMNS, unit_log2 = WIDENS ? args.unit_log2 : 0;
+    const u64 line = part.line, items = args.count + args.width - 1, units = args.width >> unit_log2;
+    const u64 top = u64(part.tile) * step, first = ((top + own) << unit_log2) + part.column, stride = u64(ROW) << unit_log2;
+    // Where a `row` of the column is for this thread, within the first `most` of the tile.
+    const auto own_row = [&](u64 row, u32 most) {
+      return (line < args.lines && row > top ? int(lesser<u64>(row - top, most)) : 0) - int(own);
+    };
+    const int left = own_row((items - part.column) >> unit_log2, TILE);
+    const auto having = [&](u32 rows) { return Rows{0, left + 1 - int(rows)}; };
     const auto start = common.space.template group<false>(lesser(line, args.lines - 1));
-    const auto neighbours = common.space.around(start, first);
 
-    typename Pipeline::Operands::template Pack<1, Span::Whole> packs[DEPTH] = {};
-#pragma unroll
-    for (int i = 0; i < DEPTH; i++) {
-      if (has(i, 1)) packs[i].load(neighbours.at(i * ROW).place, common.space.inner[0].strides);
-    }
+    // This launch adds the low bits of `units` to the tails, which then start so many rows into their windows.
+    const u32 width = Policy::DELIVERS ? reach : units & (reach - 1);
+    const u64 skipped = Policy::DELIVERS ? 0 : units - width;
+    const u64 windows = (args.count + (u64(1) << unit_log2) - 1 - part.column) >> unit_log2;
+    const Rows with_tails = {Policy::DELIVERS ? 0 : own_row(skipped, step), width ? own_row(skipped + windows, step) : 0};
+    const u64 first_tail = line * args.count + first - (skipped << unit_log2), first_node = line * items + first;
+    const auto stored_tail = [&](int i) -> Subtree& { return static_cast<Subtree*>(args.tails)[first_tail + i * stride]; };
+    const bool had_tails = WIDENS && args.width != units << unit_log2;
+
     Subtree nodes[DEPTH] = {}, tails[DEPTH] = {};
+    if constexpr (WIDENS) {
+      having(1).each([&](int i) { nodes[i] = static_cast<const Subtree*>(args.level)[first_node + i * stride]; });
+      if (had_tails) with_tails.each([&](int i) { tails[i] = stored_tail(i); });
+    } else {
+      const auto neighbours = common.space.around(start, first);
+      typename Pipeline::Operands::template Pack<1, Span::Whole> packs[DEPTH] = {};
+      having(1).each([&](int i) { packs[i].load(neighbours.at(i * ROW).place, common.space.inner[0].strides); });
 #pragma unroll
-    for (int i = 0; i < DEPTH; i++) {
-      packs[i].settle();
-      if (has(i, 1)) nodes[i] = lift_row<Pipeline, 1>(env, packs[i], 0, 0);
+      for (auto& pack : packs) pack.settle();
+      having(1).each([&](int i) { nodes[i] = lift_row<Pipeline, 1>(env, packs[i], 0, 0); });
     }
 
-    const u32 width = Policy::DELIVERS ? reach : args.width & (reach - 1);
 #pragma unroll 1
     for (u32 size = 1; size <= reach; size *= 2) {
       __syncthreads();
 #pragma unroll
-      for (int i = 0; i < DEPTH; i++) at(i, 0) = nodes[i];
+      for (int i = 0; i < DEPTH; i++) level[threadIdx.x + i * THREADS] = nodes[i];
       __syncthreads();
-      if (width & size) {
-#pragma unroll
-        for (int i = 0; i < DEPTH; i++) {
-          if (!has(i, width)) continue;
-          Subtree tail = at(i, start_of_subtree(width, size));
-          if (width & (size - 1)) join(env, tail, tails[i]);
+      const u32 subtree = threadIdx.x + start_of_subtree(width, size) * COLUMNS, right = threadIdx.x + size * COLUMNS;
+      if (width & size && (had_tails || width & (size - 1))) {
+        with_tails.each([&](int i) {
+          Subtree tail = level[subtree + i * THREADS];
+          join(env, tail, tails[i]);
           tails[i] = tail;
-        }
+        });
+      } else if (width & size) {
+        with_tails.each([&](int i) { tails[i] = level[subtree + i * THREADS]; });
       }
       if (2 * size > reach) break;
-#pragma unroll
-      for (int i = 0; i < DEPTH; i++) {
-        if (has(i, 2 * size)) join(env, nodes[i], at(i, size));
-      }
+      having(2 * size).each([&](int i) { join(env, nodes[i], level[right + i * THREADS]); });
     }
 
-#pragma unroll
-    for (int i = 0; i < DEPTH; i++) {
-      const u64 place = first + i * ROW, window = place - (args.width - width);
-      if (own + i * ROW >= step) continue;
-      if constexpr (Policy::DELIVERS) {
-        if (has(i, reach)) deliver(common, env, tails[i], false, start.output + place * args.output_stride);
-      } else {
-        if (has(i, reach)) static_cast<Subtree*>(args.level)[line * items + place] = nodes[i];
-        if (width && has(i, width) && window < args.count) static_cast<Subtree*>(args.tails)[line * args.count + window] = tails[i];
-      }
+    if constexpr (Policy::DELIVERS) {
+      const u64 output = start.output + first * args.output_stride, output_stride = stride * args.output_stride;
+      with_tails.each([&](int i) { deliver(common, env, tails[i], false, output + i * output_stride); });
+    } else {
+      having(reach).each([&](int i) { static_cast<Subtree*>(args.next_level)[first_node + i * stride] = nodes[i]; });
+      with_tails.each([&](int i) { stored_tail(i) = tails[i]; });
     }
-  }
-};
-
-GPURED_SHARED struct WidenWindowsPolicy {
-  static constexpr int DEPTH = 1;  // places of a thread
-};
-
-GPURED_SHARED struct WidenWindowsArguments {
-  usize count;
-  usize width;
-  usize size;  // of the subtrees of `level`
-  usize tiles;
-  usize output_stride;
-  const void* level;
-  void* next_level;  // null in the last launch, which delivers
-  void* tails;
-};
-
-// One more level, in global memory.
-template <class Pipeline, class Policy> struct WidenWindows {
-  using Arguments = WidenWindowsArguments;
-  using Subtree = Nodes<Pipeline, 1>;
-
-  static constexpr u32 DEPTH = Policy::DEPTH;
-
-  static GPURED_INLINE void run(const Common<Pipeline>& common, const Arguments& args, const typename Pipeline::Env& env) {
-    const u32 line = blockIdx.x / u32(args.tiles);
-    const u64 items = args.count + args.width - 1, first = u64(blockIdx.x - line * u32(args.tiles)) * THREADS * DEPTH + threadIdx.x;
-    const Subtree* level = static_cast<const Subtree*>(args.level) + line * items + first;
-    Subtree* tails = static_cast<Subtree*>(args.tails) + line * args.count + first;
-    const bool has_tails = args.width & (args.size - 1);
-    // The trees of `lefts` and `rights` go to `use`, at this thread's places below `end`.
-    const auto join_all = [&](const Subtree* lefts, const Subtree* rights, u64 end, auto use) {
-      Subtree nodes[DEPTH] = {}, others[DEPTH] = {};
-#pragma unroll
-      for (u32 i = 0; i < DEPTH; i++) {
-        if (first + i * THREADS < end) nodes[i] = lefts[i * THREADS];
-        if (first + i * THREADS < end && rights) others[i] = rights[i * THREADS];
-      }
-#pragma unroll
-      for (u32 i = 0; i < DEPTH; i++) {
-        if (first + i * THREADS >= end) continue;
-        if (rights) join(env, nodes[i], others[i]);
-        use(i * THREADS, nodes[i]);
-      }
-    };
-    if (args.width & args.size) {
-      const u64 output = common.space.template group<false>(line).output + first * args.output_stride;
-      join_all(level + start_of_subtree(args.width, args.size), has_tails ? tails : nullptr, args.count, [&](u32 at, const Subtree& tail) {
-        if (args.next_level) tails[at] = tail;
-        else deliver(common, env, tail, false, output + at * args.output_stride);
-      });
-    }
-    if (!args.next_level) return;
-    Subtree* next = static_cast<Subtree*>(args.next_level) + line * items + first;
-    join_all(level, level + args.size, items + 1 - 2 * args.size, [&](u32 at, const Subtree& node) { next[at] = node; });
   }
 };
 

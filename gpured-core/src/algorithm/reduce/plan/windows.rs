@@ -6,7 +6,7 @@ use crate::algorithm::loads::{Lines, Loading};
 use crate::error::Result;
 use crate::job::DimensionOrder;
 use crate::schedule::{Launch, Reading, Schedule};
-use gpured_kernels::{Address, THREADS, WidenWindowsArguments, WidenWindowsPolicy, WindowsArguments, WindowsPolicy};
+use gpured_kernels::{Address, THREADS, WindowsArguments, WindowsPolicy};
 
 /// The nodes of a thread; 0 if a block cannot hold one for each.
 fn depth(problem: &Problem<'_>) -> usize {
@@ -43,34 +43,41 @@ pub fn add<'a>(
     let columns = nearest
         .filter(|_| delivers)
         .map_or(1, |_| floor_power(nodes / 2 / width).min(lines.next_power_of_two()).min(32));
-    let reach = if delivers { width } else { floor_power(nodes / 4) };
-    let places = if delivers { count } else { items };
-    let tiles = places.div_ceil(nodes / columns + 1 - reach);
-    let mut array =
-        |len: usize| schedule.scratch(if delivers { 0 } else { len.saturating_mul(lines).saturating_mul(node_bytes) });
-    let ([mut level, mut next_level], tails) = ([array(items), array(items)], array(count));
-    let arguments = WindowsArguments { lines, count, width, reach, tiles, output_stride, level, tails };
-    let launch = Launch::new(
-        WindowsPolicy { depth, columns, delivers },
-        arguments,
-        tiles.saturating_mul(lines.div_ceil(columns)),
-        THREADS,
-    );
-    schedule.push(launch.reading(reading(lines * items)))?;
-
-    let policy = WidenWindowsPolicy { depth: depth.min(problem.tuning.windows.widening_depth) };
-    for size in (reach.ilog2()..=width.ilog2()).filter(|_| !delivers).map(|bit| 1 << bit) {
-        let is_last = 2 * size > width;
-        let tiles = if is_last { count } else { items }.div_ceil(THREADS * policy.depth);
-        let next = if is_last { Address::default() } else { next_level };
-        let arguments =
-            WidenWindowsArguments { count, width, size, tiles, output_stride, level, next_level: next, tails };
-        schedule.push(
-            Launch::new(policy, arguments, tiles.saturating_mul(lines), THREADS).reading(reading(lines * items)),
-        )?;
-        std::mem::swap(&mut level, &mut next_level);
+    let mut policy = WindowsPolicy { depth, columns, widens: false, delivers };
+    let mut arguments = WindowsArguments { lines, count, width, output_stride, ..Default::default() };
+    let line_bytes = lines.saturating_mul(node_bytes);
+    if !delivers {
+        arguments.tails = schedule.scratch(count.saturating_mul(line_bytes));
     }
-    Ok(())
+    loop {
+        let (unit, tile_rows) = (1usize << arguments.unit_log2, THREADS * policy.depth / policy.columns);
+        arguments.reach = if policy.delivers { width / unit } else { tile_rows / 4 };
+        let rows = if policy.delivers { count.div_ceil(unit) } else { items / unit };
+        arguments.tiles = rows.div_ceil(tile_rows + 1 - arguments.reach);
+        if !policy.delivers && arguments.next_level == Address::default() {
+            arguments.next_level = schedule.scratch(items.saturating_mul(line_bytes));
+        }
+        let blocks = arguments.tiles.saturating_mul(lines.saturating_mul(unit).div_ceil(policy.columns));
+        schedule.push(Launch::new(policy, arguments, blocks, THREADS).reading(reading(lines * items)))?;
+        if policy.delivers {
+            return Ok(());
+        }
+        arguments.unit_log2 += arguments.reach.ilog2() as usize;
+        std::mem::swap(&mut arguments.level, &mut arguments.next_level);
+        policy = widening(problem, 1 << arguments.unit_log2, items);
+    }
+}
+
+/// For a launch that starts from the subtrees of `unit` items, on lines of so many `items`.
+fn widening(problem: &Problem<'_>, unit: usize, items: usize) -> WindowsPolicy {
+    let (units, rows, most_depth) = (problem.space.length / unit, items / unit, depth(problem));
+    let least_columns = floor_power(problem.tuning.windows.least_row_bytes / problem.workload.node_bytes.max(4));
+    // Tiles of four windows' rows overlap little, and no tile needs more rows than there are.
+    let wanted_rows = rows.min(4 * units).next_power_of_two();
+    let columns = (THREADS * most_depth / wanted_rows).clamp(least_columns, unit.min(THREADS));
+    let depth = (wanted_rows * columns / THREADS).clamp(1, most_depth);
+    let tile_rows = THREADS * depth / columns;
+    WindowsPolicy { depth, columns, widens: true, delivers: units <= tile_rows / 2 || rows <= tile_rows }
 }
 
 /// Whether sharing is worth it for such groups, of which a line has `count`.
