@@ -35,7 +35,7 @@ template <class Pipeline, class Policy> struct Fold {
   // It has a state even without a filter, since a thread may get no item.
   using Slot = Node<Pipeline, true>;
 
-  static constexpr u32 BLOCK = Policy::BLOCK, WORDS = sizeof(Slot) / 4;
+  static constexpr u32 BLOCK = Policy::BLOCK, WORDS = sizeof(Slot) / 4, GATHERED = WORDS < 16 ? WORDS : 16;
   static_assert(sizeof(Slot) <= Policy::SLOT_BYTES, "the host sizes shared memory by this");
 
   static GPURED_INLINE Slot& slot(u32 thread) { return *reinterpret_cast<Slot*>(dynamic_shared() + thread * Policy::SLOT_BYTES); }
@@ -124,7 +124,19 @@ template <class Pipeline, class Policy> struct Fold {
     __syncthreads();
     for (u32 i = threadIdx.x; i < WORDS; i += BLOCK) partials[blockIdx.x % args.parts * WORDS + i] = word(0, i);
     if (!block_arrives_last(args.tickets + group, args.parts)) return false;
-    for (u32 i = threadIdx.x; i < args.parts * WORDS; i += BLOCK) word(i / WORDS, i % WORDS) = __ldcg(partials + i);
+    // The rest of the GPU is idle by now, so a thread must not wait for its words one by one.
+    const u32 count = args.parts * WORDS;
+#pragma unroll 1
+    for (u32 first = threadIdx.x; first < count; first += GATHERED * BLOCK) {
+      u32 loaded[GATHERED];
+#pragma unroll
+      for (u32 i = 0; i < GATHERED; i++) loaded[i] = __ldcg(partials + lesser(first + i * BLOCK, count - 1));
+#pragma unroll
+      for (u32 i = 0; i < GATHERED; i++) {
+        const u32 index = first + i * BLOCK;
+        if (index < count) word(index / WORDS, index % WORDS) = loaded[i];
+      }
+    }
     return true;
   }
 
