@@ -8,7 +8,7 @@ use crate::body::{OwnName, cx};
 use crate::errors::Errors;
 use crate::signature::Shape;
 use crate::tokens::{on_demand, parenthesized, private, silenced};
-use crate::{impls, traits};
+use crate::{impls, indexing, traits};
 
 pub struct Expansion {
     pub tokens: TokenStream,
@@ -21,8 +21,14 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Expansion {
     if !options.is_empty() {
         errors.add(options, "`#[device]` has one option, `crate = path`");
     }
-    let (tokens, replaces_item) = match errors.keep(syn::parse2(parenthesized(item))) {
+    let (tokens, replaces_item) = match errors.keep(syn::parse2(parenthesized(item.clone()))) {
         Some(Item::Fn(function)) => (twin(&function, &mut errors).0, false),
+        Some(Item::Impl(block)) if indexing::may_be_implemented_by(&block) => {
+            let [mut of_standard, mut of_own] = [(); 2].map(|()| Errors::default());
+            let (standard, own) =
+                (impls::expand(&block, &mut of_standard), traits::expand_impl(block.clone(), &mut of_own));
+            (indexing::either(&block, quote!(#item #standard #of_standard), quote!(#own #of_own)), true)
+        }
         Some(Item::Impl(block)) if traits::is_implemented_by(&block) => (traits::expand_impl(block, &mut errors), true),
         Some(Item::Impl(block)) => (impls::expand(&block, &mut errors), false),
         Some(Item::Trait(definition)) => (traits::expand(definition, &mut errors), true),

@@ -3,13 +3,13 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ImplItem, ImplItemFn, ItemImpl, ReturnType, Stmt, Type, parse_quote};
+use syn::{Block, Expr, ImplItem, ImplItemFn, ItemImpl, ItemTrait, ReturnType, Stmt, Type, parse_quote};
 
 use crate::bounds::{type_argument, with_predicates};
-use crate::tokens::last_name;
+use crate::tokens::{last_name, plain, private, without_arguments};
 
 /// Whether the block looks like one for either trait of `std`. Users have traits of these names too.
-pub fn is_implemented_by(block: &ItemImpl) -> bool {
+pub fn may_be_implemented_by(block: &ItemImpl) -> bool {
     let Some((path, _)) = block.trait_.as_ref().filter(|(path, _)| type_argument(path).is_some()) else { return false };
     let (method, items) = match last_name(path).as_str() {
         "Index" => ("index", 2),
@@ -23,6 +23,31 @@ pub fn is_implemented_by(block: &ItemImpl) -> bool {
         _ => false,
     };
     block.items.len() == items && block.items.iter().any(lends)
+}
+
+/// For a user's trait of one of those names, an import of a macro of that name. It goes wherever the trait is imported.
+pub fn mark_as_own(definition: &ItemTrait) -> Option<TokenStream> {
+    let (private, visibility, name) = (private(), &definition.vis, &definition.ident);
+    matches!(plain(name).as_str(), "Index" | "IndexMut").then(
+        || quote!(#[doc(hidden)] #[allow(unused_imports)] #visibility use #private::resolution::own_traits::#name::*;),
+    )
+}
+
+/// Expands to `own` if the block's trait is so marked, and else to `standard`.
+pub fn either(block: &ItemImpl, standard: TokenStream, own: TokenStream) -> TokenStream {
+    let (private, path) = (private(), block.trait_.as_ref().map(|(path, _)| without_arguments(path)));
+    // The call has a block of its own, or rustc would wait for it to resolve the import.
+    quote! {
+        const _: () = {
+            #[allow(unused_imports)]
+            use #private::resolution::own_traits::standard as __choose;
+            const _: () = {
+                #[allow(unused_imports)]
+                use #path as __choose;
+                const _: () = { __choose! { { #standard } { #own } } };
+            };
+        };
+    }
 }
 
 /// Items that compile only if no reference to the type has that `Index` too, since rustc would try that first.

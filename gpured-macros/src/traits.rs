@@ -16,7 +16,6 @@ use crate::tokens::{last_name, plain, private, silenced, tag_name};
 /// Whether the block implements a trait that has no built-in device version.
 pub fn is_implemented_by(block: &ItemImpl) -> bool {
     block.trait_.as_ref().is_some_and(|(path, _)| !bounds::is_known_trait(&last_name(path)))
-        && !crate::indexing::is_implemented_by(block)
 }
 
 /// A constant that the trait requires. rustc names it when the attribute is on only one of the two.
@@ -107,8 +106,11 @@ pub fn expand(mut definition: ItemTrait, errors: &mut Errors) -> TokenStream {
         }
     }
     definition.items.extend(twins.into_iter().map(TraitItem::Verbatim));
+    let mark = crate::indexing::mark_as_own(&definition);
     quote! {
         #definition
+
+        #mark
 
         #via_type
 

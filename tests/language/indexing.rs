@@ -119,3 +119,35 @@ fn a_change_that_the_macro_cannot_see_is_refused() {
     let refused = Sum.cuda_sources(Device::cpu().range(2).map(sorted));
     assert!(matches!(refused, Err(Error::Unsupported { reason, .. }) if reason.contains("`let item = &mut a[i];`")));
 }
+
+mod own {
+    use gpured::prelude::*;
+
+    #[device]
+    pub trait Index<I> {
+        type Output;
+        fn index(&self, at: I) -> &Self::Output;
+    }
+}
+
+mod of_own {
+    use super::own::Index;
+    use gpured::prelude::*;
+
+    #[derive(Clone, Copy, Value)]
+    struct Ends(u8, u8);
+
+    #[device]
+    impl Index<bool> for Ends {
+        type Output = u8;
+
+        fn index(&self, is_last: bool) -> &u8 {
+            if is_last { &self.1 } else { &self.0 }
+        }
+    }
+
+    #[test]
+    fn a_trait_of_ones_own_may_look_like_index() {
+        crate::compare::same(lambda!(|v: u8| *Ends(v, !v).index(v > 9)), &[3, 200]);
+    }
+}

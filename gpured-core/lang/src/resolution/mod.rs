@@ -14,6 +14,7 @@
 //! A call by path names a function, whose type tells what it is; see `paths`.
 
 mod holders;
+pub mod own_traits;
 pub(crate) mod paths;
 pub mod rivals;
 
