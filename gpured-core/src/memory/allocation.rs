@@ -17,19 +17,30 @@ pub struct Allocation {
     /// Set by the first call that can fail, and never unset: a captured graph may make that call again. Until then
     /// the status is unused and costs nothing. It changes only while the buffer is borrowed exclusively.
     fallible: AtomicBool,
-    /// Whether the padding has never been written.
+    /// Whether the status, and the padding, have never been written.
+    has_raw_status: AtomicBool,
     has_raw_padding: AtomicBool,
 }
 
 impl Allocation {
     pub fn new(queue: &Queue<'_>, len: usize, item_size: usize) -> Result<Self> {
+        let allocation = Self::for_results(queue, len, item_size)?;
+        allocation.ready_for_capture().map(|()| allocation)
+    }
+
+    /// One whose status the kernel that writes it can clear, which saves a launch. It is not yet
+    /// [ready for capture](Self::ready_for_capture).
+    pub fn for_results(queue: &Queue<'_>, len: usize, item_size: usize) -> Result<Self> {
         Self::in_memory(queue, len as u128 * item_size as u128, Memory::new)
     }
 
     /// One that is dropped before its call returns. Under capture the graph gets it then, and uses it in every replay.
     pub fn temporary(queue: &Queue<'_>, len: usize, item_size: usize) -> Result<Self> {
-        let allocate = if queue.is_capturing() { |queue: &Queue<'_>, bytes| queue.zeroed(bytes) } else { Memory::new };
-        Self::in_memory(queue, len as u128 * item_size as u128, allocate)
+        if !queue.is_capturing() {
+            return Self::for_results(queue, len, item_size);
+        }
+        let zeroed = Self::in_memory(queue, len as u128 * item_size as u128, |queue, bytes| queue.zeroed(bytes))?;
+        Ok(Self { has_raw_status: false.into(), ..zeroed })
     }
 
     fn in_memory(
@@ -43,12 +54,24 @@ impl Allocation {
             }
             error
         })?;
-        let (fallible, has_raw_padding) = (false.into(), (!bytes.is_multiple_of(16)).into());
-        let allocation = Self { memory: Arc::new(memory), item_bytes: bytes as usize, fallible, has_raw_padding };
-        if queue.stream().can_be_captured() {
-            queue.fill(allocation.status_record(), 0)?;
+        let (fallible, has_raw_status, has_raw_padding) =
+            (false.into(), true.into(), (!bytes.is_multiple_of(16)).into());
+        Ok(Self { memory: Arc::new(memory), item_bytes: bytes as usize, fallible, has_raw_status, has_raw_padding })
+    }
+
+    /// A graph reads the status of every input, so one on a stream that can be captured must have been written.
+    #[inline]
+    pub fn ready_for_capture(&self) -> Result<()> {
+        if self.memory.stream().can_be_captured() && self.take_raw_status() {
+            self.queue()?.fill(self.status_record(), 0)?;
         }
-        Ok(allocation)
+        Ok(())
+    }
+
+    /// Whether the status has never been written, which the caller must then see to.
+    #[inline]
+    fn take_raw_status(&self) -> bool {
+        self.has_raw_status.load(Relaxed) && self.has_raw_status.swap(false, Relaxed)
     }
 
     /// A queue on the stream that it belongs to.
@@ -76,24 +99,34 @@ impl Allocation {
         Ok(())
     }
 
+    #[inline]
+    pub fn is_fallible(&self) -> bool {
+        self.fallible.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn has_raw_padding(&self) -> bool {
+        self.has_raw_padding.load(Relaxed)
+    }
+
     /// The status, if the items can have failed. By the time a graph runs, any can have.
     #[inline]
     pub fn status(&self, queue: &Queue<'_>) -> Option<DeviceSlice<'_>> {
-        (self.fallible.load(Relaxed) || queue.is_capturing()).then(|| self.status_record())
+        (self.is_fallible() || queue.is_capturing()).then(|| self.status_record())
     }
 
     /// For a kernel that loads the padding and discards it, which compute-sanitizer would report if it were unwritten.
     #[inline]
     pub fn clear_padding(&self, queue: &Queue<'_>) -> Result<()> {
-        if self.has_raw_padding.load(Relaxed) {
+        if self.has_raw_padding() {
             queue.fill(self.memory.slice().part(self.item_bytes..self.item_bytes.next_multiple_of(16)), 0)?;
             self.has_raw_padding.store(queue.is_capturing(), Relaxed);
         }
         Ok(())
     }
 
-    /// Gives the status if it is in use, and whether it must be cleared for this write. That is so if it has never been
-    /// written, or if the write replaces all the items that an earlier failure was about.
+    /// Gives the status if it is or may come to be in use, and whether it must be cleared for this write. That is
+    /// so if it has never been written, or if the write replaces all the items that an earlier failure was about.
     #[inline]
     pub fn begin_write(
         &self,
@@ -101,8 +134,13 @@ impl Allocation {
         overwritten_bytes: usize,
         can_fail: bool,
     ) -> Option<(DeviceSlice<'_>, bool)> {
-        let is_unwritten = can_fail && !self.fallible.swap(true, Relaxed) && !queue.stream().can_be_captured();
-        Some((self.status(queue)?, is_unwritten || overwritten_bytes == self.item_bytes))
+        if can_fail {
+            self.fallible.store(true, Relaxed);
+        }
+        if (can_fail || queue.stream().can_be_captured()) && self.take_raw_status() {
+            return Some((self.status_record(), true));
+        }
+        Some((self.status(queue)?, overwritten_bytes == self.item_bytes))
     }
 
     /// Sets all the items from their device forms, which clears a failure. It waits until they have been read.
@@ -145,6 +183,6 @@ impl Allocation {
 
     /// Waits for the status, if it is in use.
     pub fn check(&self, queue: &Queue<'_>) -> Result<()> {
-        if self.fallible.load(Relaxed) { status::outcome(queue.read(self.status_record())?) } else { Ok(()) }
+        if self.is_fallible() { status::outcome(queue.read(self.status_record())?) } else { Ok(()) }
     }
 }

@@ -89,7 +89,7 @@ impl<T: Value> Buffer<T> {
         len: usize,
         write: impl FnOnce(ArrayMut<'_>) -> Result<()>,
     ) -> Result<Self> {
-        Self::allocated_and_written(device, len, Allocation::new, &mut once(write))
+        Self::allocated_and_written(device, len, Allocation::for_results, &mut once(write))
     }
 
     /// The same for a buffer that is dropped before its call returns, which a graph can record.

@@ -76,7 +76,8 @@ pub fn execute_or(
     }
     scratch.set_table(&queue, std::mem::take(&mut schedule.table))?;
 
-    let failures = match schedule.pipeline {
+    let runs_pipeline = schedule.launches.iter().any(|launch| launch.traversal.is_some() && launch.step.is_none());
+    let failures = match schedule.pipeline.filter(|_| runs_pipeline) {
         None => Failures::Ignored,
         Some(it) if it.program.panics || it.can_refuse || outputs.may_share_a_failure(&queue) => Failures::Own,
         Some(_) if upstream.is_empty() && schedule.gate == Address(0) => Failures::None,

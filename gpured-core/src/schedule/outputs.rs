@@ -68,7 +68,7 @@ impl<'o, 'a> OutputPlaces<'o, 'a> {
             array.allocation().map_or(Ok(()), |allocation| allocation.share_with_graph(queue))?;
             let stand_in = match mode {
                 _ if array.is_on_gpu() => None,
-                Mode::Overwrite => Some(Allocation::new(queue, array.len(), array.element().size)?),
+                Mode::Overwrite => Some(Allocation::for_results(queue, array.len(), array.element().size)?),
                 Mode::Accumulate => Some(array.as_array().upload(queue)?),
             };
             outputs.addresses.push(stand_in.as_ref().map_or(array.address(), |stand_in| stand_in.items().address()));

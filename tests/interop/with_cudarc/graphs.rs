@@ -130,6 +130,35 @@ fn what_cannot_be_captured_is_an_error_and_the_capture_goes_on() -> Outcome {
 }
 
 #[test]
+fn a_graph_reads_the_results_of_any_earlier_verb() -> Outcome {
+    let (_alone, context) = context!();
+    let (stream, device) = device_on(&context)?;
+    let (x, mut total) = (device.upload(&[3u64, 3, 1, 4])?, device.filled(1, 0u64)?);
+    let (best, none, (keys, sums)) = (x.top_k(2)?, x.top_k(0)?, Sum.reduce(x.runs(&x))?);
+    let results = [
+        (x.collect()?, 11),
+        (x.slice(..0).collect()?, 0),
+        (x.filter(lambda!(|v| v > 1)).collect()?, 10),
+        (x.scan(Max).collect()?, 13),
+        (x.with(Max).map(lambda!(|(_, top)| top)).collect()?, 16),
+        (Max.reduce(x.chunks(3))?, 7),
+        (Sum.reduce(x.by_key(&x, 5))?, 11),
+        (best.values, 7),
+        (best.places, 3),
+        (best.counts, 2),
+        (none.counts, 0),
+        (keys, 8),
+        (sums, 11),
+    ];
+    for (place, (result, sum)) in results.iter().enumerate() {
+        Sum.prepare_into(result, &mut total)?;
+        capture(&stream, || Ok(Sum.reduce_into(result, &mut total)?))?.launch()?;
+        assert_eq!(total.to_vec()?, [*sum], "result {place}");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_buffer_dropped_during_capture_lives_as_long_as_the_graph() -> Outcome {
     let (_alone, context) = context!();
     let (stream, device) = device_on(&context)?;

@@ -31,7 +31,7 @@ pub fn reduce(
         job.device(),
         recipe.node(),
         pieces.list.iter().map(Piece::nodes).sum(),
-        Allocation::new,
+        Allocation::for_results,
         &mut |nodes| write_nodes(gpu, job, recipe, &pieces.list, nodes),
     )?;
     let nodes = nodes.gpu_array(recipe.node());

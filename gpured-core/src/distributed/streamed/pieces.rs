@@ -88,7 +88,7 @@ impl Pieces {
             GroupLayout::Regular(spaces) => Self::regular(spaces, most),
             GroupLayout::Cut(_) => unreachable!("a job refuses to cut streamed data"),
             GroupLayout::Ragged { space, boundaries, .. } => {
-                Self::ragged(&offsets::on_host(*boundaries, space.length, &[])?, boundaries.first_position(), most)
+                Self::ragged(&offsets::on_host(*boundaries, space.length)?, boundaries.first_position(), most)
             }
         })
     }

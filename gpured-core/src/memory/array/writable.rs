@@ -213,7 +213,8 @@ impl Backing {
         let gpu = device.gpu().expect("the device is a GPU");
         let backing =
             Self { device: device.clone(), allocation: Some(allocate(&gpu.stream.enter()?, len, element.size)?) };
-        write_all(backing.gpu_array(element), write).map(|()| backing)
+        write_all(backing.gpu_array(element), write)?;
+        backing.allocation.iter().try_for_each(Allocation::ready_for_capture).map(|()| backing)
     }
 
     /// The items of one that was made with this `element`.
