@@ -51,3 +51,35 @@ fn a_stack_of_nothing_takes_its_destinations_length() -> Outcome {
     assert!(Sum.reduce(stack(&none))?.is_empty());
     Ok(())
 }
+
+#[test]
+fn gaps_anywhere_in_a_list_are_empty_groups_and_upload_nothing() -> Outcome {
+    let device = Device::auto()?.with_new_stream()?;
+    let (x, y, mut sums) = (device.upload(&[1u32, 2])?, device.upload(&[7])?, device.filled(7, 9)?);
+    let list = [None, None, Some(&x), None, Some(&y), None, None];
+    Sum.reduce_into(each(list), &mut sums)?;
+    let warm = device.counters().allocations;
+    Sum.reduce_into(each(list), &mut sums)?;
+    assert_eq!((device.counters().allocations, sums.to_vec()?), (warm, vec![0, 0, 3, 0, 7, 0, 0]));
+    Ok(())
+}
+
+#[test]
+fn a_list_is_refused_for_any_one_vector_of_another_device() -> Outcome {
+    let device = Device::auto()?;
+    let (own, other) = (device.upload(&[1u32])?, device.with_new_stream()?.upload(&[2])?);
+    for place in 0..4 {
+        let mut list = [view(&[4]), own.slice(..), view(&[8]), own.slice(..)];
+        list[place] = other.slice(..);
+        let outcome = Sum.reduce(each(list));
+        assert_eq!(matches!(outcome, Err(gpured::Error::DeviceMismatch { .. })), device.is_gpu(), "{outcome:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn vectors_with_more_items_in_all_than_a_view_may_have_are_refused() {
+    let nothings = [(); 1 << 62];
+    let refusal = gpured::ops::Count.reduce(each([&nothings; 5]));
+    assert!(matches!(refusal, Err(gpured::Error::TooLarge { .. })), "{refusal:?}");
+}

@@ -56,15 +56,10 @@ impl Storage {
 
     fn new(operand: &Operand<'_>, start: usize) -> Self {
         let (size, item_align) = operand.origin.element().map_or((0, 1), |element| (element.size, element.align));
-        let (mut list_bits, mut padded) = (0, true);
-        // One pass, as a list may be very long. Host data is uploaded to memory that is aligned and padded.
-        for array in operand.origin.arrays().iter().filter(|array| array.is_on_gpu()) {
-            list_bits |= array.address();
-            padded &= !matches!(array.owner(), Owner::Borrowed(..))
-                || (array.address() as usize | (array.len() * size)).is_multiple_of(VECTOR_BYTES);
-        }
+        let (array, list) = (operand.origin.array(), operand.origin.list());
+        let padded = array.is_none_or(|array| array.is_padded()) && list.is_none_or(|vectors| vectors.are_padded);
         let address = match operand.origin {
-            Origin::List(..) => list_bits,
+            Origin::List(vectors) => vectors.address_bits,
             // A buffer of the CPU is planned for as one of a GPU, which starts aligned wherever a view of it starts.
             Origin::Array(array) if !array.is_on_gpu() && matches!(array.owner(), Owner::Buffer(_)) => {
                 start.wrapping_mul(size) as u64

@@ -2,7 +2,7 @@
 
 use super::host::{Addressing, Line, Place};
 use crate::job::{Boundaries, GroupLayout, IterationSpace, Job};
-use crate::memory::Array;
+use crate::memory::Vectors;
 use std::ops::Range;
 
 pub struct Route<'a> {
@@ -11,9 +11,9 @@ pub struct Route<'a> {
     line: Line,
     /// The places along a line, group by group.
     order: Option<&'a [u64]>,
-    /// The vectors of `stack`, or of `each`.
-    stack: Option<&'a [Array<'a>]>,
-    each: Option<&'a [Array<'a>]>,
+    /// The addresses of the vectors of `stack`, or of `each`.
+    stack: Option<&'a [u64]>,
+    each: Option<&'a [u64]>,
 }
 
 pub struct Group<'a> {
@@ -37,8 +37,8 @@ pub struct Run<'a> {
 
 impl<'a> Route<'a> {
     pub fn new(job: &'a Job<'_>, space: &'a IterationSpace, order: Option<&'a [u64]>) -> Self {
-        let (addressing, list) = (Addressing::new(&job.bindings, space), job.bindings.list());
-        let is_each = matches!(job.groups, GroupLayout::Ragged { boundaries: Boundaries::Vectors, .. });
+        let (addressing, list) = (Addressing::new(&job.bindings, space), job.bindings.list().map(Vectors::addresses));
+        let is_each = matches!(job.groups, GroupLayout::Ragged { boundaries: Boundaries::Vectors(_), .. });
         let (stack, each) = if is_each { (None, list) } else { (list, None) };
         Self { line: addressing.line(&space.inner[0]), addressing, space, order, stack, each }
     }
@@ -48,7 +48,7 @@ impl<'a> Route<'a> {
         let (start, output) = self.addressing.locate(&self.addressing.origin, &self.space.outer, line);
         let mut group = Group { route: self, start, output, first: items.start, len: items.len() };
         if let Some(vectors) = self.each {
-            (group.start[0], group.output, group.first) = (vectors[number].address(), items.start, 0);
+            (group.start[0], group.output, group.first) = (vectors[number], items.start, 0);
         }
         group
     }
@@ -72,7 +72,7 @@ impl Group<'_> {
             };
             let (mut first, output) = addressing.locate(&self.start, &space.inner, index);
             if let Some(vectors) = stack {
-                first[0] += vectors[index].address();
+                first[0] += vectors[index];
             }
             let (position, output) = (if order.is_some() { index } else { item } as u64, self.output + output);
             let part = item - items.start..item - items.start + count;

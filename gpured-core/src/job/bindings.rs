@@ -3,7 +3,7 @@
 use super::held::HeldStage;
 use super::stage::BoundStage;
 use crate::error::{Error, Result};
-use crate::memory::{Array, Device, Element, Layout, Owner, Shape, captured};
+use crate::memory::{Array, Device, Element, Layout, Shape, Vectors, captured};
 use gpured_lang::{Binder, TableMemory};
 use smallvec::SmallVec;
 
@@ -17,30 +17,28 @@ pub enum Origin<'a> {
     /// Item `i` is the number `i`.
     Counter,
     /// Separate vectors. It is its pipeline's only operand, and its layout gives the place within a vector.
-    List(&'a [Array<'a>], &'static Element),
+    List(&'a Vectors<'a>),
     /// The items of the stage with this number, in row-major order. They are collected before the call runs.
     Stage(usize, &'static Element),
 }
 
 impl<'a> Origin<'a> {
-    pub fn arrays(&self) -> &[Array<'a>] {
-        match self {
-            Origin::Array(array) => std::slice::from_ref(array),
-            Origin::Counter | Origin::Stage(..) => &[],
-            Origin::List(vectors, _) => vectors,
-        }
+    #[inline]
+    pub fn array(&self) -> Option<Array<'a>> {
+        if let Origin::Array(array) = *self { Some(array) } else { None }
     }
 
     #[inline]
-    pub fn list(&self) -> Option<&'a [Array<'a>]> {
-        if let Origin::List(vectors, _) = *self { Some(vectors) } else { None }
+    pub fn list(&self) -> Option<&'a Vectors<'a>> {
+        if let Origin::List(vectors) = *self { Some(vectors) } else { None }
     }
 
     pub fn element(&self) -> Option<&'static Element> {
         match *self {
             Origin::Array(array) => Some(array.element()),
             Origin::Counter => None,
-            Origin::List(_, element) | Origin::Stage(_, element) => Some(element),
+            Origin::List(vectors) => Some(vectors.element()),
+            Origin::Stage(_, element) => Some(element),
         }
     }
 }
@@ -64,10 +62,7 @@ impl<'a> Operand<'a> {
 
     /// The operand's array, if that is in host memory.
     pub fn on_host(&self) -> Option<Array<'a>> {
-        match self.origin {
-            Origin::Array(array) if !array.is_on_gpu() => Some(array),
-            _ => None,
-        }
+        self.origin.array().filter(|array| !array.is_on_gpu())
     }
 }
 
@@ -144,7 +139,7 @@ impl<'a> Bindings<'a> {
 
     /// The vectors of `stack` or `each`.
     #[inline]
-    pub fn list(&self) -> Option<&'a [Array<'a>]> {
+    pub fn list(&self) -> Option<&'a Vectors<'a>> {
         self.operands[0].origin.list()
     }
 }
@@ -193,16 +188,6 @@ impl<'a> CallDevice<'a> {
                 Ok(())
             }
         }
-    }
-
-    /// Admits the vectors of a list, in one pass, as there may be very many.
-    pub fn admit_list(&mut self, vectors: &[Array<'a>]) -> Result<()> {
-        vectors.iter().try_for_each(|vector| match vector.owner() {
-            Owner::Streamed(..) => Err(Error::Unsupported {
-                reason: "`stack` and `each` cannot take streamed vectors; zip them, or reduce them one by one".into(),
-            }),
-            _ => self.admit(vector.device()),
-        })
     }
 
     /// `None` if the call has only plain host data.

@@ -5,7 +5,7 @@ use super::groups::{Boundaries, Cut, CutBy, GroupLayout, Subtrees};
 use super::keys::{KeySource, Keys};
 use super::space::IterationSpace;
 use crate::error::{Error, Result, expect_length};
-use crate::memory::{Layout, MAX_ITEMS, Shape, Strides, ViewError};
+use crate::memory::{Layout, MAX_ITEMS, Shape, Strides, Vectors, ViewError};
 use smallvec::SmallVec;
 
 /// A grouping as the user gave it.
@@ -111,7 +111,7 @@ fn count_segments<'a>(bindings: &mut Bindings<'a>, boundaries: Boundaries<'a>, l
     let (device, count) = match boundaries {
         Boundaries::Unchecked(offsets) => (offsets.array.device(), offsets.array.len().saturating_sub(1)),
         Boundaries::Checked(offsets) => (offsets.fit(length).map(|()| offsets.device.as_ref())?, offsets.segments),
-        Boundaries::Vectors | Boundaries::Subtrees(_) => unreachable!("no offsets give these boundaries"),
+        Boundaries::Vectors(_) | Boundaries::Subtrees(_) => unreachable!("no offsets give these boundaries"),
     };
     bindings.device.admit(device).map(|()| count)
 }
@@ -128,7 +128,7 @@ fn cut<'a>(
             expect_axes(&bindings.operands, &[axis])?;
             (Some(axis), bindings.operands[0].layout.shape[axis])
         }
-        Along::Stack => (Some(0), bindings.list().unwrap_or_default().len()),
+        Along::Stack => (Some(0), list_of(bindings).len()),
         Along::Nothing => {
             let reason =
                 "keys, segments and windows cut an input, one `axis` of it or a `stack`, and follow no other grouping";
@@ -186,10 +186,10 @@ fn windows<'a>(bindings: &Bindings<'_>, axis: Option<usize>, length: usize, widt
 
 /// A stack is a matrix reduced along axis 0, whose rows the list locates. `width` serves if it has none.
 fn lay_out_stack(bindings: &mut Bindings<'_>, width: Option<usize>) -> Result<()> {
-    let vectors = bindings.list().unwrap_or_default();
-    let width = vectors.first().map(|vector| vector.len()).or(width).unwrap_or(0);
-    if let Some(place) = vectors.iter().position(|vector| vector.len() != width) {
-        expect_length(format_args!("vector {place} of the stack"), width, vectors[place].len())?;
+    let vectors = list_of(bindings);
+    let width = vectors.lengths().next().or(width).unwrap_or(0);
+    if let Some((place, length)) = vectors.lengths().enumerate().find(|&(_, length)| length != width) {
+        expect_length(format_args!("vector {place} of the stack"), width, length)?;
     }
     let (shape, strides) = (Shape::checked(&[vectors.len(), width])?, Strides::new(&[0, 1])?);
     bindings.operands[0].layout = Layout { offset: 0, shape, strides };
@@ -197,9 +197,13 @@ fn lay_out_stack(bindings: &mut Bindings<'_>, width: Option<usize>) -> Result<()
 }
 
 fn each<'a>(bindings: &Bindings<'a>) -> GroupLayout<'a> {
-    let vectors = bindings.list().unwrap_or_default();
+    let vectors = list_of(bindings);
     let mut space = IterationSpace::whole(&bindings.operands);
-    space.length = vectors.iter().map(|vector| vector.len()).fold(0, usize::saturating_add);
+    space.length = vectors.items();
     space.inner[0].extent = space.length;
-    GroupLayout::Ragged { space, boundaries: Boundaries::Vectors, count: vectors.len() }
+    GroupLayout::Ragged { space, boundaries: Boundaries::Vectors(vectors.offsets()), count: vectors.len() }
+}
+
+fn list_of<'a>(bindings: &Bindings<'a>) -> &'a Vectors<'a> {
+    bindings.list().expect("only `stack` and `each` make these groupings")
 }

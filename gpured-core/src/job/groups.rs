@@ -3,7 +3,7 @@
 use super::keys::Keys;
 use super::space::IterationSpace;
 use crate::error::Result;
-use crate::memory::{Array, CheckedCopy, OffsetArray, Offsets};
+use crate::memory::{CheckedCopy, OffsetArray, Offsets};
 use smallvec::SmallVec;
 
 /// Where ragged groups begin and end.
@@ -12,8 +12,8 @@ pub enum Boundaries<'a> {
     Unchecked(OffsetArray<'a>),
     /// They end within the input.
     Checked(&'a Offsets),
-    /// Each vector of the list is a group.
-    Vectors,
+    /// Each vector of the list is a group. They would lie at these offsets, one after another.
+    Vectors(&'a [u64]),
     Subtrees(Subtrees<'a>),
 }
 
@@ -26,7 +26,7 @@ impl<'a> Boundaries<'a> {
             Self::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => {
                 Ok(OffsetArray { array: copy.offsets.array(), integer: copy.integer })
             }
-            Self::Vectors | Self::Subtrees(_) => unreachable!("no offsets give these boundaries"),
+            Self::Vectors(_) | Self::Subtrees(_) => unreachable!("no offsets give these boundaries"),
         }
     }
 
@@ -51,15 +51,6 @@ impl<'a> Subtrees<'a> {
         assert!(self.offsets.is_sorted() && self.offsets[self.offsets.len() - 1] <= space.length as u64);
         GroupLayout::Ragged { space, boundaries: Boundaries::Subtrees(self), count: self.offsets.len() - 1 }
     }
-}
-
-/// The offsets at which `vectors` would lie, one after another.
-pub fn offsets_of(vectors: &[Array<'_>]) -> impl Iterator<Item = u64> {
-    let ends = vectors.iter().scan(0, |end, vector| {
-        *end += vector.len() as u64;
-        Some(*end)
-    });
-    std::iter::once(0).chain(ends)
 }
 
 /// The places along a space's inner dimensions fall into `count` groups, in the same way for each of its outer places.

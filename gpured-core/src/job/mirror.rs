@@ -5,7 +5,7 @@ use super::groups::{Boundaries, Cut, CutBy, GroupLayout};
 use super::keys::Keys;
 use super::{Job, Producer, TypedJob};
 use crate::error::{Error, Result};
-use crate::memory::{Array, CheckedCopy, Groups, HostCopy, Offsets};
+use crate::memory::{Array, CheckedCopy, Groups, HostCopy, Offsets, Vectors};
 use gpured_lang::with_host_copies;
 
 /// Below this many items one thread does the work, which saves starting the others.
@@ -83,16 +83,19 @@ fn readable(boundaries: Boundaries<'_>) -> Result<Boundaries<'_>> {
 /// Runs `work` on copies of `all`, whose operands and tables are on the host.
 pub fn on_host(all: &[Bindings<'_>], work: &mut (dyn FnMut(&[Bindings<'_>]) -> Result<()> + Send)) -> Result<()> {
     let copies = all.iter().flat_map(|bindings| &bindings.operands).map(copies_of).collect::<Result<Vec<_>>>()?;
-    let arrays: Vec<Vec<Array<'_>>> =
-        copies.iter().map(|copies| copies.iter().map(HostCopy::array).collect()).collect();
+    let list_of = |(operand, copies)| listed(operand, copies);
+    let lists: Vec<_> =
+        all.iter().flat_map(|bindings| &bindings.operands).zip(copies.iter().map(Vec::as_slice)).map(list_of).collect();
     let mut moved: Vec<_> = all.iter().map(Bindings::reborrow).collect();
     moved.iter_mut().for_each(|bindings| bindings.device = CallDevice::default());
-    for (operand, arrays) in moved.iter_mut().flat_map(|bindings| &mut bindings.operands).zip(&arrays) {
-        operand.origin = match operand.origin {
-            Origin::Array(_) => Origin::Array(arrays[0]),
-            Origin::Counter => Origin::Counter,
-            Origin::Stage(..) => unreachable!("stages are collected before a job runs"),
-            Origin::List(_, element) => Origin::List(arrays, element),
+    for (operand, (copies, list)) in
+        moved.iter_mut().flat_map(|bindings| &mut bindings.operands).zip(copies.iter().zip(&lists))
+    {
+        operand.origin = match (operand.origin, list) {
+            (_, Some(vectors)) => Origin::List(vectors),
+            (Origin::Array(_), _) => Origin::Array(copies[0].array()),
+            (Origin::Stage(..), _) => unreachable!("stages are collected before a job runs"),
+            (counter, _) => counter,
         };
     }
 
@@ -118,6 +121,13 @@ fn copies_of(operand: &Operand<'_>) -> Result<Vec<HostCopy>> {
     match operand.origin {
         // SAFETY: the copy takes the array's place under the same layout.
         Origin::Array(array) => Ok(vec![unsafe { HostCopy::of_part(array, operand.layout.reach()) }?]),
-        origin => origin.arrays().iter().map(|&vector| HostCopy::of(vector)).collect(),
+        origin => origin.list().into_iter().flat_map(Vectors::iter).map(HostCopy::of).collect(),
     }
+}
+
+/// The `copies` of the vectors of `operand`, if it is a list.
+fn listed<'c>(operand: &Operand<'_>, copies: &'c [HostCopy]) -> Option<Vectors<'c>> {
+    let mut vectors = Vectors::with_capacity(operand.origin.list()?.element(), copies.len());
+    copies.iter().for_each(|copy| vectors.push(copy.array()));
+    Some(vectors)
 }

@@ -24,7 +24,7 @@ pub use bindings::CallDevice;
 pub use bindings::{Bindings, BindingsView, Operand, Origin, PerOperand};
 pub use code::{Body, CppType, InlinedStage, InputCode};
 pub use grouping::{Along, Cutter, Grouping};
-pub use groups::{Boundaries, Cut, CutBy, GroupLayout, Subtrees, offsets_of};
+pub use groups::{Boundaries, Cut, CutBy, GroupLayout, Subtrees};
 pub use held::{HeldCode, HeldStage, Rows, TreeCode, Work};
 pub use keys::{BadKey, KeySource, Keys, MAX_GROUPS};
 pub use mirror::on_host;

@@ -14,7 +14,7 @@ mod pinned;
 pub mod status;
 
 pub use allocation::Allocation;
-pub use array::{Array, ArrayMut, Backing, Element, HostCopy, Owner, Progress, UseRecord, captured};
+pub use array::{Array, ArrayMut, Backing, Element, HostCopy, Owner, Progress, UseRecord, Vectors, captured};
 pub use buffer::{Buffer, SliceMut};
 pub use device::Device;
 pub use gpu::{Counters, Gpu};

@@ -163,9 +163,10 @@ impl<'a> Schedule<'a> {
     /// The same for the words, at most `capacity`, that `append` adds to those before them.
     pub fn table_of(&mut self, capacity: usize, append: impl FnOnce(&mut Vec<u64>)) -> Address {
         // The executor adds the address of each vector of a list, and growing a large table costs more than filling it.
-        let vectors =
-            self.pipeline.and_then(|pipeline| pipeline.bindings.operands[0].origin.list()).map_or(0, <[_]>::len);
-        self.table.reserve(capacity + vectors);
+        let list = self.pipeline.and_then(|pipeline| pipeline.bindings.operands[0].origin.list());
+        // It also gets untouched room of the list's own size. glibc gives freed memory back to the system once that is twice
+        // the largest block, and each call would then fault its pages in again.
+        self.table.reserve(capacity + 4 * list.map_or(0, |vectors| vectors.len()));
         let address = self.table([]);
         append(&mut self.table);
         address

@@ -43,14 +43,14 @@ impl Explanation {
             schedule.gather_failures(&statuses);
         }
         let operand = schedule.pipeline.map(|pipeline| pipeline.bindings.operands[0]);
-        let vectors = operand.and_then(|operand| operand.origin.list()).unwrap_or_default();
-        let in_vectors = vectors.iter().map(|vector| vector.len()).sum::<usize>();
+        let list = operand.and_then(|operand| operand.origin.list());
+        let (vectors, in_vectors) = list.map_or((0, 0), |vectors| (vectors.len(), vectors.items()));
         let items = operand.map_or(0, |operand| operand.layout.shape.items()).max(in_vectors);
         let scalars =
             schedule.pipeline.and_then(|it| Some(operand?.origin.element()?.size / it.bindings.scalar_bytes?));
         let items = items.saturating_mul(scalars.unwrap_or(1));
         let read: usize = schedule.launches.iter().flat_map(|launch| &launch.traversal).map(|it| it.items).sum();
-        let table_bytes = size_of::<u64>() * (schedule.table.len() + vectors.len());
+        let table_bytes = size_of::<u64>() * (schedule.table.len() + vectors);
         let regions = [schedule.scratch_bytes, schedule.zeroed_bytes, schedule.cleared_bytes, table_bytes];
         Ok(Self {
             gpu: if device.is_gpu() { device.to_string() } else { "an H100, if the data were there".into() },

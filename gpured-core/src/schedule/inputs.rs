@@ -7,7 +7,7 @@ use super::pipeline::Pipeline;
 use super::region::Region;
 use crate::error::Result;
 use crate::job::{BindingsView, Operand, Origin, PerOperand};
-use crate::memory::{Allocation, Array};
+use crate::memory::{Allocation, Array, Vectors};
 use gpured_driver::Queue;
 use gpured_kernels::Address;
 use smallvec::SmallVec;
@@ -26,19 +26,26 @@ pub fn base_of(operand: &Operand<'_>, copy: u64) -> u64 {
 impl Schedule<'_> {
     /// The memory of each buffer that it reads, and whose failure it would pass on.
     pub(super) fn fallible_inputs(&self) -> impl Iterator<Item = &Allocation> {
+        self.allocations(|_| true)
+    }
+
+    /// The same, of only those lists that are `wanted`.
+    #[inline]
+    fn allocations(&self, wanted: impl Fn(&&Vectors<'_>) -> bool) -> impl Iterator<Item = &Allocation> {
         let of_pipeline = self.pipelines().flat_map(|Pipeline { bindings, .. }| {
-            let operands = bindings.operands.iter().flat_map(|operand| operand.origin.arrays()).map(Array::allocation);
+            let operands = bindings.operands.iter().map(|operand| operand.origin.array()?.allocation());
             operands.chain(bindings.tables().map(|(table, _)| table.allocation()))
         });
+        let lists = self.pipelines().filter_map(|pipeline| pipeline.bindings.operands.first()?.origin.list());
         let others = self.arrays.iter().filter(|input| input.can_have_failed).map(|input| input.array.allocation());
-        of_pipeline.chain(others).flatten()
+        lists.filter(wanted).flat_map(Vectors::allocations).chain(of_pipeline.chain(others).flatten())
     }
 
     /// The addresses of the statuses that are in use among those.
     #[inline]
     pub(super) fn statuses(&self, queue: &Queue<'_>) -> SmallVec<[u64; 2]> {
         let mut statuses = SmallVec::<[u64; 2]>::new();
-        self.fallible_inputs().for_each(|allocation| {
+        self.allocations(|vectors| vectors.can_have_failed || queue.is_capturing()).for_each(|allocation| {
             // Neighbouring vectors of a list are often parts of one buffer.
             let status = allocation.status(queue).map(|status| status.address());
             if let Some(status) = status.filter(|status| statuses.last() != Some(status)) {
@@ -147,17 +154,20 @@ impl<'a> Inputs<'a> {
     fn list_vectors(
         &mut self,
         queue: &Queue<'_>,
-        vectors: &[Array<'a>],
+        vectors: &Vectors<'a>,
         reads_padding: bool,
         table: &mut Vec<u64>,
     ) -> Result<()> {
-        table.reserve(vectors.len());
-        let (mut last, is_idle) = (None, !reads_padding && !queue.is_capturing());
-        for vector in vectors {
+        if vectors.are_ready(reads_padding) && !queue.is_capturing() {
+            table.extend_from_slice(vectors.addresses());
+            return Ok(());
+        }
+        let mut last = None;
+        for vector in vectors.iter() {
             // Neighbouring vectors are often parts of one buffer, which is made ready once.
             let buffer = vector.allocation().map(std::ptr::from_ref);
-            let is_ready = buffer.is_some() && (is_idle || buffer == last);
-            table.push(if is_ready { vector.address() } else { self.locate(queue, vector, reads_padding)? });
+            let is_ready = buffer.is_some() && buffer == last;
+            table.push(if is_ready { vector.address() } else { self.locate(queue, &vector, reads_padding)? });
             last = buffer;
         }
         Ok(())

@@ -1,6 +1,6 @@
 use crate::error::{Error, Result, reserve};
-use crate::job::{Boundaries, offsets_of};
-use crate::memory::{Array, CheckedCopy, OffsetArray, OffsetType, Offsets};
+use crate::job::Boundaries;
+use crate::memory::{CheckedCopy, OffsetArray, OffsetType, Offsets};
 use std::borrow::Cow;
 
 /// Copies `offsets` to the host, wherever they are, and checks them against an input of `items` items.
@@ -26,13 +26,13 @@ fn checked<O: Copy>(offsets: &[O], value_of: impl Fn(O) -> i128, max: usize) -> 
     Ok(checked)
 }
 
-/// Valid offsets into `items` items. `vectors` are those of the call's list, if it has one.
-pub fn on_host<'a>(boundaries: Boundaries<'a>, items: usize, vectors: &[Array<'_>]) -> Result<Cow<'a, [u64]>> {
+/// Valid offsets into `items` items.
+pub fn on_host<'a>(boundaries: Boundaries<'a>, items: usize) -> Result<Cow<'a, [u64]>> {
     Ok(match boundaries {
         Boundaries::Unchecked(offsets) => validate(offsets, items)?.into(),
         Boundaries::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => offsets.into(),
         Boundaries::Checked(_) => validate(boundaries.offsets()?, items)?.into(),
-        Boundaries::Vectors => offsets_of(vectors).collect(),
+        Boundaries::Vectors(offsets) => offsets.into(),
         Boundaries::Subtrees(subtrees) => subtrees.offsets.into(),
     })
 }

@@ -3,7 +3,7 @@
 use super::tuning::GENERATIONS;
 use crate::algorithm::Target;
 use crate::error::{Result, expect_at_most};
-use crate::job::{Boundaries, Subtrees, offsets_of};
+use crate::job::{Boundaries, Subtrees};
 use crate::memory::{Array, CheckedCopy, Element, MAX_ITEMS, OffsetArray, OffsetType, Offsets, OffsetsOnGpu};
 use crate::schedule::{Integers, Launch, Schedule, past};
 use gpured_kernels::{
@@ -87,14 +87,12 @@ pub struct Tasks {
     pub listed_starts: usize,
 }
 
-/// Adds to `schedule` what it takes to have the tasks for `segments` segments within `items` items. `vectors` are those
-/// of the call's list, if it has one.
+/// Adds to `schedule` what it takes to have the tasks for `segments` segments within `items` items.
 pub fn tasks_for<'a>(
     schedule: &mut Schedule<'a>,
     boundaries: Boundaries<'a>,
     segments: usize,
     items: usize,
-    vectors: &[Array<'_>],
     target: Target,
 ) -> Result<Tasks> {
     let chunking = Chunking::new(segments, items, target);
@@ -104,27 +102,21 @@ pub fn tasks_for<'a>(
             Located::of(schedule, OffsetArray::host(offsets)).validate(schedule, chunking, target)
         }
         Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => Ok(kept(schedule, copy, segments, target)),
-        Boundaries::Vectors => Ok(tasks_of_vectors(schedule, vectors, chunking)),
+        Boundaries::Vectors(offsets) => Ok(tasks_of_vectors(schedule, offsets, chunking)),
         Boundaries::Subtrees(Subtrees { offsets, first_position }) => {
             // The host lists these for each call, so they get no more tasks than fill the GPU.
             let tasks = (target.resident_blocks() * WARPS).max(1 << 10);
             let chunk_log2 = log2_above(items).saturating_sub(tasks.ilog2() as usize).max(chunking.chunk_log2);
             // A subtree starts at a position that is a multiple of its length, so its whole packs are as well aligned
             // as the first position is.
-            Ok(listed_on_host(
-                schedule,
-                offsets.iter().copied(),
-                segments,
-                Chunking { chunk_log2, ..chunking },
-                first_position as usize,
-            ))
+            Ok(listed_on_host(schedule, offsets, Chunking { chunk_log2, ..chunking }, first_position as usize))
         }
     }
 }
 
-/// The same for the vectors of `each`.
-pub fn tasks_of_vectors(schedule: &mut Schedule<'_>, vectors: &[Array<'_>], chunking: Chunking) -> Tasks {
-    listed_on_host(schedule, offsets_of(vectors), vectors.len(), chunking, 0)
+/// The same for the vectors of `each`, which would lie at these `offsets`.
+pub fn tasks_of_vectors(schedule: &mut Schedule<'_>, offsets: &[u64], chunking: Chunking) -> Tasks {
+    listed_on_host(schedule, offsets, chunking, 0)
 }
 
 /// The same for the offsets that the schedule has at hand.
@@ -157,7 +149,7 @@ pub fn valid<'a>(
         Boundaries::Checked(Offsets { copy: CheckedCopy::Gpu(copy), .. }) => {
             (schedule.infallible_input(copy.offsets.array()), copy.integer.bytes)
         }
-        Boundaries::Vectors | Boundaries::Subtrees(_) => unreachable!("only offsets cut an axis"),
+        Boundaries::Vectors(_) | Boundaries::Subtrees(_) => unreachable!("only offsets cut an axis"),
     };
     Ok(Integers { address, bytes })
 }
@@ -228,25 +220,22 @@ fn found_at(
     Tasks { offsets, offset_bytes: integer.bytes, list, count, chunking, most, is_estimate: false, listed_starts }
 }
 
-/// Makes each of the `segments` that `offsets` cut a task, however short.
-fn listed_on_host(
-    schedule: &mut Schedule<'_>,
-    offsets: impl Iterator<Item = u64>,
-    segments: usize,
-    chunking: Chunking,
-    listed_starts: usize,
-) -> Tasks {
-    let chunking = Chunking { shortest_listed: 0, ..chunking };
+/// Makes each of the segments that `offsets` cut a task, however short.
+fn listed_on_host(schedule: &mut Schedule<'_>, offsets: &[u64], chunking: Chunking, listed_starts: usize) -> Tasks {
+    let (chunking, segments) = (Chunking { shortest_listed: 0, ..chunking }, offsets.len() - 1);
     let most = chunking.capacity(segments);
     let count = schedule.table_of(2 + segments + most, |words| {
         let first = words.len();
         words.push(0);
-        words.extend(offsets);
-        for segment in 0..segments {
-            let length = words[first + segment + 2] - words[first + segment + 1];
-            words.push((segment << chunking.chunk_bits) as u64);
-            for chunk in 1..length.div_ceil(1 << chunking.chunk_log2) {
-                words.push((segment << chunking.chunk_bits) as u64 | chunk);
+        words.extend_from_slice(offsets);
+        let first_task = |segment: usize| (segment << chunking.chunk_bits) as u64;
+        let lengths = offsets.windows(2).map(|ends| ends[1] - ends[0]);
+        if lengths.clone().fold(0, |bits, length| bits | length) <= 1 << chunking.chunk_log2 {
+            words.extend((0..segments).map(first_task));
+        } else {
+            for (segment, length) in lengths.enumerate() {
+                let chunks = length.div_ceil(1 << chunking.chunk_log2).max(1);
+                words.extend((0..chunks).map(|chunk| first_task(segment) | chunk));
             }
         }
         words[first] = (words.len() - first - segments - 2) as u64;

@@ -44,7 +44,7 @@ impl<'j, 'a> Cuts<'j, 'a> {
 /// That of the items of `job`. The vectors of `each` count as laid end to end.
 pub fn shape_of(job: &Job<'_>) -> Shape {
     match &job.groups {
-        GroupLayout::Ragged { space, boundaries: Boundaries::Vectors, .. } => Shape::one(space.length),
+        GroupLayout::Ragged { space, boundaries: Boundaries::Vectors(_), .. } => Shape::one(space.length),
         _ => job.bindings.operands[0].layout.shape,
     }
 }
@@ -71,7 +71,7 @@ impl Sequences {
     }
 
     fn within(job: &Job<'_>, grouping: &Grouping<'_>, copy: Option<DenseCopy>) -> Self {
-        if let GroupLayout::Ragged { space, boundaries: Boundaries::Vectors, .. } = &job.groups {
+        if let GroupLayout::Ragged { space, boundaries: Boundaries::Vectors(_), .. } = &job.groups {
             return Self::of(space.clone(), 0);
         }
         let is_scanned = |axis: usize| match grouping {

@@ -60,7 +60,6 @@ fn for_each_group(job: &Job<'_>, visit: &(dyn Fn(&Group<'_>, usize) -> Result<()
             })
         })
     };
-    let vectors = job.bindings.list().unwrap_or_default();
     match &job.groups {
         GroupLayout::Regular(spaces) => spaces.iter().try_for_each(|space| {
             let route = Route::new(job, space, None);
@@ -73,10 +72,10 @@ fn for_each_group(job: &Job<'_>, visit: &(dyn Fn(&Group<'_>, usize) -> Result<()
             })
         }),
         GroupLayout::Ragged { space, boundaries, .. } => {
-            cut(space, &offsets::on_host(*boundaries, space.length, vectors)?, None, 1)
+            cut(space, &offsets::on_host(*boundaries, space.length)?, None, 1)
         }
         GroupLayout::Cut(Cut { space, by: CutBy::Segments(boundaries), output_stride, .. }) => {
-            cut(space, &offsets::on_host(*boundaries, space.length, &[])?, None, *output_stride)
+            cut(space, &offsets::on_host(*boundaries, space.length)?, None, *output_stride)
         }
         GroupLayout::Cut(Cut { space, by: CutBy::Keys(keys), output_stride, .. }) => {
             by_key::with_members(keys, &|offsets, order| cut(space, offsets, Some(order), *output_stride))

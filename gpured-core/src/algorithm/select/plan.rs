@@ -58,7 +58,9 @@ pub fn add_launches<'a>(
     let problem = |space| Problem::new(job, space, wanted, facts, target);
     match &job.groups {
         GroupLayout::Regular(spaces) => spaces.iter().try_for_each(|space| problem(space).add_regular(schedule))?,
-        GroupLayout::Ragged { space, boundaries: Boundaries::Vectors, .. } => problem(space).add_vectors(schedule)?,
+        GroupLayout::Ragged { space, boundaries: Boundaries::Vectors(offsets), .. } => {
+            problem(space).add_vectors(schedule, offsets)?
+        }
         &GroupLayout::Ragged { ref space, boundaries, .. } => {
             let offsets = Located::within(schedule, boundaries)?;
             problem(space).add_segments(schedule, offsets, Integers::default(), 1)?;
@@ -172,12 +174,12 @@ impl<'a, 'j> Problem<'a, 'j> {
     }
 
     /// The host lists every vector of `each`, however short.
-    fn add_vectors(mut self, schedule: &mut Schedule<'a>) -> Result<()> {
-        let vectors = self.job.bindings.list().unwrap_or_default();
-        let chunking = Chunking::of_tiles(vectors.len(), self.space.length, self.chunk(), 0)?;
-        let tasks = offsets::tasks_of_vectors(schedule, vectors, chunking);
+    fn add_vectors(mut self, schedule: &mut Schedule<'a>, offsets: &[u64]) -> Result<()> {
+        let count = offsets.len() - 1;
+        let chunking = Chunking::of_tiles(count, self.space.length, self.chunk(), 0)?;
+        let tasks = offsets::tasks_of_vectors(schedule, offsets, chunking);
         self.arguments.output_stride = 1;
-        self.add_tasks(schedule, &tasks, vectors.len())
+        self.add_tasks(schedule, &tasks, count)
     }
 
     fn add_tasks(&mut self, schedule: &mut Schedule<'a>, tasks: &Tasks, segments: usize) -> Result<()> {

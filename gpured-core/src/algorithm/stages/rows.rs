@@ -61,7 +61,7 @@ fn measure(boundaries: Boundaries<'_>, items: usize) -> Option<(usize, usize)> {
         }
         Boundaries::Unchecked(offsets) if offsets.array.is_on_gpu() => return None,
         _ => {
-            let offsets = offsets::on_host(boundaries, items, &[]).ok()?;
+            let offsets = offsets::on_host(boundaries, items).ok()?;
             let longest = offsets.windows(2).map(|ends| ends[1] - ends[0]).max()?;
             (offsets.len() - 1, [offsets[0], offsets[offsets.len() - 1]], longest as usize)
         }

@@ -1,6 +1,6 @@
 use super::Grouped;
 use crate::api::input::{Gaps, Input, List, ListEntry};
-use crate::job::{Bindings, Grouping, offsets_of};
+use crate::job::{Bindings, Grouping};
 use std::sync::Arc;
 
 /// Groups separate vectors of one length item by item: result `i` reduces item `i` of each, in the list's order.
@@ -50,5 +50,5 @@ pub fn each<'a, E: ListEntry<'a>>(vectors: impl IntoIterator<Item = E>) -> Group
 pub(super) fn offsets_in(input: &impl Input) -> Arc<[u64]> {
     let mut bindings = Bindings::default();
     let vectors = input.bind(&mut bindings).ok().and_then(|_| bindings.list());
-    offsets_of(vectors.unwrap_or_default()).collect()
+    vectors.map_or(&[0][..], |vectors| vectors.offsets()).into()
 }

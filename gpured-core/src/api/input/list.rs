@@ -1,7 +1,7 @@
 use super::{Input, IntoView, View, stored_operand};
 use crate::error::Result;
 use crate::job::{Bindings, Body, Cursor, Origin, Stage, WithoutHoles};
-use crate::memory::{Array, Buffer, Element, Layout, Shape, ViewError};
+use crate::memory::{Array, Buffer, Element, Layout, Shape, Vectors, ViewError};
 use crate::sealed::Sealed;
 use gpured_lang::{Cx, Value};
 use std::fmt;
@@ -12,7 +12,7 @@ type Vector<'a> = Result<Array<'a>, ViewError>;
 /// The separate vectors under [`stack`](crate::grouping::stack) or [`each`](crate::grouping::each).
 #[derive(Clone)]
 pub struct List<'a, T> {
-    vectors: Result<Vec<Array<'a>>, ViewError>,
+    vectors: Result<Vectors<'a>, ViewError>,
     items: PhantomData<&'a [T]>,
 }
 
@@ -23,24 +23,22 @@ impl<'a, T: Value> List<'a, T> {
         gaps: Gaps,
     ) -> Self {
         let mut entries = entries.into_iter();
-        let (mut vectors, mut missing) = (Vec::with_capacity(entries.size_hint().0), Vec::new());
+        let mut vectors = Vectors::with_capacity(Element::of::<T>(), entries.size_hint().0);
+        // Host data would be uploaded, so a gap becomes an empty part of its neighbour.
+        let (mut neighbour, mut missing) = (Array::host::<T>(&[]), 0);
         let listed = entries.try_for_each(|entry| {
             match (entry.into_vector(method), gaps) {
-                (Some(vector), _) => vectors.push(vector?),
-                (None, Gaps::Dropped) => {}
-                (None, Gaps::Empty) => {
-                    missing.push(vectors.len());
-                    vectors.push(Array::host::<T>(&[]));
+                (Some(vector), _) => {
+                    neighbour = vector?;
+                    (0..std::mem::take(&mut missing)).for_each(|_| vectors.push(neighbour.part(0..0)));
+                    vectors.push(neighbour);
                 }
+                (None, Gaps::Dropped) => {}
+                (None, Gaps::Empty) => missing += 1,
             }
             Ok(())
         });
-        // Host data would be uploaded, so an empty vector is made part of one that is on the GPU already.
-        if !missing.is_empty()
-            && let Some(&resident) = vectors.iter().find(|vector| vector.is_on_gpu())
-        {
-            missing.into_iter().for_each(|place| vectors[place] = resident.part(0..0));
-        }
+        (0..missing).for_each(|_| vectors.push(neighbour.part(0..0)));
         Self { vectors: listed.map(|()| vectors), items: PhantomData }
     }
 }
@@ -64,14 +62,15 @@ impl<T: Value> Input for List<'_, T> {
     /// The layout is empty until the grouping has looked at the vectors.
     fn bind<'s>(&'s self, bindings: &mut Bindings<'s>) -> Result<Shape> {
         let vectors = self.vectors.as_ref().map_err(|&error| error)?;
-        bindings.device.admit_list(vectors)?;
-        bindings.add_operand(Origin::List(vectors, Element::of::<T>()), Layout::flat(0)?, None)
+        vectors.check()?;
+        vectors.devices().into_iter().try_for_each(|device| bindings.device.admit(device))?;
+        bindings.add_operand(Origin::List(vectors), Layout::flat(0)?, None)
     }
 }
 
 impl<T> fmt::Debug for List<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("List").field("vectors", &self.vectors.as_ref().map(Vec::len)).finish()
+        f.debug_struct("List").field("vectors", &self.vectors.as_ref().map(Vectors::len)).finish()
     }
 }
 

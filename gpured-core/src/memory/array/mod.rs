@@ -6,11 +6,13 @@ mod element;
 mod host_copy;
 mod table;
 mod transfer;
+mod vectors;
 mod writable;
 
 pub use element::Element;
 pub use host_copy::HostCopy;
 pub use table::captured;
+pub use vectors::Vectors;
 pub use writable::{Allocate, ArrayMut, Write};
 
 use super::allocation::Allocation;
@@ -146,6 +148,14 @@ impl<'a> Array<'a> {
     #[inline]
     pub fn is_on_gpu(&self) -> bool {
         self.allocation().is_some() || matches!(self.owner, Owner::Piece(_) | Owner::Borrowed(..))
+    }
+
+    /// Whether a GPU may read the whole of each aligned 16 bytes that hold part of an item. Host data is uploaded to
+    /// such memory.
+    #[inline]
+    pub fn is_padded(&self) -> bool {
+        !matches!(self.owner, Owner::Borrowed(..))
+            || (self.address as usize | (self.len * self.element.size)).is_multiple_of(16)
     }
 
     /// Whether both are the same items in the same memory.

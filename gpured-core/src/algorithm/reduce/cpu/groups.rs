@@ -34,12 +34,12 @@ pub fn run(steps: &dyn Steps, job: &Job<'_>, deliver: Deliver<'_>) -> Result<()>
         GroupLayout::Ragged { space, boundaries, count } => (space, *boundaries, *count),
         GroupLayout::Cut(layout) => {
             let CutBy::Segments(boundaries) = layout.by else { unreachable!("the job has no keys") };
-            return cut(steps, job, layout, &offsets::on_host(boundaries, layout.space.length, &[])?, None, deliver);
+            return cut(steps, job, layout, &offsets::on_host(boundaries, layout.space.length)?, None, deliver);
         }
     };
     let route = Route::new(&job.bindings, space, None);
     let vectors = job.bindings.list();
-    let offsets = &*offsets::on_host(boundaries, space.length, vectors.unwrap_or_default())?;
+    let offsets = &*offsets::on_host(boundaries, space.length)?;
     let items = |groups: &Range<usize>| (offsets[groups.end] - offsets[groups.start]) as usize;
     let first_position = boundaries.first_position();
     let position = |group: usize| first_position.map_or(0, |first| first.wrapping_add(offsets[group]) as usize);
@@ -50,7 +50,7 @@ pub fn run(steps: &dyn Steps, job: &Job<'_>, deliver: Deliver<'_>) -> Result<()>
         groups.into_iter().try_for_each(|group| {
             let (mut first, length) = (offsets[group] as usize, items(&(group..group + 1)));
             if let Some(vectors) = vectors {
-                (start[0], first) = (vectors[group].address(), 0);
+                (start[0], first) = (vectors.addresses()[group], 0);
             }
             if length > 0 {
                 tree.along(&start, first, length, position(group), &mut stack);

@@ -3,7 +3,7 @@
 use crate::algorithm::host::{Addressing, Line, Place};
 use crate::algorithm::nearness::{self, is_among, places};
 use crate::job::{Bindings, Dimension, DimensionOrder, IterationSpace, Operand};
-use crate::memory::Array;
+use crate::memory::Vectors;
 
 /// Groups this short are cheaper to reduce side by side, whatever their strides.
 const SHORT_GROUP: usize = 64;
@@ -33,11 +33,12 @@ pub struct Route<'a> {
     further_lines: Vec<Line>,
     addressing: Addressing,
     outer: DimensionOrder<'a>,
-    stack: Option<&'a [Array<'a>]>,
+    /// The addresses of its vectors.
+    stack: Option<&'a [u64]>,
 }
 
 impl<'a> Route<'a> {
-    pub fn new(bindings: &Bindings<'_>, space: &'a IterationSpace, stack: Option<&'a [Array<'a>]>) -> Self {
+    pub fn new(bindings: &Bindings<'_>, space: &'a IterationSpace, stack: Option<&'a Vectors<'a>>) -> Self {
         let (addressing, operands) = (Addressing::new(bindings, space), &bindings.operands[..]);
         let (mut nearest, mut transposed_line) = (space.nearest_outer(operands), None);
         if space.inner.len() > 1 {
@@ -64,7 +65,7 @@ impl<'a> Route<'a> {
             further_lines,
             addressing,
             outer,
-            stack,
+            stack: stack.map(Vectors::addresses),
         }
     }
 
@@ -96,7 +97,7 @@ impl<'a> Route<'a> {
     /// Where item `index` of the inner dimensions lies, for the group that starts at `group`.
     pub fn item(&self, group: &Place, index: usize) -> Place {
         match self.stack {
-            Some(vectors) => Place::from_slice(&[group[0] + vectors[index].address()]),
+            Some(vectors) => Place::from_slice(&[group[0] + vectors[index]]),
             None => self.addressing.locate(group, &self.space.inner, index).0,
         }
     }

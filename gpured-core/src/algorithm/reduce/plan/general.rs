@@ -26,12 +26,11 @@ pub fn add<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Costs, targ
         }),
         &GroupLayout::Ragged {
             ref space,
-            boundaries: listed @ (Boundaries::Vectors | Boundaries::Subtrees(_)),
+            boundaries: listed @ (Boundaries::Vectors(_) | Boundaries::Subtrees(_)),
             count,
         } => {
             segments::expect_within_reach(space.length)?;
-            let vectors = job.bindings.list().unwrap_or_default();
-            let tasks = offsets::tasks_for(schedule, listed, count, space.length, vectors, target)?;
+            let tasks = offsets::tasks_for(schedule, listed, count, space.length, target)?;
             segments::add(
                 schedule,
                 &problem_of(job, space, List::Each, costs, target),

@@ -35,15 +35,13 @@ pub fn add_launches<'a>(schedule: &mut Schedule<'a>, job: &'a Job<'_>, costs: Co
     if target.is_general() {
         return general::add(schedule, job, costs, target);
     }
-    let bindings = &job.bindings;
     match &job.groups {
         GroupLayout::Regular(spaces) => {
             spaces.iter().try_for_each(|space| add_space(schedule, job, space, costs, target))
         }
         &GroupLayout::Ragged { ref space, boundaries, count } => {
             segments::expect_within_reach(space.length)?;
-            let vectors = bindings.list().unwrap_or_default();
-            let tasks = offsets::tasks_for(schedule, boundaries, count, space.length, vectors, target)?;
+            let tasks = offsets::tasks_for(schedule, boundaries, count, space.length, target)?;
             let problem = problem_of(job, space, List::Each, costs, target);
             segments::add(schedule, &problem, &tasks, count, boundaries.first_position())
         }

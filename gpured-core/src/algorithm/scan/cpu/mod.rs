@@ -72,9 +72,7 @@ fn each_group<N: Copy + Send + Sync>(
     };
     match Cuts::of(job) {
         Cuts::Period => scan(length.div_ceil(period), &|group| length.min(group * period), None),
-        Cuts::Offsets(boundaries, _) => {
-            scan_cut(&offsets::on_host(boundaries, length, job.bindings.list().unwrap_or_default())?, None)
-        }
+        Cuts::Offsets(boundaries, _) => scan_cut(&offsets::on_host(boundaries, length)?, None),
         Cuts::Keys(keys) => by_key::with_members(keys, &|offsets, order| scan_cut(offsets, Some(order))),
     }
 }

@@ -60,7 +60,7 @@ fn add_launches<'a, 'j>(schedule: &mut Schedule<'a>, problem: &Problem<'a, 'j>, 
         Cuts::Period if short::takes_periods(problem) => return short::add_periods(schedule, problem),
         Cuts::Period if walk::takes_periods(problem) => return walk::add_periods(schedule, problem),
         Cuts::Period => return tiles::add_periods(schedule, problem),
-        Cuts::Offsets(Boundaries::Vectors, count) => return tiles::add_vectors(schedule, problem, count),
+        Cuts::Offsets(Boundaries::Vectors(offsets), _) => return tiles::add_vectors(schedule, problem, offsets),
         Cuts::Offsets(boundaries, count) => {
             (offsets::Located::within(schedule, boundaries)?, count, Integers::default())
         }
@@ -127,7 +127,7 @@ impl<'a> Problem<'a, '_> {
         let lines = Lines::new(&self.storage(space), &space.inner[0], 1, space.inner[1..].iter().chain(&space.outer));
         let list = match (self.job.bindings.list(), Cuts::of(self.job)) {
             (None, _) => List::None,
-            (Some(_), Cuts::Offsets(Boundaries::Vectors, _)) => List::Each,
+            (Some(_), Cuts::Offsets(Boundaries::Vectors(_), _)) => List::Each,
             (Some(_), _) => List::Stack,
         };
         Reading {

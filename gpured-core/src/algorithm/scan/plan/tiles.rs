@@ -162,11 +162,12 @@ pub fn add_segments<'a>(
     Ok(Integers { address: tasks.offsets, bytes: tasks.offset_bytes })
 }
 
-/// For the `count` vectors of `each`.
-pub fn add_vectors<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a, '_>, count: usize) -> Result<()> {
+/// For the vectors of `each`.
+pub fn add_vectors<'a>(schedule: &mut Schedule<'a>, problem: &Problem<'a, '_>, offsets: &[u64]) -> Result<()> {
+    let count = offsets.len() - 1;
     let tiling = Tiling::new(problem, usize::MAX / 2, segment_warps(problem, count, 0), Integers::default());
     let chunking = Chunking::of_tiles(count, problem.sequences.space.length, tiling.tile(), 0)?;
-    let tasks = offsets::tasks_of_vectors(schedule, problem.job.bindings.list().unwrap_or_default(), chunking);
+    let tasks = offsets::tasks_of_vectors(schedule, offsets, chunking);
     add_tasks(schedule, problem, tiling, &tasks, Integers::default())
 }
 
