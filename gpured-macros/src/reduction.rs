@@ -26,7 +26,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let operator = shape.and_then(|shape| Operator::new(&function, shape, options, name.clone(), &mut errors));
     let operator = match operator.filter(|_| has_options) {
         Some(operator) => operator.expand(&mut errors),
-        None => stand_in(&function, &name),
+        None => stand_in(&function, &name, std::mem::take(&mut errors)),
     };
     quote!(#twin #operator #errors)
 }
@@ -69,15 +69,15 @@ fn camel_case(name: &Ident) -> Ident {
     Ident::new(&if camel == plain(name) { camel + "Op" } else { camel }, name.span())
 }
 
-/// Takes the operator's place after an error, so that its uses add no more.
-fn stand_in(function: &ItemFn, name: &Ident) -> TokenStream {
-    let (private, silenced, visibility) = (private(), silenced(), &function.vis);
+/// Takes the operator's place. rustc finds no fault with an import from a module that has an error, nor with its uses.
+fn stand_in(function: &ItemFn, name: &Ident, errors: Errors) -> TokenStream {
+    let (silenced, visibility, module) = (silenced(), &function.vis, quote::format_ident!("__refused_{}", plain(name)));
     quote! {
         #silenced
-        #[derive(Clone, Copy)]
-        #visibility struct #name;
+        mod #module { #errors }
 
-        impl #private::Operator for #name {}
+        #silenced
+        #visibility use #module::#name;
     }
 }
 

@@ -61,6 +61,12 @@ fn fold_by_value(a: u32, b: u32) -> u32 {
     a + b
 }
 
+/// The uses of a refused operator add no errors.
+fn uses() -> gpured::Result<u32> {
+    view(&[1u32]).scan(FoldIntoNothing).collect()?;
+    FoldByValue.or(0u32).reduce(&[1u32])
+}
+
 fn main() {
     lambda!(|a: u32, b: u32| a + b);
 }
