@@ -94,6 +94,24 @@ fn a_failure_sticks_to_all_that_follows_until_overwritten() -> Outcome {
 }
 
 #[test]
+fn the_failure_of_any_one_among_few_or_many_inputs_is_passed_on() -> Outcome {
+    let device = Device::auto()?;
+    let (x, mut minima) = (device.upload(&[4i32, 5, 6])?, Vec::new());
+    for count in 1..=11 {
+        minima.push(Min.reduce(x.segments(&[0u32, 3]))?);
+        assert_eq!(Min.reduce(each(&minima))?.to_vec()?, vec![4; count]);
+        for place in 0..count {
+            let outcome = Min.reduce(x.segments(&[3u32, 3])).and_then(|failed| {
+                let list = minima.iter().enumerate().map(|(at, sound)| if at == place { &failed } else { sound });
+                Min.reduce(each(list))?.to_vec()
+            });
+            assert!(matches!(outcome, Err(Error::Empty { group: 0, .. })), "{place} of {count}: {outcome:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_part_that_cannot_accumulate_fails_the_other_parts() -> Outcome {
     let device = Device::auto()?;
     let (x, mut least, mut sum) = (device.upload(&[4i32, 5])?, device.filled(1, 9i32)?, device.filled(1, 1i64)?);

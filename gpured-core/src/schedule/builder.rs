@@ -6,7 +6,7 @@ use super::pipeline::Pipeline;
 use super::region::Region;
 use crate::error::{Result, expect_at_most};
 use crate::memory::{Array, Element};
-use gpured_kernels::{Address, FirstFailureArguments, FirstFailurePolicy, Status, UPSTREAMS};
+use gpured_kernels::{Address, FEW_STATUSES, FirstFailureArguments, FirstFailurePolicy, Status, UPSTREAMS};
 use smallvec::SmallVec;
 use std::ops::RangeFrom;
 
@@ -221,7 +221,9 @@ impl<'a> Schedule<'a> {
     /// Puts a launch first that finds the first failure among `statuses`, and gives the status that it writes.
     pub(super) fn gather_failures(&mut self, statuses: &[u64]) -> Address {
         let (count, first) = (statuses.len(), self.scratch(size_of::<Status>()));
-        let arguments = FirstFailureArguments { statuses: self.table(statuses.iter().copied()), count, first };
+        let many = if count > FEW_STATUSES { self.table(statuses.iter().copied()) } else { Address::default() };
+        let few = std::array::from_fn(|index| statuses.get(index).map_or(0, |&status| status as usize));
+        let arguments = FirstFailureArguments { many, few, count, first };
         self.launches.insert(0, Launch::new(FirstFailurePolicy::default(), arguments, 1, 32));
         first
     }
