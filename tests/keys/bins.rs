@@ -48,3 +48,19 @@ fn integers_and_halves_have_bins() -> Outcome {
     assert_eq!(Count.reduce(halves.bins(2, f16::MIN..=f16::MAX))?.to_vec()?, [2, 2]);
     Ok(())
 }
+
+#[test]
+fn integers_that_no_float_holds_are_in_their_bins_or_in_none() -> Outcome {
+    let (device, second) = (Device::auto()?, 1_000_000_000);
+    for start in [1_700_000_000 * second, i64::MIN + 1, i64::MAX - 2 * second - 1, -7] {
+        let times =
+            device.upload(&[-1, 0, 1, second - 1, second, 2 * second, 2 * second + 1].map(|time| start + time))?;
+        assert_eq!(Count.reduce(times.bins(2, start..=start + 2 * second))?.to_vec()?, [3, 2], "from {start}");
+        assert_eq!(Count.reduce(times.bins(2, start..=start + 2))?.to_vec()?, [1, 1], "from {start}");
+        assert!(Count.reduce(times.bins(2, std::ops::RangeInclusive::new(start + 1, start))).is_err());
+    }
+    let ends = device.upload(&[0, 1, 1 << 62, u64::MAX - 1, u64::MAX])?;
+    assert_eq!(Count.reduce(ends.bins(2, 0..=u64::MAX))?.to_vec()?, [3, 2]);
+    assert_eq!(Count.reduce(ends.bins(2, 1..=u64::MAX - 1))?.to_vec()?, [2, 1]);
+    Ok(())
+}

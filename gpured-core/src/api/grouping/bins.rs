@@ -23,12 +23,23 @@ pub trait BinItem: Value + Debug + Sealed {
     #[doc(hidden)]
     type Edge: Edge;
 
+    /// Whether it is an integer that an edge may be unable to hold.
+    #[doc(hidden)]
+    const IS_WIDE: bool = false;
+
     #[doc(hidden)]
     fn to_edge(self) -> Self::Edge;
+
+    #[doc(hidden)]
+    fn to_wide(self) -> i128 {
+        unreachable!("it is not wide")
+    }
 }
 
 pub trait Edge: Value + Float + AsPrimitive<u32> + Debug {
     fn of(number: u32) -> Self;
+
+    fn of_distance(distance: u64) -> Self;
 }
 
 macro_rules! bin_items {
@@ -37,6 +48,11 @@ macro_rules! bin_items {
             #[inline]
             fn of(number: u32) -> Self {
                 number as $edge
+            }
+
+            #[inline]
+            fn of_distance(distance: u64) -> Self {
+                distance as $edge
             }
         }
 
@@ -53,8 +69,28 @@ macro_rules! bin_items {
 
 bin_items! {
     f32: f16, bf16, f32;
-    f64: f64, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize;
+    f64: f64, u8, u16, u32, i8, i16, i32;
 }
+
+macro_rules! wide_bin_items {
+    ($($item:ty),*) => {$(
+        impl BinItem for $item {
+            type Edge = f64;
+            const IS_WIDE: bool = true;
+
+            fn to_edge(self) -> f64 {
+                self as f64
+            }
+
+            #[inline]
+            fn to_wide(self) -> i128 {
+                self as i128
+            }
+        }
+    )*};
+}
+
+wide_bin_items!(u64, usize, i64, isize);
 
 impl Sealed for f16 {}
 impl Sealed for bf16 {}
@@ -68,6 +104,16 @@ pub struct Bins<I: Input<Item: BinItem>> {
     count: usize,
     range: RangeInclusive<I::Item>,
     edges: Edges<<I::Item as BinItem>::Edge>,
+}
+
+/// An `f64` holds the integers below this, and their differences.
+const EXACT: u128 = 1 << 52;
+
+/// The low end of a range of wide items, and the distance to its high end, modulo 2^64. Items are taken by their own
+/// distance from that low end, which is exact.
+fn low_and_span<T: BinItem>(range: &RangeInclusive<T>) -> [u64; 2] {
+    let (low, high) = (range.start().to_wide(), range.end().to_wide());
+    [low as u64, (high - low).max(0) as u64]
 }
 
 /// Tells the kernels for narrow bins from the others.
@@ -111,7 +157,11 @@ impl<F: Edge> Edges<F> {
 
 impl<I: Input<Item: BinItem>> Bins<I> {
     pub(crate) fn new(input: I, count: usize, range: RangeInclusive<I::Item>) -> Self {
-        let (low, high) = (range.start().to_edge(), range.end().to_edge());
+        let is_far = |end: &I::Item| I::Item::IS_WIDE && end.to_wide().unsigned_abs() >= EXACT;
+        let (low, high) = match is_far(range.start()) || is_far(range.end()) {
+            true => (Edge::of(0), Edge::of_distance(low_and_span(&range)[1])),
+            false => (range.start().to_edge(), range.end().to_edge()),
+        };
         let width = (high - low) / Edge::of(count as u32);
         Self {
             input,
@@ -150,16 +200,26 @@ impl<I: Input<Item: BinItem>> Producer for Bins<I> {
         let (shape, Edges { low, high, width, inverse_width, count }) = (self.input.bind(bindings)?, self.edges);
         [low, high, width, inverse_width].iter().for_each(|number| bindings.captures.push(number));
         bindings.captures.push(&count);
+        if I::Item::IS_WIDE {
+            low_and_span(&self.range).iter().for_each(|number| bindings.captures.push(number));
+        }
         bindings.captures.key.push(if self.edges.are_narrow() { TypeId::of::<Narrow>() } else { TypeId::of::<()>() });
         Ok(shape)
     }
 
     fn emit_item(&self, cx: &mut Cx, body: &mut Body) -> String {
         let (item, edge) = (self.input.emit(cx, body), cx.type_name::<<I::Item as BinItem>::Edge>());
-        let numbers = [(); 4].map(|()| cx.argument::<<I::Item as BinItem>::Edge>()).join(", ");
+        let edges = [(); 4].map(|()| cx.argument::<<I::Item as BinItem>::Edge>());
         let (count, are_narrow) = (cx.argument::<u32>(), self.edges.are_narrow());
-        let bin =
-            body.variable(&format!("gpured::bin_of<{are_narrow}>({edge}(rs::widen({item})), {numbers}, {count})"));
+        let number = if I::Item::IS_WIDE {
+            let [low, span] = [(); 2].map(|()| cx.argument::<u64>());
+            let distance = body.variable(&format!("u64({item}) - {low}"));
+            body.stop_if(&format!("{distance} > {span}"));
+            format!("{} + {edge}({distance})", edges[0])
+        } else {
+            format!("{edge}(rs::widen({item}))")
+        };
+        let bin = body.variable(&format!("gpured::bin_of<{are_narrow}>({number}, {}, {count})", edges.join(", ")));
         body.stop_if(&format!("{bin} == {count}"));
         body.cost += 16;
         bin
@@ -169,7 +229,13 @@ impl<I: Input<Item: BinItem>> Producer for Bins<I> {
     #[allow(unsafe_code, reason = "it is part of the CPU's inner loops")]
     unsafe fn produce(&self, cursor: impl Cursor) -> Option<u32> {
         // SAFETY: the operands are the input's.
-        self.edges.bin_of(unsafe { self.input.item(cursor, 0) }?.to_edge())
+        let item = unsafe { self.input.item(cursor, 0) }?;
+        if !I::Item::IS_WIDE {
+            return self.edges.bin_of(item.to_edge());
+        }
+        let [low, span] = low_and_span(&self.range);
+        let distance = Some((item.to_wide() as u64).wrapping_sub(low)).filter(|&distance| distance <= span)?;
+        self.edges.bin_of(self.edges.low + Edge::of_distance(distance))
     }
 }
 
