@@ -18,12 +18,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// A group has no items, and the operator has no answer for that.
-    #[error("group {group} has no items and the operator has no identity; give it an answer with `.or(value)`")]
+    #[error("{}", lack.message(*group))]
     #[non_exhaustive]
     Empty {
-        /// The place of such a group among the outputs; 0 for an ungrouped input. For a scan it is that of an item
-        /// with nothing before it.
+        /// The place of such a group among the outputs; 0 for an ungrouped input. For a scan or `with` it is that of an
+        /// item that has nothing before it, or is in no group.
         group: usize,
+        #[doc(hidden)]
+        lack: Lack,
     },
 
     /// An operator or a closure panicked on the GPU. The device still works.
@@ -276,6 +278,29 @@ fn host_is_full(len: usize, item_bytes: usize) -> Error {
         requested: len as u128 * item_bytes as u128,
         free: None,
         total: None,
+    }
+}
+
+/// What has no answer in an [`Error::Empty`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lack {
+    Group,
+    Item,
+    Quantile,
+}
+
+impl Lack {
+    pub(crate) fn at(self, group: usize) -> Error {
+        Error::Empty { group, lack: self }
+    }
+
+    fn message(self, place: usize) -> String {
+        let remedy = "the operator has no identity; give it an answer with `.or(value)`";
+        match self {
+            Self::Group => format!("group {place} has no items and {remedy}"),
+            Self::Item => format!("item {place} is in no group, or its prefix has no items, and {remedy}"),
+            Self::Quantile => format!("group {place} has no items, and so no quantile"),
+        }
     }
 }
 

@@ -145,3 +145,15 @@ fn a_panic_or_a_failed_input_reaches_the_results_from_every_step() -> Outcome {
     assert_eq!(read(Sum.reduce(x.by_key(&zero, 600)))?[..2], [9000.0, 0.0]);
     Ok(())
 }
+
+#[test]
+fn keys_have_the_shape_of_their_items_or_are_flat() -> Outcome {
+    let (x, keys) = (Device::auto()?.upload(&[1i32, 2, 3, 4, 5, 6])?, view(&[0u8, 1, 0, 1, 1, 0]));
+    let (x, refusal) = (x.shape([2, 3]), "Shape: keys of shape [3, 2] do not fit items of shape [2, 3]");
+    assert_refused(Sum.reduce(x.by_key(keys.shape([3, 2]), 2)), refusal);
+    assert_refused(Sum.reduce(x.group_by(keys.shape([3, 2]))), refusal);
+    for keys in [keys, keys.shape([2, 3])] {
+        assert_eq!(read(Sum.reduce(x.by_key(keys, 2)))?, [10, 11]);
+    }
+    Ok(())
+}

@@ -86,3 +86,13 @@ fn a_key_out_of_range_is_an_error_that_names_it() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn groupings_that_find_their_keys_are_reduced_by_reference() -> Outcome {
+    let (x, keys) = (Device::auto()?.upload(&[1i32, 2, 4])?, [7u8, 7, 2]);
+    let (runs, groups) = (x.runs(&keys), x.group_by(&keys));
+    assert_eq!(Sum.reduce(&runs)?.1.to_vec()?, [3, 4]);
+    assert_eq!(Sum.reduce(&groups)?.1.to_vec()?, [4, 3]);
+    assert_eq!([Max.reduce(runs)?.1.to_vec()?, Max.reduce(groups)?.1.to_vec()?], [[2, 4], [4, 2]]);
+    Ok(())
+}

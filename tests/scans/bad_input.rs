@@ -23,6 +23,32 @@ fn an_empty_prefix_needs_an_answer() -> Outcome {
 }
 
 #[test]
+fn an_item_without_an_answer_is_not_called_a_group() -> Outcome {
+    let x = Device::auto()?.upload(&[-1i32, 5, 3])?;
+    let errors = [
+        read(x.segments(&[0u32, 2]).scan(Max).collect()).unwrap_err(),
+        read(x.segments(&[0u32, 2]).with(Max).collect()).unwrap_err(),
+    ];
+    assert!(errors.iter().all(|error| error.to_string().starts_with("item 2 is in no group")), "{errors:?}");
+    Ok(())
+}
+
+#[test]
+fn stages_accept_the_offsets_and_keys_that_a_reduction_does() -> Outcome {
+    let x = Device::auto()?.upload(&[1i32, 2])?;
+    assert!(read(Sum.reduce(x.segments(&[9u32])))?.is_empty());
+    assert_eq!(read(x.segments(&[9u32]).scan(Sum).collect())?, [0, 0]);
+    assert_eq!(read(x.segments(&[9u32]).with(Sum).collect())?, [(1, 0), (2, 0)]);
+
+    let (segments, rows) = (x.slice(..0).segments(&[0u32, 5]), x.slice(..0).shape([2, 0]).axis(0).by_key(&[0u8, 7], 3));
+    assert!(matches!(segments.clone().scan(Sum).collect(), Err(Error::Offset { index: 1, .. })));
+    assert!(matches!(segments.with(Sum).collect(), Err(Error::Offset { index: 1, .. })));
+    assert!(matches!(rows.clone().scan(Sum).collect(), Err(Error::Key { index: 1, .. })));
+    assert!(matches!(rows.with(Sum).collect(), Err(Error::Key { index: 1, .. })));
+    Ok(())
+}
+
+#[test]
 fn faulty_groups_and_destinations_are_errors_and_nothing_is_written() -> Outcome {
     let (device, host, mut out) = (Device::auto()?, [1i32, 2, 3], [9i64; 3]);
     let (x, gapped, whole) = (device.upload(&host)?, Sum.partial(&host, 4)?, Sum.partial(&host, 0)?);

@@ -72,3 +72,24 @@ fn scratch_is_under_a_hundredth_of_the_input() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn a_scan_of_a_list_may_be_zipped_before_another_stage_or_a_reduction() -> Outcome {
+    let device = Device::auto()?;
+    let (a, b, weights) =
+        (device.upload(&[1i64, 2, 3])?, device.upload(&[10, 20, 30])?, device.upload(&[1i64, 2, 3, 4, 5, 6])?);
+    let times = lambda!(|(sum, weight): (i64, i64)| sum * weight);
+    assert_eq!(Sum.reduce(each([&a, &b]).scan(Sum).zip(&weights).map(times))?.to_vec()?, [25, 550]);
+    assert_eq!(Sum.reduce(stack([&a, &b]).scan(Sum).zip(&weights).map(times))?.to_vec()?, [45, 114, 207]);
+    let twice = each([&a, &b]).scan(Sum).scan(Sum).zip(weights.scan(Sum)).map(times);
+    assert_eq!(twice.collect()?.to_vec()?, [1, 12, 60, 100, 600, 2100]);
+    Ok(())
+}
+
+#[test]
+fn the_items_of_a_grouping_are_compacted() -> Outcome {
+    let (x, mut kept, mut count) = (Device::auto()?.upload(&[3i32, 1, 1, 4])?, [0; 4], [0]);
+    x.chunks(2).scan(Max).filter(lambda!(|v| v > 2)).compact_into(&mut kept, &mut count)?;
+    assert_eq!((kept, count), ([3, 3, 4, 0], [3]));
+    Ok(())
+}

@@ -31,6 +31,7 @@ fn an_empty_group_has_no_median_and_no_best_items() -> Outcome {
     }
     let medians = x.segments(&[0u32, 2, 2]).median().and_then(|medians| medians.to_vec());
     assert!(matches!(medians, Err(Error::Empty { group: 1, .. })));
+    assert_eq!(medians.unwrap_err().to_string(), "group 1 has no items, and so no quantile");
     assert_eq!((x.median()?, x.quantiles([])?.len()), (1.0, 0));
     Ok(())
 }

@@ -90,3 +90,12 @@ fn rows_lie_past_32_bits() -> Outcome {
     assert_eq!(Max.reduce(tops)?.to_vec()?.last(), Some(&(rows * 4096 + 4094)));
     Ok(())
 }
+
+#[test]
+fn the_largest_result_goes_to_the_items_of_a_chunk() -> Outcome {
+    let x = Device::auto()?.upload(&[5u32, 9, 2])?;
+    let largest = Max.then(lambda!(|top: u32| [top; 1024]));
+    let picked = x.chunks(2).with(largest).map(lambda!(|(v, tops): (u32, [u32; 1024])| tops[v as usize % 1024]));
+    assert_eq!(picked.collect()?.to_vec()?, [9, 9, 2]);
+    Ok(())
+}

@@ -54,7 +54,7 @@ pub fn against_cpu(
     let disagreement = |group, gpu, cpu| Error::Disagreement { operator: operator.into(), group, gpu, cpu };
     let run = || on_cpu(&mut expected.iter_mut().map(HostCopy::array_mut).collect::<Vec<_>>());
     match catch_unwind(AssertUnwindSafe(run)) {
-        Ok(Err(Error::Empty { group })) => return Err(disagreement(group, show(found, group), "no items".into())),
+        Ok(Err(Error::Empty { group, .. })) => return Err(disagreement(group, show(found, group), "no items".into())),
         Ok(outcome) => outcome?,
         Err(_) => return Err(disagreement(0, show(found, 0), "a panic, in that group or another".into())),
     }

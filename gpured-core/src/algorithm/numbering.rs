@@ -78,8 +78,6 @@ impl<'j, 'a> Line<'j, 'a> {
         let mut array = numbers.array_mut();
         let places = array.host_slice::<u64>();
         match self.by {
-            // No reduction looks at a lone offset.
-            By::Offsets(boundaries) if boundaries.offsets()?.array.len() < 2 => {}
             By::Offsets(boundaries) => {
                 for (ends, number) in offsets::on_host(boundaries, self.places)?.windows(2).zip(1..) {
                     places[ends[0] as usize..ends[1] as usize].fill(number);

@@ -34,7 +34,9 @@ pub fn usual_launcher<T, Op: Reduction<T>, K: Keying>() -> Launcher<'static> {
 }
 
 pub fn launcher(job: &Job<'_>, usual: Launcher<'static>) -> Result<Launcher<'static>> {
-    by_key::check_unread_keys(job)?;
+    if job.groups.count() == 0 {
+        by_key::check_keys(job)?;
+    }
     Ok(if streams(job) && job.keys().is_none() { &streamed::reduce } else { usual })
 }
 

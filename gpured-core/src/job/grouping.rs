@@ -140,7 +140,10 @@ fn cut<'a>(
         Cutter::Segments(boundaries) => (CutBy::Segments(boundaries?), count_segments(bindings, boundaries?, length)?),
         Cutter::Keys(source, groups) => {
             let keys = Keys::new(source, groups)?;
-            expect_length("the list of keys", length, keys.len())?;
+            match along {
+                Along::Items => expect_key_for_each(bindings, &keys.bindings)?,
+                _ => expect_length("the list of keys", length, keys.len())?,
+            }
             bindings.device.admit(keys.bindings.device.chosen())?;
             (CutBy::Keys(Box::new(keys)), groups)
         }
@@ -155,6 +158,17 @@ fn cut<'a>(
         }
         by => Ok(GroupLayout::Cut(Cut { space, by, count, output_stride })),
     }
+}
+
+/// Fails unless the `keys` go with the `items` as under `zip`: they have one shape, or one of them is flat.
+pub fn expect_key_for_each(items: &Bindings<'_>, keys: &Bindings<'_>) -> Result<()> {
+    let [of_items, of_keys] = [items.operands[0].layout.shape, keys.operands[0].layout.shape];
+    if of_items != of_keys && of_items.len() != 1 && of_keys.len() != 1 {
+        return Err(Error::Shape {
+            reason: format!("keys of shape {of_keys:?} do not fit items of shape {of_items:?}"),
+        });
+    }
+    expect_length("the list of keys", items.items(), keys.items())
 }
 
 /// The lines along `axis`, or all the items as one, that are each cut into `count` groups, and the outputs between those.
@@ -181,6 +195,10 @@ fn windows<'a>(bindings: &Bindings<'_>, axis: Option<usize>, length: usize, widt
     }
     let count = (length + 1).saturating_sub(width);
     let (space, output_stride) = lines(&bindings.operands, axis, count)?;
+    let (size, limit) = ((count * space.groups) as u128 * width as u128, MAX_ITEMS as u128);
+    if size > limit {
+        return Err(Error::TooLarge { what: "the number of items in all the windows together", size, limit });
+    }
     Ok(GroupLayout::regular([space.windows(count, width, output_stride)]))
 }
 

@@ -23,7 +23,7 @@ mod streaming;
 pub use bindings::CallDevice;
 pub use bindings::{Bindings, BindingsView, Operand, Origin, PerOperand};
 pub use code::{Body, CppType, InlinedStage, InputCode};
-pub use grouping::{Along, Cutter, Grouping};
+pub use grouping::{Along, Cutter, Grouping, expect_key_for_each};
 pub use groups::{Boundaries, Cut, CutBy, GroupLayout, Subtrees};
 pub use held::{HeldCode, HeldStage, Rows, TreeCode, Work};
 pub use keys::{BadKey, KeySource, Keys, MAX_GROUPS};

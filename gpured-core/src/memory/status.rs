@@ -1,10 +1,10 @@
 //! From the record of a failure that a kernel wrote to the [`Error`] for it.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Lack, Result};
 use gpured_driver::lock;
 use gpured_kernels::{
-    FAILURE_EMPTY_GROUP, FAILURE_LARGE_KEY, FAILURE_NEGATIVE_KEY, FAILURE_NUMBER_BITS, FAILURE_PANIC,
-    FAILURE_SIGNED_OFFSET, FAILURE_UNSIGNED_OFFSET, Status,
+    FAILURE_EMPTY_GROUP, FAILURE_ITEM_ALONE, FAILURE_LARGE_KEY, FAILURE_NEGATIVE_KEY, FAILURE_NO_QUANTILE,
+    FAILURE_NUMBER_BITS, FAILURE_PANIC, FAILURE_SIGNED_OFFSET, FAILURE_UNSIGNED_OFFSET, Status,
 };
 use gpured_lang::PanicSite;
 use std::sync::Mutex;
@@ -37,7 +37,9 @@ pub fn outcome(Status { code, details }: Status) -> Result<()> {
             let PanicSite { file, line, message } = lock(&SITES)[number].clone();
             Error::Panicked { file, line, message }
         }
-        FAILURE_EMPTY_GROUP => Error::Empty { group: number },
+        FAILURE_EMPTY_GROUP => Lack::Group.at(number),
+        FAILURE_ITEM_ALONE => Lack::Item.at(number),
+        FAILURE_NO_QUANTILE => Lack::Quantile.at(number),
         FAILURE_UNSIGNED_OFFSET => offset(value.into()),
         FAILURE_SIGNED_OFFSET => offset((value as i64).into()),
         FAILURE_LARGE_KEY => bad_key(key.to_string()),

@@ -29,7 +29,7 @@ GPURED_INLINE bool make_result(const Common<Pipeline>& common, const typename Pi
   u32 panic = 0;
   const bool is_made = pack.with_item(i, [&](const auto&... items) { return Pipeline::make(panic, env, out, items...); });
   Pipeline::clear_out_padding(out);
-  if (Pipeline::FILTERS && !is_made && !panic) common.fail(FAILURE_EMPTY_GROUP, common.first_output + output);
+  if (Pipeline::FILTERS && !is_made && !panic) common.fail(FAILURE_ITEM_ALONE, common.first_output + output);
   common.fail_if_panicked(panic);
   return Pipeline::FILTERS ? is_made : !panic;
 }

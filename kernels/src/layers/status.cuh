@@ -6,13 +6,15 @@
 namespace gpured {
 
 // A failure's code has one of these kinds above bit FAILURE_NUMBER_BITS, and a number below it: that of a panic site,
-// a group, an offset or a key. So one store records a whole failure, even where several threads fail at once.
+// a group, an item, an offset or a key. So one store records a whole failure, even where several threads fail at once.
 GPURED_SHARED constexpr u64 FAILURE_PANIC = 1;
 GPURED_SHARED constexpr u64 FAILURE_EMPTY_GROUP = 2;
 GPURED_SHARED constexpr u64 FAILURE_UNSIGNED_OFFSET = 3;
 GPURED_SHARED constexpr u64 FAILURE_SIGNED_OFFSET = 4;
 GPURED_SHARED constexpr u64 FAILURE_LARGE_KEY = 5;
 GPURED_SHARED constexpr u64 FAILURE_NEGATIVE_KEY = 6;
+GPURED_SHARED constexpr u64 FAILURE_ITEM_ALONE = 7;
+GPURED_SHARED constexpr u64 FAILURE_NO_QUANTILE = 8;
 GPURED_SHARED constexpr int FAILURE_NUMBER_BITS = 56;
 
 GPURED_SHARED struct Status {

@@ -23,10 +23,9 @@ use crate::job::Job;
 use crate::memory::{ArrayMut, Gpu};
 use crate::schedule::execute;
 
-/// Reports a bad key of a job that has no groups, and so no result that would.
-pub fn check_unread_keys(job: &Job<'_>) -> Result<()> {
-    let unread = job.keys().filter(|keys| job.groups.count() == 0 && keys.source.checked().is_none());
-    unread.map_or(Ok(()), |keys| sort_once(keys).map(drop))
+/// Reports a bad key, for a job that has no work that would.
+pub fn check_keys(job: &Job<'_>) -> Result<()> {
+    job.keys().filter(|keys| keys.source.checked().is_none()).map_or(Ok(()), |keys| sort_once(keys).map(drop))
 }
 
 /// The `Launcher` of a job that has keys.

@@ -1,7 +1,7 @@
 //! One pass counts what remains of each chunk, and a second writes that.
 
 use crate::algorithm::host::{Dense, GRAIN, Moved, Walk};
-use crate::error::Result;
+use crate::error::{Result, reserve};
 use crate::job::{Parts, Producer, TypedJob};
 use crate::memory::ArrayMut;
 use rayon::prelude::*;
@@ -33,15 +33,17 @@ fn walk<'a, I: Producer>(job: &'a TypedJob<'_, I>) -> Walk<'a> {
 }
 
 /// The items that remain before each chunk of `job`, and then in all.
-pub fn starts<I: Producer>(job: &TypedJob<'_, I>) -> Vec<usize> {
-    let (walk, mut starts) = (walk(job), vec![0; job.job().bindings.items().div_ceil(GRAIN) + 1]);
+pub fn starts<I: Producer>(job: &TypedJob<'_, I>) -> Result<Vec<usize>> {
+    let (walk, chunks) = (walk(job), job.job().bindings.items().div_ceil(GRAIN));
+    let mut starts = reserve(chunks + 1)?;
+    starts.resize(chunks + 1, 0);
     starts[1..].par_iter_mut().enumerate().for_each(|(chunk, count)| {
         let mut kept = 0;
         for_each_item(job, &walk, chunk, |item| kept += usize::from(item.is_some()));
         *count = kept;
     });
     (1..starts.len()).for_each(|chunk| starts[chunk] += starts[chunk - 1]);
-    starts
+    Ok(starts)
 }
 
 /// Writes them to the front of `outputs`. New memory has room for no more.

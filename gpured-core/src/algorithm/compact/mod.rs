@@ -28,7 +28,7 @@ pub fn to_buffer<I: Producer>(call: &Collect<'_, I>) -> Result<Buffer<I::Item>> 
     let typed = call.typed().after(&stages)?;
     let Some(gpu) = device.gpu() else {
         record(typed.job(), &recipe, &[Writes::Count, Writes::Items(0)])?;
-        let starts = cpu::starts(&typed);
+        let starts = cpu::starts(&typed)?;
         return Buffer::written_by(device, starts[starts.len() - 1], |items| {
             cpu::write::<I, Unsplit>(&typed, &starts, &mut [items])
         });
@@ -50,7 +50,7 @@ pub fn write<I: Producer, P: Parts<I::Item>>(call: &Collect<'_, I>, outputs: &mu
     let typed = call.typed().after(&stages)?;
     let Some(gpu) = call.job().device().gpu() else {
         record(typed.job(), &recipe, &[Writes::Both])?;
-        let (starts, (items, count)) = (cpu::starts(&typed), outputs.split_at_mut(P::COUNT));
+        let (starts, (items, count)) = (cpu::starts(&typed)?, outputs.split_at_mut(P::COUNT));
         cpu::write::<I, P>(&typed, &starts, items)?;
         count[0].host_slice::<u64>()[0] = starts[starts.len() - 1] as u64;
         return Ok(());
@@ -89,7 +89,7 @@ fn compare<I: Producer, P: Parts<I::Item>>(
     }
     let found = found.iter().map(|&array| HostCopy::of(array)).collect::<Result<Vec<_>>>()?;
     check::against_cpu((&program.name, program.leeway), &found, None, &mut |outputs| {
-        typed.on_host(&mut |typed| match cpu::starts(typed) {
+        typed.on_host(&mut |typed| match cpu::starts(typed)? {
             starts if starts.last() == Some(&(count as usize)) => cpu::write::<I, P>(typed, &starts, outputs),
             starts => {
                 let [gpu, cpu] = [count as usize, starts[starts.len() - 1]].map(|count| format!("{count} items"));

@@ -1,6 +1,6 @@
 use crate::algorithm::host::{Addressing, Dense, GRAIN, Moved};
 use crate::algorithm::patches::{Corner, Patch, Side, Sides, for_each_patch};
-use crate::error::{Error, Result};
+use crate::error::{Lack, Result};
 use crate::job::{Job, Parts, Presence, Producer, ProgressMeter, TypedJob};
 use crate::memory::ArrayMut;
 use smallvec::SmallVec;
@@ -45,7 +45,7 @@ unsafe fn write_patch<I: Producer, P: Parts<I::Item>>(
         // SAFETY: the caller's promise.
         unsafe {
             let write = |index, item: Option<_>| match item {
-                None if I::Presence::FILTERS => Err(Error::Empty { group: index }),
+                None if I::Presence::FILTERS => Err(Lack::Item.at(index)),
                 item => {
                     P::write(arrays, index, item.expect("an unfiltered input has no holes"));
                     Ok(())

@@ -34,8 +34,17 @@ pub struct Collect<'a, I>(TypedJob<'a, I>);
 impl<'a, I: Producer> Collect<'a, I> {
     /// `outputs` are those of the destination, or none if the call makes its own.
     pub fn new<'o: 'a>(input: &'a I, outputs: &[ArrayMut<'o>]) -> Result<Self> {
+        Self::limited(input, outputs, ("the size in bytes of an item to collect", I::Item::DEVICE_SIZE))
+    }
+
+    /// The same, where the limit is on `what` part of an item the user knows of.
+    pub fn limited<'o: 'a>(
+        input: &'a I,
+        outputs: &[ArrayMut<'o>],
+        (what, bytes): (&'static str, usize),
+    ) -> Result<Self> {
         // The CPU has the limit too, so that a program tested there also runs on a GPU.
-        expect_at_most("the size in bytes of an item to collect", I::Item::DEVICE_SIZE, MAX_ITEM_BYTES)?;
+        expect_at_most(what, bytes, MAX_ITEM_BYTES)?;
         let typed = TypedJob::new(input, |_| (), &Grouping::Whole, outputs, ResultPer::Item)?;
         if typed.job().bindings.list().is_some() {
             let reason =
@@ -88,7 +97,7 @@ impl<'a, I: Producer> Collect<'a, I> {
     pub fn run<P: Parts<I::Item>>(&self, outputs: &mut [ArrayMut<'_>], launch: Launcher<'_>) -> Result<()> {
         let (job, recipe) = (self.job(), self.recipe::<P>());
         match job.device().gpu() {
-            _ if job.bindings.items() == 0 => Ok(()),
+            _ if job.bindings.items() == 0 => job.collect_stages().map(drop),
             _ if job.has_stages() => self.run_stages::<P>(outputs, launch),
             None => record(job, &recipe).and_then(|()| cpu::run::<I, P>(&self.0, outputs)),
             Some(gpu) if !check::is_on() => launch(gpu, job, &recipe, outputs),

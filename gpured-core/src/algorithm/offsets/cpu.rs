@@ -29,6 +29,8 @@ fn checked<O: Copy>(offsets: &[O], value_of: impl Fn(O) -> i128, max: usize) -> 
 /// Valid offsets into `items` items.
 pub fn on_host<'a>(boundaries: Boundaries<'a>, items: usize) -> Result<Cow<'a, [u64]>> {
     Ok(match boundaries {
+        // A lone offset bounds no segment.
+        Boundaries::Unchecked(offsets) if offsets.array.len() < 2 => [0].as_slice().into(),
         Boundaries::Unchecked(offsets) => validate(offsets, items)?.into(),
         Boundaries::Checked(Offsets { copy: CheckedCopy::Host(offsets), .. }) => offsets.into(),
         Boundaries::Checked(_) => validate(boundaries.offsets()?, items)?.into(),

@@ -172,11 +172,11 @@ impl Located {
         Self { address, count: segments + 1, integer: OffsetType { bytes, is_signed: false } }
     }
 
-    /// Those of `boundaries`, or a single 0 if they have none.
+    /// Those of `boundaries`, or a single 0 if they bound no segment.
     pub fn within<'a>(schedule: &mut Schedule<'a>, boundaries: Boundaries<'a>) -> Result<Self> {
         let offsets = boundaries.offsets()?;
         Ok(match offsets.array.len() {
-            0 => Self { address: schedule.table([0]), count: 1, integer: OffsetType::U64 },
+            0 | 1 => Self { address: schedule.table([0]), count: 1, integer: OffsetType::U64 },
             _ => Self::of(schedule, offsets),
         })
     }

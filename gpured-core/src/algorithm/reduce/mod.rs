@@ -19,7 +19,7 @@ pub use scalars::Scalar;
 
 use super::stages::{self, Ending, WithHeld};
 use super::{Target, check, general, recording};
-use crate::error::{Error, Result, expect_at_most};
+use crate::error::{Lack, Result, expect_at_most};
 use crate::job::{
     self, Bindings, GroupLayout, Grouping, Job, Mode, Parts, Producer, ResultPer, Rows, TypedJob, Unsplit,
 };
@@ -191,7 +191,7 @@ pub fn expect_an_answer(job: &Job<'_>, recipe: &dyn Recipe, phase: Phase) -> Res
     let are_empty =
         matches!(&job.groups, GroupLayout::Regular(spaces) if spaces.first().is_some_and(|space| space.length == 0));
     if are_empty && program::of(recipe, phase, &job.bindings)?.1.refuses_empty {
-        Err(Error::Empty { group: 0 })
+        Err(Lack::Group.at(0))
     } else {
         Ok(())
     }

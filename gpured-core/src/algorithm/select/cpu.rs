@@ -4,7 +4,7 @@ use super::{Neighbours, RankKey};
 use crate::algorithm::host::{Dense, Moved, share_out};
 use crate::algorithm::route::{Group, Route, Run};
 use crate::algorithm::{by_key, offsets};
-use crate::error::{Error, Result, reserve};
+use crate::error::{Lack, Result, reserve};
 use crate::job::{Cut, CutBy, GroupLayout, IterationSpace, Job, Parts, Producer, TypedJob, Unsplit};
 use crate::memory::ArrayMut;
 use gpured_lang::Func;
@@ -172,7 +172,7 @@ pub fn quantiles<I: Producer, F: Func<I::Item, Out: RankKey>, G: Func<Neighbours
         // SAFETY: the group is of this job, which runs on the CPU.
         unsafe { for_each_item(job.input(), group, 0..group.len, |_, _, item| keys.push(key.call(item))) };
         if keys.is_empty() {
-            return Err(Error::Empty { group: number });
+            return Err(Lack::Quantile.at(number));
         }
         let has_top = keys.contains(&F::Out::TOP);
         for (at, &quantile) in quantiles.iter().enumerate() {

@@ -5,7 +5,7 @@ use crate::api::call;
 use crate::api::input::Input;
 use crate::api::operator::Reduction;
 use crate::api::stage::StageSource;
-use crate::error::{Result, expect_length};
+use crate::error::Result;
 use crate::job::{self, Along, Bindings, Collected, Cutter, Grouping, refuse_streamed};
 use crate::memory::{Buffer, Device, Groups};
 use crate::sealed::Sealed;
@@ -99,7 +99,7 @@ impl<I: Input, K: Input<Item: SortKey>> StageSource for GroupBy<I, K> {
 
     fn admit<'s>(&'s self, items: &mut Bindings<'s>) -> Result<()> {
         let keys = job::bind(&self.keys, |_| ())?;
-        expect_length("the list of keys", items.items(), keys.items())?;
+        job::expect_key_for_each(items, &keys)?;
         refuse_streamed(items).and(refuse_streamed(&keys))?;
         items.device.admit(keys.device.chosen())
     }
@@ -110,6 +110,18 @@ impl<I: Input, K: Input<Item: SortKey>> StageSource for GroupBy<I, K> {
     }
 }
 
+impl<I, K> Sealed for &GroupBy<I, K> {}
+
+impl<I: Input, K: Input<Item: SortKey>> Source for &GroupBy<I, K> {
+    type Item = I::Item;
+    type Output<R: Value> = (Buffer<K::Item>, Buffer<R>);
+
+    fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<(Buffer<K::Item>, Buffer<Op::Out>)> {
+        let bindings = Reduce::bind(op, &self.input)?;
+        self.with_keys(bindings, |grouping| call::reduce_to_buffer::<_, _, &Groups>(op, &self.input, grouping))
+    }
+}
+
 impl<I, K> Sealed for GroupBy<I, K> {}
 
 impl<I: Input, K: Input<Item: SortKey>> Source for GroupBy<I, K> {
@@ -117,7 +129,6 @@ impl<I: Input, K: Input<Item: SortKey>> Source for GroupBy<I, K> {
     type Output<R: Value> = (Buffer<K::Item>, Buffer<R>);
 
     fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<(Buffer<K::Item>, Buffer<Op::Out>)> {
-        let bindings = Reduce::bind(op, &self.input)?;
-        self.with_keys(bindings, |grouping| call::reduce_to_buffer::<_, _, &Groups>(op, &self.input, grouping))
+        (&self).reduce_with(op)
     }
 }

@@ -102,6 +102,15 @@ macro_rules! item_methods {
                 self.input.collect_into(destination)
             }
 
+            /// Writes the items that remain to the front of `destination`, in row-major order, and their number to `count`.
+            /// See [`Input::compact_into`].
+            ///
+            /// # Errors
+            /// As there.
+            pub fn compact_into(self, destination: impl Destination<I::Item>, count: impl Destination<u64>) -> Result<()> {
+                self.input.compact_into(destination, count)
+            }
+
             /// What [`collect`](Self::collect) would do on a GPU. See [`Input::explain_collect`].
             ///
             /// # Errors

@@ -93,6 +93,18 @@ impl<I: Input, K: Key> StageSource for Runs<'_, I, K> {
     }
 }
 
+impl<I, K> Sealed for &Runs<'_, I, K> {}
+
+impl<I: Input, K: Key> Source for &Runs<'_, I, K> {
+    type Item = I::Item;
+    type Output<R: Value> = (Buffer<K>, Buffer<R>);
+
+    fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<(Buffer<K>, Buffer<Op::Out>)> {
+        let bindings = Reduce::bind(op, &self.input)?;
+        self.with_keys(bindings, |grouping| call::reduce_to_buffer::<_, _, NoKeys>(op, &self.input, grouping))
+    }
+}
+
 impl<I, K> Sealed for Runs<'_, I, K> {}
 
 impl<I: Input, K: Key> Source for Runs<'_, I, K> {
@@ -100,7 +112,6 @@ impl<I: Input, K: Key> Source for Runs<'_, I, K> {
     type Output<R: Value> = (Buffer<K>, Buffer<R>);
 
     fn reduce_with<Op: Reduction<I::Item>>(self, op: &Op) -> Result<(Buffer<K>, Buffer<Op::Out>)> {
-        let bindings = Reduce::bind(op, &self.input)?;
-        self.with_keys(bindings, |grouping| call::reduce_to_buffer::<_, _, NoKeys>(op, &self.input, grouping))
+        (&self).reduce_with(op)
     }
 }

@@ -337,8 +337,9 @@ pub trait Input: Sealed + Sized + Sync {
 
     /// Makes group `k` the items whose key is `k`, in their order. The keys need no order, and lie in `0..groups`.
     ///
-    /// Keys are any input of integers with one for each item. A hole among them is an item in no group. An operator sees
-    /// each item's place in the input as its position. After [`axis`](Self::axis), [`Grouped::by_key`] takes whole rows.
+    /// Keys are any input of integers with one for each item, as for [`zip`](Self::zip). A hole among them is an item in
+    /// no group. An operator sees each item's place in the input as its position. After [`axis`](Self::axis),
+    /// [`Grouped::by_key`] takes whole rows.
     ///
     /// ```
     /// # use gpured::{ops::{ArgMax, Sum}, prelude::*};
@@ -377,7 +378,8 @@ pub trait Input: Sealed + Sized + Sync {
     /// Groups the items by value, into `count` bins of one width that cover `range`. Other items are in no group.
     ///
     /// Bin `i` starts at `low + i * ((high - low) / count)`, as in NumPy, and the last one includes `high`. That is
-    /// worked out in `f32` for `f16`, `bf16` and `f32`, and otherwise in `f64`. A `map` after it keeps the bins.
+    /// worked out in `f32` for `f16`, `bf16` and `f32`, and otherwise in `f64`. A range of integers that reaches 2^52, as
+    /// of times in nanoseconds, is first moved to start at 0, and the items with it. A `map` after it keeps the bins.
     ///
     /// ```
     /// # use gpured::{ops::{Count, Sum}, prelude::*};
@@ -565,8 +567,8 @@ impl<I: Input> Input for &I {
 /// view(&[1i32, -2]).filter(lambda!(|v| v > 0)).map(lambda!(|v| -v)).enumerate();
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "`zip`, `enumerate` and `collect_into` cannot follow `filter` or `filter_map`",
-    label = "this input has holes",
+    message = "`zip`, `enumerate`, `storing` and `collect_into` cannot follow `filter` or `filter_map`, nor `stack` or `each`",
+    label = "this input has holes, or is a list",
     note = "an item that is filtered out keeps its position: zip and enumerate first, and filter afterwards",
     note = "`collect` and `compact_into` move the items that remain together"
 )]

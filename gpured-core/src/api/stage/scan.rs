@@ -1,4 +1,4 @@
-use super::source::{ItemOf, StageSource, hold_tree};
+use super::source::{ItemOf, StageSource, check_unread_groups, hold_tree};
 use crate::algorithm::reduce::Reduce;
 use crate::algorithm::scan;
 use crate::api::input::{Input, Unfiltered};
@@ -127,6 +127,12 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Input for Scan<'_, S, Op> {
         if bindings.holds_next() {
             let is_plain = !(self.is_exclusive || self.from_end || self.earlier.is_some());
             let shape = self.source.input().bind(bindings)?;
+            if bindings.list().is_some() {
+                // No kernel holds it, but what follows must still see the shape of its items.
+                bindings.operands[0].layout = Layout::row_major(scan::shape_of(&self.job()?));
+                bindings.hold(HeldStage::Tree(None));
+                return Ok(bindings.operands[0].layout.shape);
+            }
             self.op.bind(&mut bindings.captures);
             bindings.hold(HeldStage::Tree(self.source.rows(shape).filter(|_| is_plain)));
             return Ok(shape);
@@ -169,6 +175,9 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Input for Scan<'_, S, Op> {
 
 impl<S: StageSource, Op: Reduction<ItemOf<S>>> Stage for Scan<'_, S, Op> {
     fn collect_on(&self, device: &Device, items: usize, _: &[StageItems]) -> Result<StageItems> {
+        if items == 0 {
+            check_unread_groups(&self.job()?)?;
+        }
         Ok(Some(Box::new(Buffer::<Op::Out>::temporary(device, items, |output| self.write(device, output))?)))
     }
 

@@ -1,10 +1,11 @@
 //! What a stage can follow.
 
+use crate::algorithm::{by_key, offsets};
 use crate::api::grouping::{Keying, NoKeys};
 use crate::api::input::Input;
 use crate::api::operator::Reduction;
 use crate::error::Result;
-use crate::job::{Bindings, Body, CppType, Grouping, Presence, Rows, TreeCode, Work};
+use crate::job::{Bindings, Body, CppType, Cut, CutBy, GroupLayout, Grouping, Job, Presence, Rows, TreeCode, Work};
 use crate::memory::{Device, Shape};
 use crate::sealed::Sealed;
 use gpured_lang::Cx;
@@ -57,6 +58,22 @@ impl<I: Input> StageSource for I {
 
     fn input(&self) -> &I {
         self
+    }
+}
+
+/// Reports bad offsets or keys of a stage that has no items, and so no work that would. A graph cannot wait for that.
+pub(super) fn check_unread_groups(job: &Job<'_>) -> Result<()> {
+    if let Some(gpu) = job.device().gpu()
+        && gpu.stream.enter()?.is_capturing()
+    {
+        return Ok(());
+    }
+    match &job.groups {
+        GroupLayout::Ragged { space, boundaries, .. }
+        | GroupLayout::Cut(Cut { space, by: CutBy::Segments(boundaries), .. }) => {
+            offsets::on_host(*boundaries, space.length).map(drop)
+        }
+        _ => by_key::check_keys(job),
     }
 }
 

@@ -1,13 +1,14 @@
 //! Hands the result of each group to its items, where strides cannot.
 
 use super::joined::Reread;
+use crate::algorithm::map::Collect;
 use crate::api::input::Input;
 use crate::api::operator::Reduction;
 use crate::error::Result;
 use crate::job::{Along, Bindings, Body, Cursor, Grouping, Origin, Parts, Presence, Unsplit, WithHoles};
 use crate::memory::{Array, Element, Layout, Shape};
 use crate::sealed::Sealed;
-use gpured_lang::{Argument, Cx, Table};
+use gpured_lang::{Argument, Cx, Table, Value};
 
 /// How an item finds its result: that of group `number - 1` lies `stride` times so far after its line's first.
 #[derive(Clone, Copy)]
@@ -50,6 +51,17 @@ pub struct Spread<'a, I, Op, R> {
 
 impl<I: Input, Op, R> Spread<'_, I, Op, R> {
     const INPUT_OPERANDS: usize = if I::Presence::FILTERS { I::OPERANDS } else { 0 };
+}
+
+impl<I: Input, Op: Reduction<I::Item>> Spread<'_, I, Op, Op::Out> {
+    /// The limit is on the operator's results, which are smaller than their `Option`s.
+    pub fn collection(&self) -> Result<Collect<'_, Self>> {
+        Collect::limited(
+            self,
+            &[],
+            ("the size in bytes of a result that `with` hands to each item", Op::Out::DEVICE_SIZE),
+        )
+    }
 }
 
 impl<I, Op, R> Sealed for Spread<'_, I, Op, R> {}

@@ -1,7 +1,6 @@
 use super::joined::{self, Reread};
-use super::source::{ItemOf, StageSource, hold_tree};
+use super::source::{ItemOf, StageSource, check_unread_groups, hold_tree};
 use super::spread::{Lookup, Spread};
-use crate::algorithm::map::Collect;
 use crate::algorithm::numbering::Line;
 use crate::algorithm::reduce::{Call, Phase, Reduce, check_accumulator};
 use crate::api::call;
@@ -139,7 +138,9 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Stage for With<S, Op> {
     fn collect_on(&self, device: &Device, items: usize, earlier: &[StageItems]) -> Result<StageItems> {
         let (input, op) = (self.reread(device, Some(earlier)), Perhaps { op: &self.op });
         let mut found = Buffer::<Option<Op::Out>>::temporary(device, 0, |_| Ok(()))?;
-        if items > 0 {
+        if items == 0 {
+            check_unread_groups(Reduce::new(&op, &input, &self.source.grouping(), &[])?.job())?;
+        } else {
             self.source.with_groups(device, &mut |grouping| {
                 let form = call::Form::<_, _, S::Keys>::new(&op, &input);
                 let reduce = Call::new(&form, grouping, &[])?;
@@ -151,8 +152,7 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Stage for With<S, Op> {
                 let Some(spread) = self.spread(&input, reduce.job(), grouping) else { return Ok(()) };
                 let numbers = Line::of(reduce.job()).map(|line| line.numbers(device)).transpose()?;
                 let spread = Spread { results: found.table(), numbers: numbers.as_ref().map(Buffer::array), ..spread };
-                found =
-                    Buffer::temporary(device, items, |output| call::write_new(&Collect::new(&spread, &[])?, output))?;
+                found = Buffer::temporary(device, items, |output| call::write_new(&spread.collection()?, output))?;
                 Ok(())
             })?;
         }
@@ -174,7 +174,7 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Stage for With<S, Op> {
             line.plan(inspection.target(), |schedule| inspection.visit(schedule))?;
         }
         inspection.buffer::<Option<Op::Out>>(items);
-        inspection.collection::<_, Unsplit>(&Collect::new(&spread, &[])?)
+        inspection.collection::<_, Unsplit>(&spread.collection()?)
     }
 }
 

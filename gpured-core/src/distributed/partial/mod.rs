@@ -18,7 +18,7 @@ pub use ranks::{Across, across};
 pub use shards::{Shards, shards};
 
 use crate::api::operator::Reduction;
-use crate::error::{Error, Result};
+use crate::error::{Lack, Result};
 use part::Part;
 use std::fmt;
 use std::panic::UnwindSafe;
@@ -139,7 +139,7 @@ fn conclude<Op: Reduction<T>, T>(op: &Op, forest: &Forest<Op::Acc>) -> Result<Op
     part::expect_to_run_on_host(op)?;
     match forest.root(&|a, b| op.combine(a, b))? {
         Some(root) => Ok(op.finish(root)),
-        None => op.empty().ok_or(Error::Empty { group: 0 }),
+        None => op.empty().ok_or(Lack::Group.at(0)),
     }
 }
 

@@ -65,7 +65,7 @@ fn wait_for(gpu: &Gpu, outputs: &[ArrayMut<'_>]) -> Result<()> {
 }
 
 fn from_the_start(error: Error, piece: &Piece) -> Error {
-    if let Error::Empty { group } = error { Error::Empty { group: piece.items.start + group } } else { error }
+    if let Error::Empty { group, lack } = error { lack.at(piece.items.start + group) } else { error }
 }
 
 impl<Acc: Value> Carry<'_, '_, Acc> {

@@ -52,7 +52,7 @@ template <class Pipeline, bool IS_ADJACENT, int CROSSING = 0> struct ScanItems {
     typename Pipeline::Scanned scanned{};
     typename Pipeline::Out out;
     if (is_empty || prefix.state() == HOLE) {
-      if (!Pipeline::empty(panic, env, scanned)) return common.fail(FAILURE_EMPTY_GROUP, output);
+      if (!Pipeline::empty(panic, env, scanned)) return common.fail(FAILURE_ITEM_ALONE, output);
     } else if (prefix.state() == PRESENT) {
       scanned = Pipeline::finish(panic, env, prefix.acc);
     } else {

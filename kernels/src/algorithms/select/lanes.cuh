@@ -25,7 +25,7 @@ template <int DEPTH, class Group> GPURED_INLINE void quantile_in_lane(const Grou
   using Key = typename Group::Key;
   Key keys[DEPTH];
   const u32 present = group.template load_some<1>(keys, 0, group.length), count = __popc(present);
-  if (count == 0) return group.common.fail(FAILURE_EMPTY_GROUP, group.number);
+  if (count == 0) return group.common.fail(FAILURE_NO_QUANTILE, group.number);
 #pragma unroll
   for (int i = 0; i < DEPTH; i++) keys[i] = present >> i & 1 ? keys[i] : ~Key(0);
   sort_in_lane(keys);

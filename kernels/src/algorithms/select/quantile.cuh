@@ -188,7 +188,7 @@ template <class Group, int DEPTH> struct QuantileOfChunk {
       shared.progress = {0, 0, 0, Group::KEY_BITS, false, false, total && !now.is_found ? COUNT : NOTHING};
     }
     __syncthreads();
-    if (total == 0) return group.common.fail(FAILURE_EMPTY_GROUP, group.number);
+    if (total == 0) return group.common.fail(FAILURE_NO_QUANTILE, group.number);
     if (!now.is_found) {
       const auto [rank, fraction] = group.between(total);
       now.rank = rank - below, now.fraction = fraction, now.is_found = true, now.has_top = tops > 0;

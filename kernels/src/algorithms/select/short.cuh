@@ -95,7 +95,7 @@ template <int DEPTH, class Group> GPURED_INLINE void quantile_in_warp(const Grou
   using Key = typename Group::Key;
   Key keys[DEPTH];
   const u32 present = group.template load<32>(keys, lane_index(), group.length), count = warp_total(__popc(present));
-  if (count == 0) return group.common.fail(FAILURE_EMPTY_GROUP, group.number);
+  if (count == 0) return group.common.fail(FAILURE_NO_QUANTILE, group.number);
   const auto those = [&](auto test) {
     u32 bits = 0;
 #pragma unroll

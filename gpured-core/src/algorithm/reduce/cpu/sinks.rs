@@ -2,7 +2,7 @@
 
 use super::nodes::{Nodes, Stack};
 use crate::algorithm::reduce::Reducer;
-use crate::error::{Error, Result};
+use crate::error::{Lack, Result};
 use crate::job::{Job, Mode, Parts, Presence, Producer};
 use crate::memory::ArrayMut;
 use gpured_lang::Value;
@@ -100,7 +100,7 @@ impl<Op: Reducer<T>, T, Holes: Presence, P: Parts<Op::Out>> Sink for Results<'_,
 impl<Op: Reducer<T>, T, Holes, P: Parts<Op::Out>> Results<'_, '_, Op, T, Holes, P> {
     fn write_empty(&self, group: usize) -> Result<()> {
         if self.mode == Mode::Overwrite {
-            let Some(result) = self.op.for_empty_group() else { return Err(Error::Empty { group }) };
+            let Some(result) = self.op.for_empty_group() else { return Err(Lack::Group.at(group)) };
             // SAFETY: the outputs fit, and each group is delivered once.
             unsafe { P::write(self.outputs, group, result) };
         }

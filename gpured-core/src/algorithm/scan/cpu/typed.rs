@@ -4,7 +4,7 @@ use crate::algorithm::host::{Dense, Moved, fill};
 use crate::algorithm::reduce::Reducer;
 use crate::algorithm::reduce::cpu::{self as reduce, Node};
 use crate::algorithm::route::Run;
-use crate::error::{Error, Result};
+use crate::error::{Lack, Result};
 use crate::job::{Presence, Producer, ProgressMeter};
 use crate::memory::ArrayMut;
 use std::mem::MaybeUninit;
@@ -65,7 +65,7 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Typed<'a, Op, I> {
     fn write(&self, run: &Run<'_>, count: usize, result: impl Fn(usize) -> Option<Op::Out>) -> Result<()> {
         let (first, stride) = (self.output.pointer::<Op::Out>().wrapping_add(run.output), run.output_stride);
         let write = |i: usize, stride: usize| {
-            let Some(result) = result(i) else { return Err(Error::Empty { group: run.output + i * stride }) };
+            let Some(result) = result(i) else { return Err(Lack::Item.at(run.output + i * stride)) };
             // SAFETY: the promise made to `new`.
             unsafe { first.add(i * stride).write(result) };
             Ok(())

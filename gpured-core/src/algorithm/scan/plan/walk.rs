@@ -24,8 +24,8 @@ pub fn longest(problem: &Problem<'_, '_>) -> Option<usize> {
 
 pub fn takes_periods(problem: &Problem<'_, '_>) -> bool {
     let period = problem.sequences.period;
-    let fills_tiles = 100 * period >= problem.tuning.walk.full_percent * period.next_power_of_two();
-    !fills_tiles && problem.prefixes.earlier.is_none() && longest(problem).is_some_and(|longest| period <= longest)
+    let fills_tiles = || 100 * period >= problem.tuning.walk.full_percent * period.next_power_of_two();
+    problem.prefixes.earlier.is_none() && longest(problem).is_some_and(|longest| period <= longest) && !fills_tiles()
 }
 
 /// The longest that it takes, if so many `segments` of each line are its kind.
