@@ -18,7 +18,8 @@ use super::{Binder, Type, portable};
     message = "`{Self}` cannot be used on the GPU",
     label = "not a `Value`",
     note = "use numbers, `bool`, tuples, arrays and `Option`, or put `#[derive(Clone, Copy, Value)]` on your own type",
-    note = "a type parameter needs the bound `Value`, and another crate's struct a copy with `#[gpured(remote = ..)]`"
+    note = "a type parameter needs the bound `Value`, and another crate's struct a copy with `#[gpured(remote = ..)]`",
+    note = "if its fields are private, pass the numbers that it stands for, such as a `Duration`'s `as_nanos()`"
 )]
 pub unsafe trait Value: Copy + Send + Sync + 'static + Argument + DeviceType<Plain = Self, Passed = ()> {
     /// The size of the device representation; at least 1.
@@ -86,6 +87,7 @@ pub fn zeroed_variant<T: Value>(index: usize) -> Option<T> {
     label = "not a `Value`",
     note = "use numbers, `bool`, tuples, arrays and `Option`, or put `#[derive(Clone, Copy, Value)]` on your own type",
     note = "a type parameter needs the bound `Value`, and another crate's struct a copy with `#[gpured(remote = ..)]`",
+    note = "if its fields are private, pass the numbers that it stands for, such as a `Duration`'s `as_nanos()`",
     note = "a method that only the host calls belongs in an `impl` block without `#[device]`"
 )]
 pub unsafe trait DeviceType {

@@ -143,6 +143,7 @@ pub struct Inherent;
     message = "this method has no GPU version",
     label = "not available on the GPU",
     note = "if it is your own, put `#[device]` on its `impl` block; docs/language.md lists the built-in methods",
+    note = "of `char`'s tests take the `is_ascii_` ones, and write an iterator out again in place of its `clone`",
     note = "`min`, `max` and `clamp` of `Ord` also need `#[device]` on a written `PartialOrd`",
     note = "a generic function with a lambda in it needs `#[gpured::device_bounds]`"
 )]
