@@ -59,6 +59,16 @@ fn lists_are_segments_and_a_null_one_is_empty() -> Outcome {
 }
 
 #[test]
+fn a_slice_of_lists_has_only_its_own_items() -> Outcome {
+    let rows = [vec![Some(100), None], vec![Some(1), Some(2)], vec![Some(200)]].map(Some);
+    let lists = ListArray::from_iter_primitive::<Int64Type, _, _>(rows).slice(1, 1);
+    let column = ArrowColumn::list_items::<Int64Type>(&lists)?.upload(&Device::auto()?)?;
+    assert_eq!(Sum.reduce(&column)?, 3);
+    assert_eq!(column.segments(lists.value_offsets()).with(Max).collect()?.to_vec()?, [(1, 2), (2, 2)]);
+    Ok(())
+}
+
+#[test]
 fn lists_of_another_type_and_columns_of_another_device_are_errors() -> Outcome {
     let lists = LargeListArray::from_iter_primitive::<Int64Type, _, _>([Some([Some(1), None])]);
     assert!(ArrowColumn::list_items::<Float32Type>(&lists).is_err_and(|error| error.to_string().contains("Int64")));

@@ -9,6 +9,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array as _, ArrowPrimitiveType, GenericListArray, OffsetSizeTrait, PrimitiveArray};
 use gpured_lang::{Cx, Value};
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// An Arrow array whose nulls are holes, as those of [`filter`](Input::filter) are. `&column` is an [`Input`].
 ///
@@ -27,6 +28,8 @@ pub struct ArrowColumn<'a, T> {
     memory: Memory<'a, T>,
     /// The bit of the validity map that stands for item 0.
     first_bit: usize,
+    /// The items outside this are holes: those of the lists that a slice leaves out.
+    within: Range<usize>,
 }
 
 /// The items, and their validity map, which is empty if there are no nulls.
@@ -42,10 +45,11 @@ impl<'a, T: Value> ArrowColumn<'a, T> {
         let (validity, first_bit) = array.nulls().map_or((&[][..], 0), |nulls| {
             (&nulls.validity()[nulls.offset() / 8..(nulls.offset() + nulls.len()).div_ceil(8)], nulls.offset() % 8)
         });
-        Self { memory: Memory::Arrow(items_of(array), validity.into()), first_bit }
+        Self { memory: Memory::Arrow(items_of(array), validity.into()), first_bit, within: 0..array.len() }
     }
 
-    /// Borrows the items of `lists`, for `.segments(lists.value_offsets())` to group. A null list has no items.
+    /// Borrows the items of `lists`, for `.segments(lists.value_offsets())` to group. A null list has no items, nor
+    /// has one that a slice leaves out.
     ///
     /// ```
     /// # use gpured::{ArrowColumn, ops::Sum, prelude::*};
@@ -65,6 +69,7 @@ impl<'a, T: Value> ArrowColumn<'a, T> {
             reason: format!("the lists hold items of type {}, not {}", lists.value_type(), A::DATA_TYPE),
         })?;
         let (mut column, offsets) = (Self::new(items), lists.value_offsets());
+        column.within = offsets[0].as_usize()..offsets[lists.len()].as_usize();
         if let Memory::Arrow(_, validity) = &mut column.memory {
             // Arrow lets a null list span items.
             let nulls = (0..lists.len()).filter(|&list| lists.is_null(list));
@@ -125,6 +130,9 @@ impl<T: Value> Input for &ArrowColumn<'_, T> {
         } else {
             validity.capture(&mut bindings.captures);
         }
+        [self.first_bit + self.within.start, self.within.len()]
+            .iter()
+            .for_each(|number| bindings.captures.push(number));
         let layout = Layout::flat(items.len())?;
         bindings.add_operand(Origin::Array(items), layout, Some(self.device()))?;
         bindings.add_operand(Origin::Counter, Layout { offset: self.first_bit, ..layout }, None)
@@ -132,6 +140,8 @@ impl<T: Value> Input for &ArrowColumn<'_, T> {
 
     fn emit(&self, cx: &mut Cx, body: &mut Body) -> String {
         let (item, bit, map) = (body.operand::<T>(cx), body.operand::<u64>(cx), cx.argument::<u64>());
+        let [first, count] = [(); 2].map(|()| cx.argument::<usize>());
+        body.stop_if(&format!("{bit} - {first} >= {count}"));
         body.stop_if(&format!(
             "{map} && !(gpured::load_input(reinterpret_cast<const u8*>({map}) + {bit} / 8) >> {bit} % 8 & 1)"
         ));
@@ -148,6 +158,8 @@ impl<T: Value> Input for &ArrowColumn<'_, T> {
             Memory::Gpu(_, validity) if validity.is_empty() => None,
             Memory::Gpu(_, validity) => validity.table().get(bit / 8),
         };
-        item.filter(|_| byte.is_none_or(|byte| byte >> (bit % 8) & 1 == 1))
+        item.filter(|_| {
+            self.within.contains(&(bit - self.first_bit)) && byte.is_none_or(|byte| byte >> (bit % 8) & 1 == 1)
+        })
     }
 }
