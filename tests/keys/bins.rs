@@ -64,3 +64,12 @@ fn integers_that_no_float_holds_are_in_their_bins_or_in_none() -> Outcome {
     assert_eq!(Count.reduce(ends.bins(2, 1..=u64::MAX - 1))?.to_vec()?, [2, 1]);
     Ok(())
 }
+
+#[test]
+fn small_integers_stay_exact_in_a_vast_range_around_them() -> Outcome {
+    let x = Device::auto()?.upload(&[-100i64, -1, 0, 1, 100])?;
+    for range in [i64::MIN..=i64::MAX, -(1 << 62)..=1 << 62, -(1 << 54)..=1 << 54, -100..=100] {
+        assert_eq!(Count.reduce(x.bins(2, range))?.to_vec()?, [2, 3]);
+    }
+    Ok(())
+}

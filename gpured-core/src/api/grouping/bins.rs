@@ -28,18 +28,17 @@ pub trait BinItem: Value + Debug + Sealed {
     const IS_WIDE: bool = false;
 
     #[doc(hidden)]
-    fn to_edge(self) -> Self::Edge;
-
-    #[doc(hidden)]
     fn to_wide(self) -> i128 {
         unreachable!("it is not wide")
     }
+
+    /// The distance from `origin`, which is 0 unless it is wide.
+    #[doc(hidden)]
+    fn to_edge(self, origin: u64) -> Self::Edge;
 }
 
 pub trait Edge: Value + Float + AsPrimitive<u32> + Debug {
     fn of(number: u32) -> Self;
-
-    fn of_distance(distance: u64) -> Self;
 }
 
 macro_rules! bin_items {
@@ -49,18 +48,13 @@ macro_rules! bin_items {
             fn of(number: u32) -> Self {
                 number as $edge
             }
-
-            #[inline]
-            fn of_distance(distance: u64) -> Self {
-                distance as $edge
-            }
         }
 
         $(impl BinItem for $item {
             type Edge = $edge;
 
             #[inline]
-            fn to_edge(self) -> $edge {
+            fn to_edge(self, _: u64) -> $edge {
                 self.as_()
             }
         })*
@@ -78,13 +72,14 @@ macro_rules! wide_bin_items {
             type Edge = f64;
             const IS_WIDE: bool = true;
 
-            fn to_edge(self) -> f64 {
-                self as f64
-            }
-
             #[inline]
             fn to_wide(self) -> i128 {
                 self as i128
+            }
+
+            #[inline]
+            fn to_edge(self, origin: u64) -> f64 {
+                self.wrapping_sub(origin as Self) as f64
             }
         }
     )*};
@@ -103,17 +98,31 @@ pub struct Bins<I: Input<Item: BinItem>> {
     input: I,
     count: usize,
     range: RangeInclusive<I::Item>,
+    span: Span,
     edges: Edges<<I::Item as BinItem>::Edge>,
 }
 
 /// An `f64` holds the integers below this, and their differences.
 const EXACT: u128 = 1 << 52;
 
-/// The low end of a range of wide items, and the distance to its high end, modulo 2^64. Items are taken by their own
-/// distance from that low end, which is exact.
-fn low_and_span<T: BinItem>(range: &RangeInclusive<T>) -> [u64; 2] {
-    let (low, high) = (range.start().to_wide(), range.end().to_wide());
-    [low as u64, (high - low).max(0) as u64]
+/// A range of wide integers, modulo 2^64, which tells exactly whether an item lies in it.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    low: u64,
+    length: u64,
+    /// Items and edges count from here. It is 0 unless they are more exact as distances from `low`.
+    origin: u64,
+}
+
+impl Span {
+    fn of<T: BinItem>(range: &RangeInclusive<T>) -> Self {
+        if !T::IS_WIDE {
+            return Self::default();
+        }
+        let (low, high) = (range.start().to_wide(), range.end().to_wide());
+        let is_far = low.unsigned_abs().max(high.unsigned_abs()) >= EXACT && low <= high && !(low..=high).contains(&0);
+        Self { low: low as u64, length: (high - low) as u64, origin: if is_far { low as u64 } else { 0 } }
+    }
 }
 
 /// Tells the kernels for narrow bins from the others.
@@ -157,16 +166,14 @@ impl<F: Edge> Edges<F> {
 
 impl<I: Input<Item: BinItem>> Bins<I> {
     pub(crate) fn new(input: I, count: usize, range: RangeInclusive<I::Item>) -> Self {
-        let is_far = |end: &I::Item| I::Item::IS_WIDE && end.to_wide().unsigned_abs() >= EXACT;
-        let (low, high) = match is_far(range.start()) || is_far(range.end()) {
-            true => (Edge::of(0), Edge::of_distance(low_and_span(&range)[1])),
-            false => (range.start().to_edge(), range.end().to_edge()),
-        };
+        let span = Span::of(&range);
+        let (low, high) = (range.start().to_edge(span.origin), range.end().to_edge(span.origin));
         let width = (high - low) / Edge::of(count as u32);
         Self {
             input,
             count,
             range,
+            span,
             edges: Edges { low, high, width, inverse_width: width.recip(), count: count as u32 },
         }
     }
@@ -201,7 +208,9 @@ impl<I: Input<Item: BinItem>> Producer for Bins<I> {
         [low, high, width, inverse_width].iter().for_each(|number| bindings.captures.push(number));
         bindings.captures.push(&count);
         if I::Item::IS_WIDE {
-            low_and_span(&self.range).iter().for_each(|number| bindings.captures.push(number));
+            [self.span.low, self.span.length, self.span.origin]
+                .iter()
+                .for_each(|number| bindings.captures.push(number));
         }
         bindings.captures.key.push(if self.edges.are_narrow() { TypeId::of::<Narrow>() } else { TypeId::of::<()>() });
         Ok(shape)
@@ -209,17 +218,16 @@ impl<I: Input<Item: BinItem>> Producer for Bins<I> {
 
     fn emit_item(&self, cx: &mut Cx, body: &mut Body) -> String {
         let (item, edge) = (self.input.emit(cx, body), cx.type_name::<<I::Item as BinItem>::Edge>());
-        let edges = [(); 4].map(|()| cx.argument::<<I::Item as BinItem>::Edge>());
+        let numbers = [(); 4].map(|()| cx.argument::<<I::Item as BinItem>::Edge>()).join(", ");
         let (count, are_narrow) = (cx.argument::<u32>(), self.edges.are_narrow());
         let number = if I::Item::IS_WIDE {
-            let [low, span] = [(); 2].map(|()| cx.argument::<u64>());
-            let distance = body.variable(&format!("u64({item}) - {low}"));
-            body.stop_if(&format!("{distance} > {span}"));
-            format!("{} + {edge}({distance})", edges[0])
+            let [low, length, origin] = [(); 3].map(|()| cx.argument::<u64>());
+            body.stop_if(&format!("u64({item}) - {low} > {length}"));
+            format!("{}(u64({item}) - {origin})", cx.type_name::<I::Item>())
         } else {
-            format!("{edge}(rs::widen({item}))")
+            format!("rs::widen({item})")
         };
-        let bin = body.variable(&format!("gpured::bin_of<{are_narrow}>({number}, {}, {count})", edges.join(", ")));
+        let bin = body.variable(&format!("gpured::bin_of<{are_narrow}>({edge}({number}), {numbers}, {count})"));
         body.stop_if(&format!("{bin} == {count}"));
         body.cost += 16;
         bin
@@ -230,12 +238,10 @@ impl<I: Input<Item: BinItem>> Producer for Bins<I> {
     unsafe fn produce(&self, cursor: impl Cursor) -> Option<u32> {
         // SAFETY: the operands are the input's.
         let item = unsafe { self.input.item(cursor, 0) }?;
-        if !I::Item::IS_WIDE {
-            return self.edges.bin_of(item.to_edge());
+        if I::Item::IS_WIDE && (item.to_wide() as u64).wrapping_sub(self.span.low) > self.span.length {
+            return None;
         }
-        let [low, span] = low_and_span(&self.range);
-        let distance = Some((item.to_wide() as u64).wrapping_sub(low)).filter(|&distance| distance <= span)?;
-        self.edges.bin_of(self.edges.low + Edge::of_distance(distance))
+        self.edges.bin_of(item.to_edge(self.span.origin))
     }
 }
 

@@ -378,8 +378,9 @@ pub trait Input: Sealed + Sized + Sync {
     /// Groups the items by value, into `count` bins of one width that cover `range`. Other items are in no group.
     ///
     /// Bin `i` starts at `low + i * ((high - low) / count)`, as in NumPy, and the last one includes `high`. That is
-    /// worked out in `f32` for `f16`, `bf16` and `f32`, and otherwise in `f64`. A range of integers that reaches 2^52, as
-    /// of times in nanoseconds, is first moved to start at 0, and the items with it. A `map` after it keeps the bins.
+    /// worked out in `f32` for `f16`, `bf16` and `f32`, and otherwise in `f64`. A range of integers that reaches 2^52 and
+    /// leaves out 0, as of times in nanoseconds, is first moved to start at 0, and the items with it. A `map` after it keeps
+    /// the bins.
     ///
     /// ```
     /// # use gpured::{ops::{Count, Sum}, prelude::*};
