@@ -34,6 +34,15 @@ fn an_item_without_an_answer_is_not_called_a_group() -> Outcome {
 }
 
 #[test]
+fn a_call_without_results_reports_the_failure_of_its_stage() -> Outcome {
+    let x = Device::auto()?.upload(&[1i32, 2])?;
+    let maxima = x.segments(&[0u32]).scan(Max);
+    assert!(matches!(Sum.reduce(&maxima), Err(Error::Empty { .. })));
+    assert!(matches!(maxima.top_k(1), Err(Error::Empty { .. })));
+    Ok(())
+}
+
+#[test]
 fn stages_accept_the_offsets_and_keys_that_a_reduction_does() -> Outcome {
     let x = Device::auto()?.upload(&[1i32, 2])?;
     assert!(read(Sum.reduce(x.segments(&[9u32])))?.is_empty());

@@ -79,6 +79,7 @@ pub struct Bindings<'a> {
     pub held: Option<Vec<HeldStage<'a>>>,
     /// Whether some operands may also be outputs, item for item.
     pub updates_in_place: bool,
+    pub has_host_outputs: bool,
 }
 
 impl<'a> Bindings<'a> {
@@ -135,6 +136,14 @@ impl<'a> Bindings<'a> {
     /// Ties the call to the device of the captured tables.
     pub fn admit_tables(&mut self) -> Result<()> {
         captured(&self.captures.tables).try_for_each(|(table, _)| self.device.admit(table.device()))
+    }
+
+    /// Whether any of what the call reads or writes is on the host.
+    pub fn meet_the_host(&self) -> bool {
+        let arrays = self.operands.iter().filter_map(|operand| operand.origin.array());
+        let vectors = self.list().filter(|vectors| !vectors.are_ready(false)).into_iter().flat_map(Vectors::iter);
+        let tables = self.view().tables().map(|(table, _)| table);
+        self.has_host_outputs || arrays.chain(vectors).chain(tables).any(|array| array.is_uploaded())
     }
 
     /// The vectors of `stack` or `each`.

@@ -30,6 +30,15 @@ impl<'a> Boundaries<'a> {
         }
     }
 
+    /// Whether a GPU needs a copy of them in memory of its own.
+    pub fn are_uploaded(self) -> bool {
+        match self {
+            Self::Unchecked(OffsetArray { array, .. }) => array.len() > 1 && array.is_uploaded(),
+            Self::Checked(offsets) => matches!(offsets.copy, CheckedCopy::Host(_)),
+            Self::Vectors(_) | Self::Subtrees(_) => false,
+        }
+    }
+
     /// That of the input's first item, if positions run on through the groups.
     pub fn first_position(self) -> Option<u64> {
         if let Self::Subtrees(subtrees) = self { Some(subtrees.first_position) } else { None }

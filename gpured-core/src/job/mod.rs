@@ -79,6 +79,7 @@ impl<'a> Job<'a> {
             };
             expect_length("the destination", results, output.len())?;
             bindings.device.admit(output.device())?;
+            bindings.has_host_outputs |= !output.is_on_gpu();
         }
         Ok(Self { bindings, groups })
     }
@@ -87,6 +88,14 @@ impl<'a> Job<'a> {
     #[inline]
     pub fn keys(&self) -> Option<&Keys<'a>> {
         if let GroupLayout::Cut(Cut { by: CutBy::Keys(keys), .. }) = &self.groups { Some(keys) } else { None }
+    }
+
+    /// For a call without results, which no launch would give the failure of an input. A graph cannot wait for that.
+    pub fn check_inputs(&self) -> Result<()> {
+        let Some(gpu) = self.device().gpu() else { return Ok(()) };
+        let queue = gpu.stream.enter()?;
+        let arrays = self.bindings.operands.iter().filter_map(|operand| operand.origin.array());
+        arrays.filter(|_| !queue.is_capturing()).try_for_each(|array| array.check(&queue))
     }
 
     /// Where it runs.

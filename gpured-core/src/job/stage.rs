@@ -5,6 +5,7 @@
 use super::bindings::{Bindings, Origin};
 use super::code::{Body, CppType};
 use super::grouping::Grouping;
+use super::groups::{Boundaries, Cut, CutBy, GroupLayout};
 use super::parts::{Split, Unsplit};
 use super::producer::Producer;
 use super::{Job, TypedJob};
@@ -128,12 +129,24 @@ pub struct BoundStage<'a> {
     pub is_streamed: bool,
     /// Whether finding its groups takes work on the device, and a wait.
     pub finds_groups: bool,
+    /// Whether it or a stage before it uploads host data, or waits.
+    pub needs_host: bool,
 }
 
 impl<'a> BoundStage<'a> {
     pub fn new(stage: &'a dyn Stage, shape: Shape) -> Self {
-        let [follows_stages, is_over_list, reads_streamed, is_streamed, finds_groups] = [false; 5];
-        Self { stage, shape, earlier: 0, follows_stages, is_over_list, reads_streamed, is_streamed, finds_groups }
+        let [follows_stages, is_over_list, reads_streamed, is_streamed, finds_groups, needs_host] = [false; 6];
+        Self {
+            stage,
+            shape,
+            earlier: 0,
+            follows_stages,
+            is_over_list,
+            reads_streamed,
+            is_streamed,
+            finds_groups,
+            needs_host,
+        }
     }
 }
 
@@ -187,8 +200,39 @@ impl Job<'_> {
         super::is_streamed(&self.bindings) || self.stages().any(|bound| bound.reads_streamed)
     }
 
-    /// Runs them.
+    /// Whether on a GPU it would upload host data or wait, itself or through its stages.
+    pub fn needs_host(&self) -> bool {
+        let boundaries = match self.groups {
+            GroupLayout::Ragged { boundaries, .. } | GroupLayout::Cut(Cut { by: CutBy::Segments(boundaries), .. }) => {
+                Some(boundaries)
+            }
+            _ => None,
+        };
+        self.bindings.meet_the_host()
+            || self.keys().is_some_and(|keys| keys.bindings.meet_the_host())
+            || boundaries.is_some_and(Boundaries::are_uploaded)
+            || self.stages().any(|bound| bound.needs_host)
+    }
+
+    /// For a call that would do that `action`, which a graph cannot record.
+    pub fn refuse_capture(&self, action: &str) -> Result<()> {
+        self.device().gpu().map_or(Ok(()), |gpu| Ok(gpu.stream.enter()?.refuse_capture(action)?))
+    }
+
+    /// The same for `outputs` on the host, where the job was not made with all of those.
+    pub fn refuse_to_capture_for(&self, outputs: &[ArrayMut<'_>]) -> Result<()> {
+        if outputs.iter().all(ArrayMut::is_on_gpu) {
+            Ok(())
+        } else {
+            self.refuse_capture("wait for a result on the host")
+        }
+    }
+
+    /// Runs them. Under capture it first refuses a call that would be refused halfway, and leave some in the graph.
     pub fn collect_stages(&self) -> Result<JobStages> {
+        if self.has_stages() && self.needs_host() {
+            self.refuse_capture("upload host data or wait for the GPU")?;
+        }
         let collect = |bindings| Collected::new(bindings, self.device());
         Ok(JobStages {
             of_items: collect(&self.bindings)?,

@@ -30,6 +30,10 @@ impl<'a> OffsetArray<'a> {
     pub fn host(offsets: &'a [u64]) -> Self {
         Self { array: Array::host(offsets), integer: OffsetType::U64 }
     }
+
+    pub fn for_table(offsets: &'a [u64]) -> Self {
+        Self { array: Array::for_table(offsets), integer: OffsetType::U64 }
+    }
 }
 
 /// Offsets that have been checked once, for [`segments`](crate::Input::segments) that are reduced many times.

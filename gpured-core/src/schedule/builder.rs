@@ -5,7 +5,7 @@ use super::parameters;
 use super::pipeline::Pipeline;
 use super::region::Region;
 use crate::error::{Result, expect_at_most};
-use crate::memory::{Array, Element};
+use crate::memory::{Array, Element, Owner};
 use gpured_kernels::{Address, FEW_STATUSES, FirstFailureArguments, FirstFailurePolicy, Status, UPSTREAMS};
 use smallvec::SmallVec;
 use std::ops::RangeFrom;
@@ -183,6 +183,9 @@ impl<'a> Schedule<'a> {
     }
 
     fn side_input(&mut self, input: SideInput<'a>) -> Address {
+        if let Owner::Table = input.array.owner() {
+            return self.table(input.array.host_slice::<u64>().expect("it is on the host").iter().copied());
+        }
         self.arrays.push(input);
         Region::Input(self.arrays.len() - 1).at(0)
     }

@@ -159,6 +159,56 @@ fn a_graph_reads_the_results_of_any_earlier_verb() -> Outcome {
 }
 
 #[test]
+fn stages_after_each_are_captured() -> Outcome {
+    let (_alone, context) = context!();
+    let (stream, device) = device_on(&context)?;
+    let (mut vectors, mut results) = ([device.filled(3, 0i64)?, device.filled(2, 0)?], device.filled(9, 0i64)?);
+    let calls = |vectors: &[Buffer<i64>], results: &mut Buffer<i64>| {
+        let below_top = each(vectors).with(Max).map(lambda!(|(v, top): (i64, i64)| top - v));
+        Max.reduce_into(each(vectors).scan(Sum), results.slice_mut(..2))?;
+        Sum.reduce_into(&below_top, results.slice_mut(2..4))?;
+        below_top.collect_into(results.slice_mut(4..))
+    };
+    calls(&vectors, &mut results)?;
+    let graph = capture(&stream, || Ok(calls(&vectors, &mut results)?))?;
+    vectors[0].copy_from(&[4, -1, 2])?;
+    vectors[1].copy_from(&[10, 30])?;
+    graph.launch()?;
+    assert_eq!(results.to_vec()?, [5, 40, 7, 20, 0, 5, 2, 20, 0]);
+    Ok(())
+}
+
+#[test]
+fn a_refused_call_leaves_none_of_its_stages_in_the_graph() -> Outcome {
+    let (_alone, context) = context!();
+    let (stream, device) = device_on(&context)?;
+    let (x, mut stored, mut out) = (device.filled(3, 1i64)?, device.filled(3, 9i64)?, device.filled(3, 0i64)?);
+    let (keys, offsets) = (device.upload(&[0u8, 1, 1])?, [0u32, 1, 2, 3]);
+    let graph = capture(&stream, || {
+        let (launches, sums) = (device.counters().launches, x.scan(Sum).exclusive());
+        let outcomes = [
+            Sum.reduce_into(sums.storing(&mut stored).segments(&offsets), &mut out),
+            Sum.reduce_into(sums.storing(&mut stored).by_key(&[0u8, 1, 2], 3), &mut out),
+            Sum.reduce(sums.storing(&mut stored)).map(drop),
+            Sum.partial(sums.storing(&mut stored), 0).map(drop),
+            sums.storing(&mut stored).segments(&offsets).scan(Sum).collect_into(&mut out),
+            sums.storing(&mut stored).runs(&keys).with(Max).map(lambda!(|(_, top)| top)).collect_into(&mut out),
+            sums.storing(&mut stored).filter(lambda!(|v| v > 0)).collect().map(drop),
+            sums.storing(&mut stored).compact_into(&mut out, &mut [0]),
+            sums.storing(&mut stored).top_k_into(3, (&mut [0; 3], &mut out, &mut [0])),
+        ];
+        for (place, outcome) in outcomes.into_iter().enumerate() {
+            assert!(matches!(outcome, Err(Error::Unsupported { .. })), "call {place}: {outcome:?}");
+        }
+        assert_eq!(device.counters().launches, launches);
+        Ok(x.collect_into(&mut out)?)
+    })?;
+    graph.launch()?;
+    assert_eq!((stored.to_vec()?, out.to_vec()?), (vec![9; 3], vec![1; 3]));
+    Ok(())
+}
+
+#[test]
 fn a_buffer_dropped_during_capture_lives_as_long_as_the_graph() -> Outcome {
     let (_alone, context) = context!();
     let (stream, device) = device_on(&context)?;

@@ -24,6 +24,7 @@ pub fn admit(job: &Job<'_>) -> Result<()> {
 /// A new buffer of the items that remain. It waits for their number.
 pub fn to_buffer<I: Producer>(call: &Collect<'_, I>) -> Result<Buffer<I::Item>> {
     admit(call.job())?;
+    call.job().refuse_capture("wait for the number of items")?;
     let (device, recipe, stages) = (call.job().device(), call.recipe::<Unsplit>(), call.job().collect_stages()?);
     let typed = call.typed().after(&stages)?;
     let Some(gpu) = device.gpu() else {
@@ -46,6 +47,7 @@ pub fn to_buffer<I: Producer>(call: &Collect<'_, I>) -> Result<Buffer<I::Item>> 
 /// array for their number.
 pub fn write<I: Producer, P: Parts<I::Item>>(call: &Collect<'_, I>, outputs: &mut [ArrayMut<'_>]) -> Result<()> {
     admit(call.job())?;
+    call.job().refuse_to_capture_for(outputs)?;
     let (recipe, stages) = (call.recipe::<P>(), call.job().collect_stages()?);
     let typed = call.typed().after(&stages)?;
     let Some(gpu) = call.job().device().gpu() else {

@@ -93,7 +93,7 @@ impl<'a> Call<'a> {
     fn run_collected(&self, mode: Mode, outputs: &mut [ArrayMut<'_>], launch: Launcher<'_>) -> Result<()> {
         let (job, form, phase) = (&self.job, self.form, Phase::Whole(mode));
         match job.device().gpu() {
-            _ if job.groups.count() == 0 => Ok(()),
+            _ if job.groups.count() == 0 => job.check_inputs(),
             None => {
                 recording::note_reduction(job, form, phase)?;
                 // SAFETY: the job was bound from this form, and has no stages left.

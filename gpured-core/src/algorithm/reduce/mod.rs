@@ -71,6 +71,7 @@ impl<'a, I: Producer, Op: Reducer<I::Item>> Reduce<'a, Op, I> {
     pub fn roots(&self, launch: Launcher<'_>) -> Result<Vec<Option<Op::Acc>>> {
         let (job, recipe) = (self.job(), self.recipe::<Unsplit>());
         if job.has_stages() {
+            job.refuse_capture("wait for a result on the host")?;
             let stages = job.collect_stages()?;
             return Reduce { op: self.op, typed: self.typed.after(&stages)? }.roots(launch);
         }

@@ -131,13 +131,12 @@ impl<'a, I: Producer, F: Func<I::Item, Out: RankKey>> Select<'a, I, F> {
         outputs: &mut [ArrayMut<'_>],
         on_cpu: OnCpu<'_, I>,
     ) -> Result<()> {
+        self.job().refuse_to_capture_for(outputs)?;
         let stages = self.job().collect_stages()?;
         let typed = self.typed.after(&stages)?;
         let job = typed.job();
         if outputs.iter().all(|output| output.len() == 0) {
-            // No result would report a bad key.
-            let unchecked = job.keys().filter(|keys| keys.source.checked().is_none());
-            return unchecked.map_or(Ok(()), |keys| by_key::sort_once(keys).map(drop));
+            return by_key::check_keys(job).and_then(|()| job.check_inputs());
         }
         let Some(gpu) = job.device().gpu() else {
             return record(job, wanted, recipe).and_then(|()| on_cpu(&typed, outputs));

@@ -174,7 +174,9 @@ impl<I: Input, K: Keying> StageSource for Grouped<'_, I, K> {
 fn resolved<'a>(cutter: Option<Cutter<'a>>, grouping: &Grouping<'a>, ends: Option<&'a [u64]>) -> Grouping<'a> {
     match (cutter, grouping, ends) {
         (Some(cutter), grouping, _) => Grouping::Cut(grouping.along(), cutter),
-        (None, Grouping::Each, Some(ends)) => Grouping::Segments(Ok(Boundaries::Unchecked(OffsetArray::host(ends)))),
+        (None, Grouping::Each, Some(ends)) => {
+            Grouping::Segments(Ok(Boundaries::Unchecked(OffsetArray::for_table(ends))))
+        }
         (None, grouping, _) => grouping.clone(),
     }
 }

@@ -77,9 +77,11 @@ impl<I: Unfiltered, D: Destination<I::Item>> Input for Storing<'_, I, D> {
         let call = Collect::new(&self.input, self.store().arrays()?)?;
         let shape = call.job().bindings.operands[0].layout.shape;
         bindings.device.admit(call.job().bindings.device.chosen())?;
-        bindings
-            .stages
-            .push(BoundStage { reads_streamed: call.job().reads_streamed(), ..BoundStage::new(self, shape) });
+        bindings.stages.push(BoundStage {
+            reads_streamed: call.job().reads_streamed(),
+            needs_host: call.job().needs_host(),
+            ..BoundStage::new(self, shape)
+        });
         self.store().add_operands(bindings, shape, "the destination")
     }
 

@@ -18,6 +18,8 @@ pub use ranks::{Across, across};
 pub use shards::{Shards, shards};
 
 use crate::api::operator::Reduction;
+#[cfg(doc)]
+use crate::error::Error;
 use crate::error::{Lack, Result};
 use part::Part;
 use std::fmt;

@@ -45,6 +45,8 @@ pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 pub enum Owner<'a> {
     /// Plain host memory, which goes wherever the rest of the call is.
     Host,
+    /// Words that gpured has worked out on the host. They go to a GPU with the call's table, which a graph can keep.
+    Table,
     /// Host memory that goes through this device in pieces.
     Streamed(&'a Device, Option<Progress<'a>>),
     Buffer(&'a Backing),
@@ -66,6 +68,10 @@ pub struct Array<'a> {
 impl<'a> Array<'a> {
     pub fn host<T: Value>(items: &'a [T]) -> Self {
         Self::at(items.as_ptr(), items.len(), Owner::Host)
+    }
+
+    pub fn for_table(words: &'a [u64]) -> Self {
+        Self::at(words.as_ptr(), words.len(), Owner::Table)
     }
 
     pub fn streamed<T: Value>(items: &'a [T], device: &'a Device, progress: Option<Progress<'a>>) -> Self {
@@ -133,7 +139,7 @@ impl<'a> Array<'a> {
     #[inline]
     pub fn device(&self) -> Option<&'a Device> {
         match self.owner {
-            Owner::Host => None,
+            Owner::Host | Owner::Table => None,
             Owner::Streamed(device, _) | Owner::Piece(device) | Owner::Borrowed(device, _) => Some(device),
             Owner::Buffer(backing) => Some(&backing.device),
         }
@@ -148,6 +154,11 @@ impl<'a> Array<'a> {
     #[inline]
     pub fn is_on_gpu(&self) -> bool {
         self.allocation().is_some() || matches!(self.owner, Owner::Piece(_) | Owner::Borrowed(..))
+    }
+
+    /// Whether a call on a GPU has items of it to copy to memory of their own.
+    pub fn is_uploaded(&self) -> bool {
+        self.len > 0 && !self.is_on_gpu() && !matches!(self.owner, Owner::Table)
     }
 
     /// Whether a GPU may read the whole of each aligned 16 bytes that hold part of an item. Host data is uploaded to
