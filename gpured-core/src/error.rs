@@ -311,6 +311,13 @@ pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
     Ok(items)
 }
 
+/// `len` copies of `value`, or an error where `Vec` would abort.
+pub(crate) fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
+    let mut items = reserve(len)?;
+    items.resize(len, value);
+    Ok(items)
+}
+
 /// Fails if `size` is above `limit`.
 #[inline]
 pub(crate) fn expect_at_most(what: &'static str, size: usize, limit: usize) -> Result<()> {

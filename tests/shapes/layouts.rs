@@ -25,6 +25,15 @@ impl Items {
         Ok(Self { words: device.upload(&host)?, halves, bytes, host })
     }
 
+    /// Checks the results of the `cases`, and that each plan has the `setting`, but not as it is when it is `off`.
+    fn reduce_with_setting(&self, cases: &[(Case<'_>, usize)], setting: &str, off: &str) -> Outcome {
+        for &(case, bytes) in cases {
+            let plan = self.reduce(case, bytes)?.to_string();
+            assert!(plan.contains(setting) && !plan.contains(off), "{plan}");
+        }
+        Ok(())
+    }
+
     /// Checks the results for items of so many `bytes`, and gives the plan.
     fn reduce(&self, (stored, order, reduced): Case<'_>, bytes: usize) -> gpured::Result<Explanation> {
         let (layout, mask) = (permuted(stored, order), u32::MAX >> (32 - 8 * bytes));
@@ -98,11 +107,7 @@ fn results_that_lie_otherwise_than_their_groups_are_taken_in_turns() -> Outcome 
         ((&[53, 71, 3], &[1, 0, 2], &[2]), 4),
         ((&[3, 1001, 9], &[1, 0, 2], &[2]), 2),
     ];
-    for (case, bytes) in cases {
-        let plan = items.reduce(case, bytes)?.to_string();
-        assert!(plan.contains("RISE = ") && !plan.contains("RISE = 1,"), "{plan}");
-    }
-    Ok(())
+    items.reduce_with_setting(&cases, "RISE = ", "RISE = 1,")
 }
 
 #[test]
@@ -137,11 +142,7 @@ fn a_thread_takes_several_bundles_of_very_short_groups() -> Outcome {
         ((&[1, 1003, 1101], &[0, 2, 1], &[0]), 4),
         ((&[3, 3, 200_001], &[0, 2, 1], &[0]), 1),
     ];
-    for (case, bytes) in cases {
-        let plan = items.reduce(case, bytes)?.to_string();
-        assert!(plan.contains("BUNDLES = ") && !plan.contains("BUNDLES = 1,"), "{plan}");
-    }
-    Ok(())
+    items.reduce_with_setting(&cases, "BUNDLES = ", "BUNDLES = 1,")
 }
 
 #[test]
@@ -153,11 +154,7 @@ fn very_short_groups_whose_results_lie_across_them_go_through_tiles() -> Outcome
         ((&[1, 19, 3, 40_001], &[0, 2, 3, 1], &[0]), 2),
         ((&[2, 9, 2001, 61], &[0, 1, 3, 2], &[0]), 4),
     ];
-    for (case, bytes) in cases {
-        let plan = items.reduce(case, bytes)?.to_string();
-        assert!(plan.contains("TILE_ACROSS = ") && !plan.contains("TILE_ACROSS = 0"), "{plan}");
-    }
-    Ok(())
+    items.reduce_with_setting(&cases, "TILE_ACROSS = ", "TILE_ACROSS = 0")
 }
 
 #[test]

@@ -6,10 +6,7 @@
 use super::by_key::{KeyReader, with_keys_as_on_gpu};
 use super::{Target, general, map, offsets, recording};
 use crate::error::Result;
-use crate::job::{
-    Boundaries, Collected, CppType, Cut, CutBy, GroupLayout, Grouping, InputCode, Job, Keys, Part, Parts, ResultPer,
-    Unsplit,
-};
+use crate::job::{Boundaries, Collected, CppType, Grouping, InputCode, Job, Keys, Part, Parts, ResultPer, Unsplit};
 use crate::memory::{Array, ArrayMut, Buffer, Device, Element};
 use crate::schedule::{Launch, Schedule, execute};
 use gpured_kernels::{SearchArguments, SearchPolicy, THREADS};
@@ -35,13 +32,8 @@ enum By<'j, 'a> {
 impl<'j, 'a> Line<'j, 'a> {
     /// `None` if the groups of `job` have one length.
     pub fn of(job: &'j Job<'a>) -> Option<Self> {
-        let (space, by) = match &job.groups {
-            GroupLayout::Regular(_) => return None,
-            GroupLayout::Ragged { space, boundaries, .. }
-            | GroupLayout::Cut(Cut { space, by: CutBy::Segments(boundaries), .. }) => (space, By::Offsets(*boundaries)),
-            GroupLayout::Cut(Cut { space, by: CutBy::Keys(keys), .. }) => (space, By::Keys(keys)),
-        };
-        Some(Self { places: space.length, by })
+        let by = job.groups.boundaries().map(By::Offsets).or(job.keys().map(By::Keys))?;
+        Some(Self { places: job.groups.first().length, by })
     }
 
     /// A temporary buffer of the numbers.

@@ -5,7 +5,7 @@ use super::groups::{Boundaries, Cut, CutBy, GroupLayout, Subtrees};
 use super::keys::{KeySource, Keys};
 use super::space::IterationSpace;
 use crate::error::{Error, Result, expect_length};
-use crate::memory::{Layout, MAX_ITEMS, Shape, Strides, Vectors, ViewError};
+use crate::memory::{Layout, Shape, Strides, Vectors, ViewError, items_in_all};
 use smallvec::SmallVec;
 
 /// A grouping as the user gave it.
@@ -177,12 +177,7 @@ fn lines(operands: &[Operand<'_>], axis: Option<usize>, count: usize) -> Result<
         Some(axis) => IterationSpace::cut_along(operands, axis, count),
         None => (IterationSpace::whole(operands), 1),
     };
-    let (size, limit) = (count as u128 * space.groups as u128, MAX_ITEMS as u128);
-    if size > limit {
-        Err(Error::TooLarge { what: "the number of results", size, limit })
-    } else {
-        Ok((space, output_stride))
-    }
+    items_in_all("the number of results", space.groups, count).map(|_| (space, output_stride))
 }
 
 fn windows<'a>(bindings: &Bindings<'_>, axis: Option<usize>, length: usize, width: usize) -> Result<GroupLayout<'a>> {
@@ -195,10 +190,7 @@ fn windows<'a>(bindings: &Bindings<'_>, axis: Option<usize>, length: usize, widt
     }
     let count = (length + 1).saturating_sub(width);
     let (space, output_stride) = lines(&bindings.operands, axis, count)?;
-    let (size, limit) = ((count * space.groups) as u128 * width as u128, MAX_ITEMS as u128);
-    if size > limit {
-        return Err(Error::TooLarge { what: "the number of items in all the windows together", size, limit });
-    }
+    items_in_all("the number of items in all the windows together", count * space.groups, width)?;
     Ok(GroupLayout::regular([space.windows(count, width, output_stride)]))
 }
 

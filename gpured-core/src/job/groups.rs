@@ -89,7 +89,17 @@ pub enum GroupLayout<'a> {
     Cut(Cut<'a>),
 }
 
-impl GroupLayout<'_> {
+impl<'a> GroupLayout<'a> {
+    /// `None` for groups of one length, and for those by key.
+    pub fn boundaries(&self) -> Option<Boundaries<'a>> {
+        match *self {
+            Self::Ragged { boundaries, .. } | Self::Cut(Cut { by: CutBy::Segments(boundaries), .. }) => {
+                Some(boundaries)
+            }
+            _ => None,
+        }
+    }
+
     /// The space of its first group.
     pub fn first(&self) -> &IterationSpace {
         match self {

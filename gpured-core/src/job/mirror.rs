@@ -83,9 +83,8 @@ fn readable(boundaries: Boundaries<'_>) -> Result<Boundaries<'_>> {
 /// Runs `work` on copies of `all`, whose operands and tables are on the host.
 pub fn on_host(all: &[Bindings<'_>], work: &mut (dyn FnMut(&[Bindings<'_>]) -> Result<()> + Send)) -> Result<()> {
     let copies = all.iter().flat_map(|bindings| &bindings.operands).map(copies_of).collect::<Result<Vec<_>>>()?;
-    let list_of = |(operand, copies)| listed(operand, copies);
-    let lists: Vec<_> =
-        all.iter().flat_map(|bindings| &bindings.operands).zip(copies.iter().map(Vec::as_slice)).map(list_of).collect();
+    let operands = all.iter().flat_map(|bindings| &bindings.operands);
+    let lists: Vec<_> = operands.zip(&copies).map(|(operand, copies)| listed(operand, copies)).collect();
     let mut moved: Vec<_> = all.iter().map(Bindings::reborrow).collect();
     moved.iter_mut().for_each(|bindings| bindings.device = CallDevice::default());
     for (operand, (copies, list)) in

@@ -5,7 +5,7 @@
 use super::bindings::{Bindings, Origin};
 use super::code::{Body, CppType};
 use super::grouping::Grouping;
-use super::groups::{Boundaries, Cut, CutBy, GroupLayout};
+use super::groups::Boundaries;
 use super::parts::{Split, Unsplit};
 use super::producer::Producer;
 use super::{Job, TypedJob};
@@ -129,7 +129,7 @@ pub struct BoundStage<'a> {
     pub is_streamed: bool,
     /// Whether finding its groups takes work on the device, and a wait.
     pub finds_groups: bool,
-    /// Whether it or a stage before it uploads host data, or waits.
+    /// As [`Job::needs_host`], for its own job.
     pub needs_host: bool,
 }
 
@@ -202,16 +202,10 @@ impl Job<'_> {
 
     /// Whether on a GPU it would upload host data or wait, itself or through its stages.
     pub fn needs_host(&self) -> bool {
-        let boundaries = match self.groups {
-            GroupLayout::Ragged { boundaries, .. } | GroupLayout::Cut(Cut { by: CutBy::Segments(boundaries), .. }) => {
-                Some(boundaries)
-            }
-            _ => None,
-        };
         self.bindings.meet_the_host()
             || self.keys().is_some_and(|keys| keys.bindings.meet_the_host())
-            || boundaries.is_some_and(Boundaries::are_uploaded)
-            || self.stages().any(|bound| bound.needs_host)
+            || self.groups.boundaries().is_some_and(Boundaries::are_uploaded)
+            || self.stages().any(|bound| bound.finds_groups || bound.needs_host)
     }
 
     /// For a call that would do that `action`, which a graph cannot record.

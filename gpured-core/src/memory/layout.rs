@@ -9,6 +9,12 @@ pub const MAX_RANK: usize = 8;
 /// The most items a view may have, so that every index fits an `isize`.
 pub const MAX_ITEMS: usize = isize::MAX as usize;
 
+/// The items of so many `groups` of one `length`, unless they are more than [`MAX_ITEMS`]. `what` names them in the error.
+pub fn items_in_all(what: &'static str, groups: usize, length: usize) -> Result<usize, Error> {
+    let (size, limit) = (groups as u128 * length as u128, MAX_ITEMS as u128);
+    if size > limit { Err(Error::TooLarge { what, size, limit }) } else { Ok(size as usize) }
+}
+
 /// One number a dimension, slowest first. It is `Copy`, so that views are.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct PerAxis<T> {

@@ -19,6 +19,6 @@ pub use buffer::{Buffer, SliceMut};
 pub use device::Device;
 pub use gpu::{Counters, Gpu};
 pub use groups::{Groups, Numbers, SortedPlaces};
-pub use layout::{Layout, MAX_ITEMS, Shape, Strides, ViewError};
+pub use layout::{Layout, MAX_ITEMS, Shape, Strides, ViewError, items_in_all};
 pub use offsets::{CheckedCopy, OffsetArray, OffsetType, Offsets, OffsetsOnGpu};
 pub use pinned::Pinned;

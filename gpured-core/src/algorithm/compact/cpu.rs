@@ -1,7 +1,7 @@
 //! One pass counts what remains of each chunk, and a second writes that.
 
 use crate::algorithm::host::{Dense, GRAIN, Moved, Walk};
-use crate::error::{Result, reserve};
+use crate::error::{Result, filled};
 use crate::job::{Parts, Producer, TypedJob};
 use crate::memory::ArrayMut;
 use rayon::prelude::*;
@@ -35,8 +35,7 @@ fn walk<'a, I: Producer>(job: &'a TypedJob<'_, I>) -> Walk<'a> {
 /// The items that remain before each chunk of `job`, and then in all.
 pub fn starts<I: Producer>(job: &TypedJob<'_, I>) -> Result<Vec<usize>> {
     let (walk, chunks) = (walk(job), job.job().bindings.items().div_ceil(GRAIN));
-    let mut starts = reserve(chunks + 1)?;
-    starts.resize(chunks + 1, 0);
+    let mut starts = filled(chunks + 1, 0)?;
     starts[1..].par_iter_mut().enumerate().for_each(|(chunk, count)| {
         let mut kept = 0;
         for_each_item(job, &walk, chunk, |item| kept += usize::from(item.is_some()));

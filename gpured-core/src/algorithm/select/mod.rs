@@ -10,7 +10,7 @@ mod tuning;
 use super::{Target, by_key, check, general, recording};
 use crate::error::{Error, Result, expect_length};
 use crate::job::{Grouping, Job, Mode, Producer, ResultPer, TypedJob, is_streamed};
-use crate::memory::{ArrayMut, Gpu, MAX_ITEMS};
+use crate::memory::{ArrayMut, Gpu, items_in_all};
 use crate::schedule::{self, Program, execute};
 use gpured_lang::{Func, Value};
 
@@ -75,12 +75,7 @@ impl<'a, I: Producer, F: Func<I::Item, Out: RankKey>> Select<'a, I, F> {
 
     /// Their number, if a group has so many.
     pub fn results(&self, of_group: usize) -> Result<usize> {
-        let (size, limit) = (self.job().groups.count() as u128 * of_group as u128, MAX_ITEMS as u128);
-        if size > limit {
-            Err(Error::TooLarge { what: "the number of results", size, limit })
-        } else {
-            Ok(size as usize)
-        }
+        items_in_all("the number of results", self.job().groups.count(), of_group)
     }
 
     /// Writes the `k` best of each group to `outputs` of places, values and counts.

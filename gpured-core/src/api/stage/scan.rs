@@ -146,7 +146,7 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Input for Scan<'_, S, Op> {
             reads_streamed: job.reads_streamed(),
             is_streamed: is_streamed(&job.bindings),
             finds_groups: S::FINDS_GROUPS,
-            needs_host: S::FINDS_GROUPS || job.needs_host(),
+            needs_host: job.needs_host(),
             ..BoundStage::new(self, shape)
         });
         bindings.add_operand(origin, Layout::row_major(shape), job.bindings.device.chosen())

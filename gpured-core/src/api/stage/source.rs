@@ -5,7 +5,7 @@ use crate::api::grouping::{Keying, NoKeys};
 use crate::api::input::Input;
 use crate::api::operator::Reduction;
 use crate::error::Result;
-use crate::job::{Bindings, Body, CppType, Cut, CutBy, GroupLayout, Grouping, Job, Presence, Rows, TreeCode, Work};
+use crate::job::{Bindings, Body, CppType, Grouping, Job, Presence, Rows, TreeCode, Work};
 use crate::memory::{Device, Shape};
 use crate::sealed::Sealed;
 use gpured_lang::Cx;
@@ -68,12 +68,9 @@ pub(super) fn check_unread_groups(job: &Job<'_>) -> Result<()> {
     {
         return Ok(());
     }
-    match &job.groups {
-        GroupLayout::Ragged { space, boundaries, .. }
-        | GroupLayout::Cut(Cut { space, by: CutBy::Segments(boundaries), .. }) => {
-            offsets::on_host(*boundaries, space.length).map(drop)
-        }
-        _ => by_key::check_keys(job),
+    match job.groups.boundaries() {
+        Some(boundaries) => offsets::on_host(boundaries, job.groups.first().length).map(drop),
+        None => by_key::check_keys(job),
     }
 }
 

@@ -105,7 +105,7 @@ impl<S: StageSource, Op: Reduction<ItemOf<S>>> Input for With<S, Op> {
             earlier: bindings.stages.len() - first_stage,
             reads_streamed: job.reads_streamed(),
             finds_groups: S::FINDS_GROUPS,
-            needs_host: S::FINDS_GROUPS || job.needs_host(),
+            needs_host: job.needs_host(),
             ..BoundStage::new(self, shape)
         });
         bindings.add_operand(origin, layout, job.bindings.device.chosen())

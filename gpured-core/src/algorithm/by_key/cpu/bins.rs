@@ -2,7 +2,7 @@
 
 use super::{Deliver, Pairs, deliver_empty};
 use crate::algorithm::host::share_out;
-use crate::error::{Result, reserve};
+use crate::error::{Result, filled, reserve};
 use rayon::prelude::*;
 
 /// Bins of up to so many bytes cost a task little, however few its items.
@@ -47,8 +47,7 @@ impl<N: Copy> Bins<N> {
 pub(super) fn run<N: Copy + Send + Sync>(pairs: &Pairs<'_, N>, deliver: Deliver<'_, N>) -> Result<()> {
     let (groups, tasks) = (pairs.keys.groups, pairs.tasks());
     let fill = |task: usize| {
-        let (mut bins, mut scratch) = (Bins { nodes: reserve(groups)?, are_filled: reserve(groups)? }, None);
-        bins.are_filled.resize(groups, false);
+        let (mut bins, mut scratch) = (Bins { nodes: reserve(groups)?, are_filled: filled(groups, false)? }, None);
         pairs.for_each_run(pairs.share(task, tasks), |run| {
             let key = run.keys[0];
             // Sorted keys would each wait for the store before, where a tree becomes vector instructions.

@@ -1,7 +1,7 @@
 //! Reading keys on the CPU, and sorting them.
 
 use crate::algorithm::host::{Dense, GRAIN, Moved, Walk};
-use crate::error::{Error, Result, reserve};
+use crate::error::{Error, Result, filled};
 use crate::job::{BadKey, Bindings, CppType, InputCode, KeySource, Keys, Producer};
 use crate::memory::{Buffer, Groups, Numbers, Shape, SortedPlaces};
 use gpured_lang::{Cx, Value};
@@ -100,12 +100,12 @@ impl<'a> KeyReader<'a> {
 
 /// Checks and sorts `keys`, which are on the host.
 pub fn sort(keys: &Keys<'_>) -> Result<Groups> {
-    let (reader, mut narrowed) = (KeyReader::new(keys), zeros(keys.len())?);
+    let (reader, mut narrowed) = (KeyReader::new(keys), filled(keys.len(), 0)?);
     let outcomes = narrowed.par_chunks_mut(GRAIN).enumerate().map(|(chunk, keys)| reader.read(chunk * GRAIN, keys));
     outcomes.find_first(Result::is_err).unwrap_or(Ok(()))?;
 
     // Each count stands two places on. Summed, it is the next group's start, and counting up makes that its end.
-    let (mut offsets, mut order) = (zeros::<u64>(keys.groups + 3)?, zeros(keys.len())?);
+    let (mut offsets, mut order) = (filled(keys.groups + 3, 0u64)?, filled(keys.len(), 0)?);
     narrowed.iter().for_each(|&key| offsets[key as usize + 2] += 1);
     (1..offsets.len()).for_each(|group| offsets[group] += offsets[group - 1]);
     for (place, &key) in narrowed.iter().enumerate() {
@@ -118,10 +118,4 @@ pub fn sort(keys: &Keys<'_>) -> Result<Groups> {
     let (device, members) =
         (keys.bindings.device.chosen().cloned(), Some(SortedPlaces { order, offsets, reaching: None }));
     Ok(Groups { device, members, ..Groups::of_keys(narrowed, keys.groups) })
-}
-
-fn zeros<T: Default + Clone>(len: usize) -> Result<Vec<T>> {
-    let mut items = reserve(len)?;
-    items.resize(len, T::default());
-    Ok(items)
 }

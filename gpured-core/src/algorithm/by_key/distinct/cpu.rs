@@ -1,5 +1,5 @@
 use crate::algorithm::host::{Dense, GRAIN, Moved, Walk};
-use crate::error::{Result, expect_at_most, reserve};
+use crate::error::{Result, expect_at_most, filled, reserve};
 use crate::job::{Bindings, IterationSpace, MAX_GROUPS, Producer};
 use crate::memory::Groups;
 use rayon::prelude::*;
@@ -23,8 +23,7 @@ pub fn find<I: Producer<Item: Ord>>(keys: &I, bindings: &Bindings<'_>) -> Result
     let runs = || placed.chunk_by(|one, next| one.0 == next.0);
     let count = runs().count();
     expect_at_most("the number of groups", count, MAX_GROUPS)?;
-    let (mut distinct, mut numbers) = (reserve(count)?, reserve(space.length)?);
-    numbers.resize(space.length, count as u32);
+    let (mut distinct, mut numbers) = (reserve(count)?, filled(space.length, count as u32)?);
     for (number, run) in runs().enumerate() {
         run.iter().for_each(|&(_, place)| numbers[place as usize] = number as u32);
         distinct.push(run[0].0);
