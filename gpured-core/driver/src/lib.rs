@@ -50,7 +50,7 @@ pub use host_slot::{HostSlot, HostSlots};
 pub use kernel::{Grid, Kernel};
 pub use kernel_cache::KernelCache;
 pub use library::{describe_result, gpu_count};
-pub use memory::Memory;
+pub use memory::{Memory, SharedMemory};
 pub use nvrtc::{compile_to_ptx_with, compile_with};
 pub use pinned::PinnedSlice;
 pub use ring::{Ring, SpareRing, Turn};

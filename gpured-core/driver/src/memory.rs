@@ -111,6 +111,38 @@ impl Drop for Memory {
     }
 }
 
+/// Memory that graphs can keep too. It holds its range itself, so that listing many buffers takes no cache miss for each.
+pub struct SharedMemory {
+    memory: Arc<Memory>,
+    address: u64,
+    bytes: usize,
+}
+
+impl SharedMemory {
+    /// With no other owner yet.
+    pub fn new(memory: Memory) -> Self {
+        Self { address: memory.address, bytes: memory.bytes, memory: Arc::new(memory) }
+    }
+
+    /// All of it.
+    #[inline]
+    pub fn slice(&self) -> DeviceSlice<'_> {
+        // SAFETY: it is the range of `memory`, which never changes, and this value is one of that memory's owners.
+        unsafe { DeviceSlice::from_raw(self.address, self.bytes) }
+    }
+
+    /// What each of its owners holds.
+    #[inline]
+    pub fn handle(&self) -> &Arc<Memory> {
+        &self.memory
+    }
+
+    /// The memory, if it has no other owner.
+    pub fn into_inner(self) -> Option<Memory> {
+        Arc::into_inner(self.memory)
+    }
+}
+
 /// Makes the driver call `call`, which may need GPU memory outside the pool: about `bytes`, where that is known.
 ///
 /// Freed buffers stay in the pool, out of its reach, so if it finds none it gets those and a second try.

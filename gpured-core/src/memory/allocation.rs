@@ -3,7 +3,7 @@
 
 use super::status;
 use crate::error::Result;
-use gpured_driver::{self as driver, DeviceSlice, HostBytes, Memory, Queue};
+use gpured_driver::{self as driver, DeviceSlice, HostBytes, Memory, Queue, SharedMemory};
 use gpured_kernels::Status;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -12,7 +12,7 @@ const STATUS_BYTES: usize = size_of::<Status>();
 
 pub struct Allocation {
     /// Shared with the graphs that use it.
-    memory: Arc<Memory>,
+    memory: SharedMemory,
     item_bytes: usize,
     /// Set by the first call that can fail, and never unset: a captured graph may make that call again. Until then
     /// the status is unused and costs nothing. It changes only while the buffer is borrowed exclusively.
@@ -56,13 +56,19 @@ impl Allocation {
         })?;
         let (fallible, has_raw_status, has_raw_padding) =
             (false.into(), true.into(), (!bytes.is_multiple_of(16)).into());
-        Ok(Self { memory: Arc::new(memory), item_bytes: bytes as usize, fallible, has_raw_status, has_raw_padding })
+        Ok(Self {
+            memory: SharedMemory::new(memory),
+            item_bytes: bytes as usize,
+            fallible,
+            has_raw_status,
+            has_raw_padding,
+        })
     }
 
     /// A graph reads the status of every input, so one on a stream that can be captured must have been written.
     #[inline]
     pub fn ready_for_capture(&self) -> Result<()> {
-        if self.memory.stream().can_be_captured() && self.take_raw_status() {
+        if self.memory.handle().stream().can_be_captured() && self.take_raw_status() {
             self.queue()?.fill(self.status_record(), 0)?;
         }
         Ok(())
@@ -76,7 +82,7 @@ impl Allocation {
 
     /// A queue on the stream that it belongs to.
     pub fn queue(&self) -> Result<Queue<'_>> {
-        Ok(self.memory.stream().enter()?)
+        Ok(self.memory.handle().stream().enter()?)
     }
 
     #[inline]
@@ -94,7 +100,7 @@ impl Allocation {
     #[inline]
     pub fn share_with_graph(&self, queue: &Queue<'_>) -> Result<()> {
         if queue.is_capturing() && queue.stream().lender().is_some() {
-            queue.keep_with_graph(self.memory.clone())?;
+            queue.keep_with_graph(self.memory.handle().clone())?;
         }
         Ok(())
     }
@@ -172,13 +178,13 @@ impl Allocation {
     /// The address of the items, for a new owner to free. `None` if a graph shares them.
     #[cfg(feature = "cudarc-0_19")]
     pub fn disown(self) -> Option<u64> {
-        Arc::into_inner(self.memory).map(Memory::disown)
+        self.memory.into_inner().map(Memory::disown)
     }
 
     /// Whether a graph uses it too.
     #[cfg(feature = "cudarc-0_19")]
     pub fn is_shared(&self) -> bool {
-        Arc::strong_count(&self.memory) > 1
+        Arc::strong_count(self.memory.handle()) > 1
     }
 
     /// Waits for the status, if it is in use.
