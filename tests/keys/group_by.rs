@@ -55,7 +55,24 @@ fn integers_of_narrow_and_full_ranges() -> Outcome {
 
 #[test]
 fn more_distinct_keys_than_a_table_holds() -> Outcome {
-    check!((0..scaled(2_800_000) as u64).map(|n| Some(scrambled(n % 2_700_000) as i64)).collect::<Vec<_>>())
+    let hashes = || (0..scaled(2_800_000) as u64).map(|n| scrambled(n % 2_700_000) as i64);
+    check!(hashes().map(Some).collect::<Vec<_>>())?;
+    check!(hashes().map(|hash| (hash % 999 != 0).then_some(hash >> 9)).collect::<Vec<_>>())
+}
+
+#[test]
+fn keys_that_share_their_leading_bits() -> Outcome {
+    // The ends of the range make any number of keys too many for a table.
+    let among_ends = |keys: Vec<Option<i64>>| [&[Some(i64::MAX)], &keys[..], &[Some(i64::MIN)]].concat();
+    // Twins, of which the greater often comes first, and twins that are the most frequent keys.
+    for twins_in in [1, 300] {
+        let key =
+            |n: u64| if n / 2 % twins_in == 0 { scrambled(n / 2) ^ (n % 2) } else { scrambled(n / 2 + (n % 2 << 20)) };
+        check!(among_ends(drawn(20_000, |n| Some(key(n) as i64))))?;
+        check!(among_ends((0..5000).rev().map(|n| Some(key(n % 4000) as i64)).collect()))?;
+    }
+    check!(among_ends(drawn(20_000, |n| Some(n as i64))))?;
+    check!(among_ends(vec![Some(9), Some(8), Some(9), Some(8)]))
 }
 
 #[test]

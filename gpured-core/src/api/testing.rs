@@ -15,8 +15,8 @@ use crate::job::{self, Grouping, InputCode, Mode, Outputs, Unsplit};
 use crate::memory::{Array, OffsetArray, OffsetType};
 use crate::schedule::{self, Launch, Schedule};
 use gpured_kernels::{
-    Arguments, FirstFailureArguments, MarksToOffsetsArguments, RankSlotsArguments, ScanDigitsArguments,
-    SearchArguments, THREADS, UnpackKeysArguments,
+    Arguments, FirstFailureArguments, FlagStraysArguments, ListSlotsArguments, MarksToOffsetsArguments,
+    PutBackArguments, RankSlotsArguments, ScanDigitsArguments, SearchArguments, THREADS, UnpackKeysArguments,
 };
 use gpured_lang::{DeviceType, Func};
 use std::path::Path;
@@ -90,16 +90,21 @@ fn alone<A: Arguments<Policy: Default> + Default>() -> Result<Schedule<'static>>
 /// A sample of each kernel that does not depend on a pipeline.
 pub fn support_sources() -> Result<Vec<String>> {
     let signed = OffsetArray { array: Array::host(&[0u32]), integer: OffsetType { bytes: 4, is_signed: true } };
+    let buckets = runs::Buckets { flags: Array::host(&[0u32]), shift: 0 };
     let schedules = [
         offsets::standalone(signed, 0, Target::H100)?.0,
         offsets::standalone(OffsetArray::host(&[0]), 0, Target::H100)?.0,
         runs::Plan::new(Array::host(&[0u8]), 1, Target::H100).counting()?,
         runs::Plan::new(Array::host(&[0u128]), 1, Target::H100).counting()?,
+        runs::Plan::new(Array::host(&[0u64]), 1, Target::H100).picking(buckets).counting()?,
         alone::<FirstFailureArguments>()?,
         alone::<SearchArguments>()?,
         alone::<ScanDigitsArguments>()?,
         alone::<MarksToOffsetsArguments>()?,
+        alone::<ListSlotsArguments>()?,
         alone::<RankSlotsArguments>()?,
+        alone::<FlagStraysArguments>()?,
+        alone::<PutBackArguments>()?,
         alone::<UnpackKeysArguments>()?,
     ];
     Ok(schedules.iter().flat_map(schedule::sources).collect())

@@ -10,6 +10,7 @@ GPURED_SHARED struct FindRunsPolicy {
   static constexpr int KEY_BYTES = 4;     // of a word
   static constexpr int OFFSET_BYTES = 4;  // of a start
   static constexpr int DEPTH = 1;         // keys that a lane holds at once
+  static constexpr bool PICKS = false;    // whether it finds the keys of flagged buckets instead, for `by_key/mend.cuh`
 };
 
 GPURED_SHARED struct FindRunsArguments {
@@ -23,6 +24,8 @@ GPURED_SHARED struct FindRunsArguments {
   const u64* first_runs;  // for the second: the number of each block's first run
   void* starts;           // for the second, and null in the first: one a run, and then `count`
   void* run_keys;         // for the second
+  const u32* flags;       // for PICKS: a bit for each bucket, which is a key's bits from `bucket_shift` up
+  usize bucket_shift;
 };
 
 // Keys are only compared and copied, so those of 128 bits need no such integer.
@@ -54,9 +57,16 @@ template <class Policy> struct FindRuns {
       for (int i = 0; i < int(DEPTH); i++) {
         if (32 * i < left) keys[i] = mine[32 * i], before[i] = mine[i == 0 && is_first ? 0 : 32 * i - 1];
       }
-      u32 starts = is_first, kept = 0;
+      u32 starts = is_first && !Policy::PICKS, kept = 0;
 #pragma unroll
-      for (u32 i = 0; i < DEPTH; i++) starts |= u32(keys[i] != before[i]) << i;
+      for (int i = 0; i < int(DEPTH); i++) {
+        if constexpr (Policy::PICKS) {
+          const u64 bucket = keys[i] >> args.bucket_shift;
+          starts |= (args.flags[bucket / 32] >> bucket % 32 & u32(32 * i < left)) << i;
+        } else {
+          starts |= u32(keys[i] != before[i]) << i;
+        }
+      }
 #pragma unroll 1
       for (u32 word = 1; word < args.words; word++) {
         mine += args.count;

@@ -6,8 +6,19 @@ pub struct Tuning {
     pub sweeps: Sweeps,
     pub partition: Partition,
     pub bins: Bins,
-    /// The hash table of `group_by` has at most 2^this slots. If more than 5 in 8 of them are needed, it sorts all keys.
+    /// The hash table of `group_by` has at most 2^this slots. If about 5 in 8 of them do not suffice, it sorts all keys.
     pub table_bits: usize,
+    pub mending: Mending,
+}
+
+/// For a sort of wide keys by their leading bits alone.
+pub struct Mending {
+    /// It takes at least so many more than would number the keys.
+    pub spare_bits: usize,
+    /// It is worth its launches if it saves so many.
+    pub least_bits: usize,
+    /// The keys from which the host tells whether their leading bits differ.
+    pub sample: usize,
 }
 
 /// For kernels that take their items in any order.
@@ -28,8 +39,9 @@ pub struct Partition {
     /// Of a block: at least one for each digit.
     pub threads: usize,
     pub resident_blocks: usize,
-    /// From so many passes on, those blocks are one, whose runs of a digit are longer.
+    /// From so many passes on, and with digits this wide, those blocks are one, whose runs of a digit are longer.
     pub many_passes: usize,
+    pub wide_bits: usize,
     /// For a key and an item of up to so many bytes, how many of them a thread takes: an even number.
     pub depths: &'static [(usize, usize)],
     /// Larger items are gathered.
@@ -56,6 +68,8 @@ pub struct Bins {
 const HOPPER: Tuning = Tuning {
     // A table far beyond the second-level cache loses to the sort: 20 against 13 ms for 16 million distinct keys.
     table_bits: 22,
+    // 16 million distinct hashes: the four passes that it saves take 3,600 us, and mending 700.
+    mending: Mending { spare_bits: 4, least_bits: 16, sample: 1 << 14 },
     // The maximum by 4,096 keys: 209 us with 32 bytes, 200 with 64, 199 with 128.
     sweeps: Sweeps { thread_bytes: 64, most_items: 16, unroll_budget: 1024, resident_blocks: 6 },
     partition: Partition {
@@ -66,6 +80,8 @@ const HOPPER: Tuning = Tuning {
         resident_blocks: 2,
         // 2^24 keys: 2,190 against 2,420 us.
         many_passes: 3,
+        // 2^20 keys, on an H200: 1,410 us, and 1,645 with one block. Two passes of 10 bits take 1,550.
+        wide_bits: 8,
         // 2^16 keys with 12 each, and three blocks: 1,500 us.
         depths: &[(8, 16), (12, 12), (20, 8), (usize::MAX, 4)],
         most_item_bytes: 32,

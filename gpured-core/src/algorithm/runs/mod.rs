@@ -10,7 +10,7 @@ use crate::memory::{Array, ArrayMut, Buffer, Device, Gpu, Numbers};
 use crate::schedule::execute;
 use gpured_lang::Value;
 
-pub use plan::Plan;
+pub use plan::{Buckets, Plan};
 
 /// The key of each run, and the offsets that cut the runs, on `device`. `keys` are `K`s, which are equal if their bits are.
 pub fn find<K: Value + Eq>(device: &Device, keys: Array<'_>) -> Result<(Buffer<K>, Numbers)> {
@@ -31,10 +31,12 @@ pub fn find<K: Value + Eq>(device: &Device, keys: Array<'_>) -> Result<(Buffer<K
 
 /// The same on a GPU, for at least one key of several `words`: the first word of every key, then the second, and so on.
 pub fn find_by_words(device: &Device, gpu: &Gpu, keys: Array<'_>, words: usize) -> Result<(Numbers, Numbers)> {
-    let mut counted = Counted::new(device, gpu, Plan::new(keys, words, Target::of(gpu)))?;
-    let mut run_keys = Numbers::unwritten(device, keys.element().size, words * counted.runs)?;
-    counted.write(gpu, run_keys.array_mut())?;
-    Ok((run_keys, counted.starts))
+    Counted::new(device, gpu, Plan::new(keys, words, Target::of(gpu)))?.list(device, gpu)
+}
+
+/// Those of at least one key that lie in the `buckets`, and their places, after which stands the number of all keys.
+pub fn pick(device: &Device, gpu: &Gpu, keys: Array<'_>, buckets: Buckets<'_>) -> Result<(Numbers, Numbers)> {
+    Counted::new(device, gpu, Plan::new(keys, 1, Target::of(gpu)).picking(buckets))?.list(device, gpu)
 }
 
 /// Notes the one kernel that counts and writes the runs of such `keys`, if the thread records.
@@ -66,6 +68,13 @@ impl<'a> Counted<'a> {
         }
         let starts = Numbers::unwritten(device, plan.offset_bytes(), runs as usize + 1)?;
         Ok(Self { plan, marks, first_runs, runs: runs as usize, starts })
+    }
+
+    /// The words of the runs' keys, and the offsets.
+    fn list(mut self, device: &Device, gpu: &Gpu) -> Result<(Numbers, Numbers)> {
+        let mut run_keys = Numbers::unwritten(device, self.plan.word_bytes(), self.plan.words * self.runs)?;
+        self.write(gpu, run_keys.array_mut())?;
+        Ok((run_keys, self.starts))
     }
 
     fn write(&mut self, gpu: &Gpu, run_keys: ArrayMut<'_>) -> Result<()> {

@@ -2,20 +2,24 @@
 // the ranks that replace the slots once the list is sorted do not.
 #pragma once
 
+#include "../../layers/block.cuh"
 #include "keys.cuh"
 
 namespace gpured {
 
-// What the launch finds. It starts as zeros.
+// One slot in so many counts towards a full table. Millions of additions to one counter would take longer than all else.
+GPURED_SHARED constexpr u32 SLOTS_PER_TALLY = 64;
+
+// What the launches find. It starts as zeros.
 GPURED_SHARED struct Interned {
-  usize count;    // of distinct keys
-  usize is_full;  // whether they do not fit, so that nothing else holds
+  usize count;    // of listed keys
+  usize tally;    // of the taken slots that count
+  usize is_full;  // whether the keys do not fit, so that only some are listed, and no slot holds
 };
 
 GPURED_SHARED struct InternKeysPolicy {
-  static constexpr int WORD_BYTES = 8;  // of a key in the list
-  static constexpr int PACK = 1;        // keys of a pack
-  static constexpr int PACKS = 1;       // packs that a thread holds at once
+  static constexpr int PACK = 1;   // keys of a pack
+  static constexpr int PACKS = 1;  // packs that a thread holds at once
 };
 
 GPURED_SHARED struct InternKeysArguments {
@@ -24,16 +28,13 @@ GPURED_SHARED struct InternKeysArguments {
   usize slots_log2;
   u64 multiplier;  // a key's first slot is the top bits of its product with this
   u64* table;      // starts as zeros, and gets each key plus 1
-  usize capacity;  // of the list
+  usize full_tally;
   Interned* found;
-  void* listed_keys;
-  u32* listed_slots;
   Address slots;  // one for each key; a hole gets the number of slots
 };
 
 template <class Pipeline, class Policy> struct InternKeys {
   using Arguments = InternKeysArguments;
-  using Word = typename rs::Integers<Policy::WORD_BYTES>::Unsigned;
 
   // Keys that were chosen to collide are sorted instead.
   static constexpr u32 MOST_PROBES = 256;
@@ -46,14 +47,15 @@ template <class Pipeline, class Policy> struct InternKeys {
       if (!entry) entry = atomicCAS(args.table + slot, u64(0), key + 1);
       if (entry == key + 1) return slot;
       if (!entry) {
-        const u64 place = atomicAdd(&args.found->count, u64(1));
-        if (place >= args.capacity) break;
-        static_cast<Word*>(args.listed_keys)[place] = key, args.listed_slots[place] = slot;
+        if (slot % SLOTS_PER_TALLY == 0 && atomicAdd(&args.found->tally, u64(1)) >= args.full_tally) break;
         return slot;
       }
+      // Probes grow long once the table is full.
+      if (probes % 8 == 7 && peek(&args.found->is_full)) break;
       slot = (slot + 1) & ((1u << args.slots_log2) - 1);
       entry = load_input(args.table + slot);
     }
+    if (!peek(&args.found->is_full)) atomicOr(&args.found->is_full, u64(1));
     is_full = true;
     return slot;
   }
@@ -81,8 +83,51 @@ template <class Pipeline, class Policy> struct InternKeys {
       }
       store_whole<16>(args.slots + index * sizeof(u32), slots);
     });
-    if (is_full) atomicOr(&args.found->is_full, u64(1));
     common.fail_if_panicked(panic);
+  }
+};
+
+GPURED_SHARED struct ListSlotsPolicy {
+  static constexpr int WORD_BYTES = 8;  // of a key in the list
+  static constexpr int DEPTH = 1;       // slots that a thread takes
+};
+
+GPURED_SHARED struct ListSlotsArguments {
+  const Status* gate;
+  usize slots;
+  const u64* table;
+  Interned* found;
+  void* listed_keys;
+  u32* listed_slots;
+};
+
+template <class Policy> struct ListSlots {
+  using Arguments = ListSlotsArguments;
+  using Word = typename rs::Integers<Policy::WORD_BYTES>::Unsigned;
+
+  static constexpr u32 DEPTH = Policy::DEPTH;
+
+  static GPURED_INLINE void run(const Arguments& args) {
+    if (has_failed(args.gate)) return;
+    const u32 first = blockIdx.x * THREADS * DEPTH + threadIdx.x;
+    u64 entries[DEPTH];
+    u32 taken = 0;
+#pragma unroll
+    for (u32 i = 0; i < DEPTH; i++) {
+      entries[i] = first + i * THREADS < args.slots ? args.table[first + i * THREADS] : 0;
+      taken += entries[i] != 0;
+    }
+    __shared__ u32 of_other_blocks;
+    const u32 through = block_running_total<WARPS>(taken);
+    if (threadIdx.x == THREADS - 1) of_other_blocks = atomicAdd(&args.found->count, u64(through));
+    __syncthreads();
+    u32 place = of_other_blocks + through - taken;
+#pragma unroll
+    for (u32 i = 0; i < DEPTH; i++) {
+      if (!entries[i]) continue;
+      static_cast<Word*>(args.listed_keys)[place] = entries[i] - 1;
+      args.listed_slots[place++] = first + i * THREADS;
+    }
   }
 };
 

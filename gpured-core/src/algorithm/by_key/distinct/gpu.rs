@@ -81,13 +81,15 @@ pub fn sort(device: &Device, gpu: &Gpu, key: &KeyCode<'_>, bindings: &Bindings<'
 
     let (mut numbered, mut members) = (None, None);
     let (words, count) = match keys.intern(&packing)? {
-        Some((numbers, words)) => {
+        Some(table) if !table.is_full => {
+            let (numbers, words) = keys.rank(table, packing.word_bits[0])?;
             numbered = Some(numbers);
             let count = words.array().len();
             (words, count)
         }
-        None => {
-            let ((order, words), count) = (keys.sort(&packing, present)?, packing.word_bits.len());
+        table => {
+            let low_bits = table.map_or(Ok(0), |table| keys.needless_bits(&table, packing.word_bits[0]))?;
+            let ((order, words), count) = (keys.sort(&packing, present, low_bits)?, packing.word_bits.len());
             let (words, offsets) = match present {
                 0 => (Numbers::U64(device.upload(&[])?), Numbers::U32(device.upload(&[0])?)),
                 _ => runs::find_by_words(device, gpu, words.array().part(0..count * present), count)?,
@@ -120,7 +122,7 @@ pub fn record(device: &Device, key: &KeyCode<'_>, bindings: &Bindings<'_>) -> Re
             (0, u64::MAX >> (64 - 8 * piece.iter().map(|field| field.bytes).sum::<usize>().max(1)))
         };
         for ranges in [vec![(0, 0); pieces.len()], pieces.iter().map(widest).collect()] {
-            keys.plan_sort(&Packing::new(&ranges, true), items, visit)?;
+            keys.plan_sort(&Packing::new(&ranges, true), items, 0, visit)?;
         }
         visit(unpacking(Array::host(&[0u64]), &[], 1, Element::of::<u64>())?)
     })
@@ -202,14 +204,18 @@ impl Keys<'_, '_> {
         then(schedule)
     }
 
-    /// The items' places in the order of their keys, and the words of the first `present` keys in that order.
-    fn sort(&self, packing: &Packing, present: usize) -> Result<(Numbers, Numbers)> {
+    /// The items' places in the order of their keys, and the words of the first `present` keys in that order. The passes
+    /// over all keys leave out the `low_bits` of keys of one word.
+    fn sort(&self, packing: &Packing, present: usize, low_bits: usize) -> Result<(Numbers, Numbers)> {
         let [order, words] =
             self.sorted_sizes(packing, present).map(|(bytes, len)| Numbers::unwritten(self.device, bytes, len));
         let (mut order, mut words) = (order?, words?);
-        self.plan_sort(packing, present, &mut |mut schedule| {
+        self.plan_sort(packing, present, low_bits, &mut |mut schedule| {
             execute(self.gpu(), &mut schedule, &mut [order.array_mut(), words.array_mut()])
         })?;
+        if low_bits > 0 {
+            self.mend([&mut order, &mut words], packing.word_bits[0], low_bits)?;
+        }
         Ok((order, words))
     }
 
@@ -220,7 +226,7 @@ impl Keys<'_, '_> {
         [(index_bytes(items), items), (key_bytes, if count == 1 { items } else { count * present })]
     }
 
-    fn plan_sort(&self, packing: &Packing, present: usize, then: Visit<'_>) -> Result<()> {
+    fn plan_sort(&self, packing: &Packing, present: usize, low_bits: usize, then: Visit<'_>) -> Result<()> {
         let sizes @ [_, (key_bytes, _)] = self.sorted_sizes(packing, present);
         let (count, flat, target) = (packing.word_bits.len(), IterationSpace::flat(self.space.length), self.target);
         let bindings: Vec<_> = (0..count).map(|word| packed_into(self.bindings, word, &packing.slots)).collect();
@@ -236,7 +242,7 @@ impl Keys<'_, '_> {
                 order,
                 groups: None,
                 hole,
-                bits: packing.word_bits[word],
+                bits: low_bits..packing.word_bits[word],
                 key_bytes,
                 flat,
                 target,

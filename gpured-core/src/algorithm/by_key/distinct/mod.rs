@@ -4,6 +4,7 @@
 mod cpu;
 mod gpu;
 mod intern;
+mod mend;
 mod packing;
 
 pub use gpu::KeyCode;

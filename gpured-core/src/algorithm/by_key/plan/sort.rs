@@ -13,6 +13,7 @@ use gpured_kernels::{
     Address, CountDigitsArguments, CountDigitsPolicy, MarksToOffsetsArguments, MarksToOffsetsPolicy,
     PartitionArguments, PartitionPolicy, ScanDigitsArguments, ScanDigitsPolicy, THREADS, WARPS,
 };
+use std::ops::Range;
 
 /// A block of the first launch counts its items in 32 bits, and there are at most 2^11 such blocks.
 const MAX_ITEMS: usize = 1 << 41;
@@ -50,8 +51,8 @@ pub struct Sort<'a> {
     pub groups: Option<usize>,
     /// The key that holes get, if there can be any.
     pub hole: Option<u64>,
-    /// Those in which keys may differ, from the lowest: at least 1.
-    pub bits: usize,
+    /// Those that it sorts by: at least one. Keys have none above them.
+    pub bits: Range<usize>,
     /// Of a key as it is sorted.
     pub key_bytes: usize,
     /// That of an array with one item for each key.
@@ -155,21 +156,37 @@ impl<'a> Sort<'a> {
             order: Integers::default(),
             groups: Some(keys.groups),
             hole: facts.filters.then_some(keys.groups as u64),
-            bits,
+            bits: 0..bits,
             key_bytes,
             flat,
             target,
         })
     }
 
+    /// Sorts `words` of so many `bits`, which fill `flat` and cannot have failed.
+    pub fn of_words(
+        schedule: &mut Schedule<'a>,
+        words: Array<'a>,
+        bits: usize,
+        flat: &'a IterationSpace,
+        target: Target,
+    ) -> Result<Self> {
+        let (key_bytes, order) = (words.element().size, Integers::default());
+        let keys = Source::of_keys(Integers { address: schedule.infallible_input(words), bytes: key_bytes }, flat)?;
+        Ok(Self { keys, stored: Some(words), order, groups: None, hole: None, bits: 0..bits, key_bytes, flat, target })
+    }
+
     /// The number of passes, and the bits of a digit.
     fn digits(&self) -> (usize, usize) {
         if self.target.is_general() {
             // The first pass, the last and those between each have kernels of their own, and a lone one would too.
-            return (self.bits.div_ceil(GENERAL_BITS).max(if self.target.lists_all() { 3 } else { 2 }), GENERAL_BITS);
+            return (
+                self.bits.len().div_ceil(GENERAL_BITS).max(if self.target.lists_all() { 3 } else { 2 }),
+                GENERAL_BITS,
+            );
         }
-        let passes = self.bits.div_ceil(self.target.tuning(GENERATIONS).partition.most_bits);
-        (passes, self.bits.div_ceil(passes))
+        let passes = self.bits.len().div_ceil(self.target.tuning(GENERATIONS).partition.most_bits);
+        (passes, self.bits.len().div_ceil(passes))
     }
 
     pub fn add(self, schedule: &mut Schedule<'a>, items: Moving<'a>, kept: Kept) -> Result<Sorted> {
@@ -225,7 +242,7 @@ impl<'a> Sort<'a> {
         // A sort through an order moves that order, which so stands where the last pass left its items.
         let mut moved_items = self.order.address;
         for pass in 0..passes {
-            let (shift, is_last) = (pass * policy.bits, pass + 1 == passes);
+            let (shift, is_last) = (self.bits.start + pass * policy.bits, pass + 1 == passes);
             self.add_count(schedule, &tiling, shift, (pass == 0 && stored.is_none()).then_some(keys))?;
             add_scan(schedule, &tiling, starts)?;
 
@@ -280,11 +297,11 @@ impl<'a> Sort<'a> {
     /// With the blocks that must fit a multiprocessor.
     fn partition_policy(&self, items: &Moving<'_>, tuning: &Partition) -> (PartitionPolicy, usize) {
         let (key_bytes, index_bytes, (passes, bits)) = (self.key_bytes, index_bytes(self.flat.length), self.digits());
-        let (block, resident_blocks) = if passes < tuning.many_passes || self.target.is_general() {
-            (tuning.threads, tuning.resident_blocks)
-        } else {
-            (tuning.threads * tuning.resident_blocks, 1)
-        };
+        let (block, resident_blocks) =
+            match passes >= tuning.many_passes && bits >= tuning.wide_bits && !self.target.is_general() {
+                true => (tuning.threads * tuning.resident_blocks, 1),
+                false => (tuning.threads, tuning.resident_blocks),
+            };
         let held_bytes = key_bytes.max(4) + items.bytes.max(items.source.item_bytes());
         let usual = tuning.depths.iter().find(|(bytes, _)| held_bytes <= *bytes).expect("the last fits all").1;
         // As `Partition::Shared` lays it out, with room to align each array.
