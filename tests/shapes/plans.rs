@@ -183,15 +183,18 @@ fn schedules_of_scans() -> Outcome {
 fn stages_are_scheduled() -> Outcome {
     let (host, keys, mut stored) = (vec![0f32; 1 << 26], vec![0u32; 1 << 26], vec![0f32; 1 << 26]);
     let (x, shift) = (view(&host), lambda!(|(v, result): (f32, f32)| v - result));
+    let rows = x.shape([1 << 14, 4096]);
     assert_schedules!(
         "stages",
         x.chunks(32).with(Max).map(shift).explain_collect(),
-        x.shape([1 << 14, 4096]).axis(1).with(Max).map(shift).with(Sum).map(shift).explain_collect(),
+        rows.axis(1).with(Max).map(shift).with(Sum).map(shift).explain_collect(),
         Max.explain(x.chunks(4099).with(Sum).map(shift).scan(Sum)),
         x.chunks(131_072).with(Max).map(shift).explain_collect(),
         x.with(Max).map(shift).explain_collect(),
         x.segments(&keys[..1000]).with(Sum).map(shift).explain_collect(),
         Sum.explain(x.storing(&mut stored)),
+        x.chunks(4096).with(Max).map(shift).zip(x).map(shift).explain_collect(),
+        rows.axis(1).with(Max).map(shift).zip(x.slice(..4096).broadcast([1 << 14, 4096])).map(shift).explain_collect(),
     )
 }
 

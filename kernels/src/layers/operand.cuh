@@ -89,9 +89,9 @@ template <class... Each> struct OperandList {
       return {{(at[Each::INDEX] + count * Each::stride(strides))...}};
     }
 
-    // Asks for the `count` items from here on, in each operand where they are adjacent.
-    GPURED_INLINE void prefetch(u32 count) const {
-      ((Each::DENSE_BYTES ? gpured::prefetch(at[Each::INDEX], count * Each::DENSE_BYTES) : void()), ...);
+    // Asks for the `count` items from here on, in each operand from FIRST on where they are adjacent.
+    template <int FIRST = 0> GPURED_INLINE void prefetch(u32 count) const {
+      ((Each::DENSE_BYTES && Each::INDEX >= FIRST ? gpured::prefetch(at[Each::INDEX], count * Each::DENSE_BYTES) : void()), ...);
     }
   };
 

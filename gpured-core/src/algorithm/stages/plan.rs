@@ -8,7 +8,7 @@ use crate::algorithm::loads::{Lines, Loading, Storage, VECTOR_BYTES};
 use crate::algorithm::offsets::Located;
 use crate::algorithm::{Target, alignment, floor_power, reduce};
 use crate::error::Result;
-use crate::job::{GroupLayout, IterationSpace, Job};
+use crate::job::{Dimension, GroupLayout, IterationSpace, Job};
 use crate::schedule::{Launch, List, Pipeline, Reading, Schedule};
 use gpured_kernels::{StagesArguments, StagesPolicy, THREADS, WARPS};
 
@@ -39,6 +39,13 @@ fn space_of<'j>(job: &'j Job<'_>) -> &'j IterationSpace {
 
 fn lines(storage: &[Storage], space: &IterationSpace) -> Lines {
     Lines::new(storage, &space.inner[0], 0, space.inner[1..].iter().chain(&space.outer))
+}
+
+/// Whether the `operand` is an array with dense rows that it does not repeat, and so is not in the cache.
+fn is_read_once(space: &IterationSpace, storage: &[Storage], operand: usize) -> bool {
+    let moves = |dimension: &Dimension| dimension.extent == 1 || dimension.strides[operand] != 0;
+    let is_dense = matches!(&space.inner[..], [line] if line.strides[operand] == 1);
+    storage[operand].size > 0 && is_dense && space.outer.iter().all(moves)
 }
 
 impl Team {
@@ -153,6 +160,7 @@ pub fn schedule<'a>(held: &Held<'a, '_>, job: &'a Job<'_>) -> Result<Schedule<'a
         _ => (rows.count.saturating_mul(team.blocks), 32 * team.warps),
     };
     let staged_packs = if team.lanes == 32 { 1 } else { team.packs };
+    let storage = Storage::of(&job.bindings.operands, space);
     let policy = StagesPolicy {
         pack: team.pack,
         packs: team.packs,
@@ -166,8 +174,10 @@ pub fn schedule<'a>(held: &Held<'a, '_>, job: &'a Job<'_>) -> Result<Schedule<'a
         staged_bytes: if team.has_rest { staged_packs * team.pack * facts.stored_bytes } else { 0 },
         offset_bytes: offsets.bytes,
         leaves_nodes: joined.is_some(),
+        prefetches: team.lanes == 32
+            && (facts.operands[0].end..storage.len()).any(|it| is_read_once(space, &storage, it)),
     };
-    let lines = lines(&Storage::of(&job.bindings.operands, space), space);
+    let lines = lines(&storage, space);
     let arguments = StagesArguments {
         rows: rows.count,
         period: rows.longest,

@@ -30,6 +30,7 @@ GPURED_SHARED struct StagesPolicy {
   static constexpr int STAGED_BYTES = 0;       // a thread's share of the shared memory that stores then go through
   static constexpr int OFFSET_BYTES = 0;       // 0 if the rows have one length
   static constexpr bool LEAVES_NODES = false;  // whether the rows are subtrees of one group, which a later launch joins
+  static constexpr bool PREFETCHES = false;    // whether each warp first asks the cache for what its later steps read
 };
 
 GPURED_SHARED struct StagesArguments {
@@ -211,6 +212,9 @@ template <class Pipeline, class Policy> struct Stages {
     const Team team{row == nearest ? u32(length) : 0, Team::own_warp()};
     const auto start = common.space.template group<false>(args.step ? 0 : nearest);
     Stages stages{common, args, env, team, row, first, common.space.around(start, (args.step ? first : 0) + team.place(0))};
+    if (const u32 skipped = team.place(0); Policy::PREFETCHES && lane_index() == 0 && skipped < team.length) {
+      stages.neighbours.at(0).place.template prefetch<Pipeline::Step0::END_OPERAND>(lesser(team.length - skipped, +Team::SPAN));
+    }
     stages.template take_step<typename Pipeline::Step0>([](int, int, auto use) { return use(Nothing{}, Nothing{}); });
   }
 };
