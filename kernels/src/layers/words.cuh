@@ -32,8 +32,19 @@ template <int BYTES, int ALIGN> struct Words {
   }
 
   GPURED_INLINE void store(Address address) const {
-#pragma unroll UNROLL
-    for (int i = 0; i < COUNT; i++) reinterpret_cast<Word*>(address)[i] = words[i];
+    Word* const to = reinterpret_cast<Word*>(address);
+    // Words that are in memory may alias those, so the compiler would wait for each store before the next load.
+    constexpr int BATCH = 64 / (WIDTH < 4 ? 4 : WIDTH), BATCHED = BYTES <= REGISTER_BYTES ? 0 : COUNT / BATCH * BATCH;
+#pragma unroll 1
+    for (int first = 0; first < BATCHED; first += BATCH) {
+      Word batch[BATCH];
+#pragma unroll
+      for (int i = 0; i < BATCH; i++) batch[i] = words[first + i];
+#pragma unroll
+      for (int i = 0; i < BATCH; i++) to[first + i] = batch[i];
+    }
+#pragma unroll
+    for (int i = BATCHED; i < COUNT; i++) to[i] = words[i];
   }
 };
 

@@ -67,23 +67,25 @@ template <class Pipeline, class Policy> struct Fold {
   // Thread `rank` of a team folds every `team`-th pack of `count` items, and gives its node's state.
   static GPURED_INLINE u32 fold_items(Items items, u64 count, u32 rank, u32 team) {
     constexpr u32 PACK = Policy::PACK, PACKS = Policy::PACKS;
-    u32 state = HOLE;
+    const auto offset = [&](u32 i) { return (i * team + rank) * PACK; };
+    // With large nodes a block has few warps, so each loads a round of packs while it folds the one before.
+    typename Items::template Pack<PACK, Span::Whole> packs[PACKS] = {}, next[PACKS] = {};
+    u32 state = HOLE, taken = 0;
 #pragma unroll 1
-    while (count >= PACK) {
-      const u32 taken = lesser<u64>(count / PACK, team * PACKS) * PACK;
-      const auto offset = [&](u32 i) { return (i * team + rank) * PACK; };
-      typename Items::template Pack<PACK, Span::Whole> packs[PACKS] = {};
+    do {
+      const u32 loaded = lesser<u64>(count / PACK, team * PACKS) * PACK;
 #pragma unroll
       for (u32 i = 0; i < PACKS; i++) {
-        if (offset(i) < taken) items.template load<PACK, Span::Whole>(packs[i], offset(i));
+        packs[i] = next[i];
+        if (offset(i) < loaded) items.template load<PACK, Span::Whole>(next[i], taken + offset(i));
       }
 #pragma unroll
       for (u32 i = 0; i < PACKS; i++) {
         if (offset(i) < taken) take<PACK>(items, packs[i], offset(i), state);
       }
       items.skip(taken);
-      count -= taken;
-    }
+      count -= loaded, taken = loaded;
+    } while (taken);
 #pragma unroll 1
     for (u32 offset = rank; offset < count; offset += team) {
       typename Items::template Pack<1, Span::Cut> single;
