@@ -52,3 +52,17 @@ fn a_panic_is_the_outcome() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn items_are_made_even_if_none_is_wanted() -> Outcome {
+    let device = Device::auto()?;
+    for len in [6, 512, 513] {
+        let counts = || device.range(len).map(lambda!(|v| 6 / v)).top_k(0)?.counts.to_vec();
+        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(counts)) {
+            Ok(outcome) => assert!(matches!(outcome, Err(Error::Panicked { .. })), "{len} items give {outcome:?}"),
+            Err(_) => assert!(!device.is_gpu()),
+        }
+        assert_eq!(device.range(len).top_k(0)?.counts.to_vec()?, [0]);
+    }
+    Ok(())
+}

@@ -41,7 +41,7 @@ template <class Key> struct BestInLanes {
   // matter, which are quicker to go through.
   template <int N> GPURED_INLINE void take_few(Key (&keys)[N], u32 present, u32 first) {
     // As many keys as are wanted reach this bar: those that are kept, or the greatest of several lanes.
-    Key bar = from_lane(key, wanted - 1);
+    Key bar = from_lane(key, (wanted - 1) % 32);
     if (kept < wanted) {
       Key own = greatest_of(keys);
 #pragma unroll 1
@@ -73,8 +73,9 @@ template <int DEPTH, class Group> GPURED_INLINE void rank_in_warp(const Group& g
   Key keys[DEPTH];
   u32 present = 0;
   u64 count = 0;
+  // The items are made even if none is wanted, since that may panic.
 #pragma unroll 1
-  for (u64 first = 0; first < group.args.results; first += 32) {
+  for (u64 first = 0; first == 0 || first < group.args.results; first += 32) {
     BestInLanes<Key> best{u32(lesser<u64>(group.args.results - first, 32))};
     scatter(ceil_div<u32>(group.length, 32 * DEPTH), [&](u32 span, u32) {
       const u32 own = span * 32 * DEPTH + lane;
