@@ -258,7 +258,7 @@ impl<'a> Operator<'a> {
             parameters.push((if is_hidden { parse_quote!(_) } else { parse_quote!(#name) }, ty.clone()));
         }
         let name = format!("{}_{}", plain(&self.function.sig.ident), stage.keyword);
-        let shape = Shape { parameters, returns: returns.clone(), returns_place: false };
+        let shape = Shape { parameters, type_parameters: Vec::new(), returns: returns.clone(), returns_place: false };
         let (definition, cx) = (shape.define_as(&name, stage.keyword.span(), &stage.body, OwnName::None, errors), cx());
         quote!(|#cx| #definition)
     }

@@ -16,6 +16,7 @@ const MOST_PARAMETERS: usize = 12;
 /// A function's parameters and result.
 pub struct Shape {
     pub parameters: Vec<(Pat, Type)>,
+    pub type_parameters: Vec<syn::Ident>,
     pub returns: Type,
     /// Whether it is `index_mut`, whose result is really a `&mut`.
     pub returns_place: bool,
@@ -42,7 +43,8 @@ impl Shape {
         };
         parameters.iter().for_each(|(_, ty)| check_type(ty, true, errors));
         check_type(&returns, false, errors);
-        (errors.count() == before).then_some(Self { parameters, returns, returns_place: false })
+        let type_parameters = signature.generics.type_params().map(|parameter| parameter.ident.clone()).collect();
+        (errors.count() == before).then_some(Self { parameters, type_parameters, returns, returns_place: false })
     }
 
     pub fn types(&self) -> impl Iterator<Item = &Type> {
@@ -78,7 +80,7 @@ impl Shape {
     ) -> TokenStream {
         let (mut translator, private, returns) = (Body::new(errors, own_name), private(), &self.returns);
         translator.returns_place = self.returns_place;
-        self.parameters.iter().for_each(|(pattern, ty)| translator.typed_parameter(pattern, ty));
+        self.parameters.iter().for_each(|(pattern, ty)| translator.typed_parameter(pattern, ty, &self.type_parameters));
         translator.define(name, at, body, (quote!(#private::Slot::<#returns>::NEW), returns.span()), None).block
     }
 }

@@ -144,3 +144,11 @@ pub fn alike<A: Value + Debug, F: Func<A, Out: Debug> + Copy>(
     let shown: Vec<_> = mismatches.iter().step_by(mismatches.len() / 12 + 1).cloned().collect();
     assert!(shown.is_empty(), "{} mismatches, such as\n{}", mismatches.len(), shown.join("\n"));
 }
+
+/// Why the device cannot run `function`.
+#[track_caller]
+pub fn refusal<A: Value, F: Func<A>>(function: F) -> String {
+    let mut cx = Cx::default();
+    function.emit(&mut cx);
+    cx.refusal().expect("it is accepted").into()
+}

@@ -285,3 +285,27 @@ fn a_range_may_have_every_64_bit_number() {
     });
     same(function, &[(u64::MAX, usize::MAX), (u64::MAX, usize::MAX / 3), (u64::MAX - 1, usize::MAX), (9, 2), (0, 1)]);
 }
+
+#[test]
+fn a_guard_runs_for_each_alternative_that_matches() {
+    let tried = lambda!(|(x, y, enough): (u8, Option<u8>, u32)| {
+        let mut tries = 0;
+        let mut has_enough = || {
+            tries += 1;
+            tries == enough
+        };
+        let fits = matches!((x, y), (0..=4 | 3..=9, Some(1 | 0..=2) | None | Some(_)) if has_enough());
+        (fits, tries)
+    });
+    same(tried, &[(4, Some(1), 9), (4, Some(1), 5), (4, None, 9), (2, Some(2), 1), (5, Some(7), 9), (10, None, 9)]);
+}
+
+#[test]
+fn alternatives_may_borrow_from_a_temporary() {
+    let flipped = lambda!(|x: u32| {
+        let (Ok(ref mut held) | Err(ref mut held)) = if x > 3 { Ok(x) } else { Err(x + 8) };
+        *held ^= 1;
+        *held
+    });
+    same(flipped, &[2, 5]);
+}

@@ -162,3 +162,60 @@ fn flat_map_walks_arrays_options_and_ranges() {
     });
     same(hash, &[[0, 1, 2], [255, 18, 64], [9, 9, 3]]);
 }
+
+#[test]
+fn a_closure_that_changes_only_its_own_variables_may_have_an_item_too_many() {
+    let weighted = lambda!(|a: [u32; 3]| {
+        let sums =
+            [a, a, a].iter().map(|row| row.iter().sum::<u32>()).zip([1, 2]).map(|(sum, by)| sum * by).sum::<u32>();
+        (sums, a.iter().map(|&item| (item, 1) < (2, 1)).zip(0..2).filter(|pair| pair.0).count())
+    });
+    same(weighted, &[[1, 2, 3], [5, 0, 1]]);
+}
+
+#[test]
+fn calls_that_std_may_leave_out_change_nothing_unnoticed() -> gpured::Result<()> {
+    let skipped = lambda!(|(skipped, partners): (usize, u32)| {
+        let mut calls;
+        calls = 0u32;
+        let count = |item| {
+            calls = 3 * calls + 1;
+            item
+        };
+        ((0..4u32).map(count).skip(skipped).zip(0..partners).map(|(a, b)| a * b).sum::<u32>(), calls)
+    });
+    same(skipped, &[(0, 4), (1, 3), (3, 9)]);
+    let sorted = lambda!(|len: usize| {
+        let (mut items, mut calls): ([usize; 24], u32) = (std::array::from_fn(|at| at * 7 % 24), 0);
+        items[..len].sort_by_key(|&item| {
+            calls += 1;
+            item
+        });
+        (items, calls)
+    });
+    same(sorted, &[0, 1, 20]);
+
+    let device = Device::auto()?;
+    if device.is_gpu() {
+        for (item, cause) in [((1, 2), "left side of a `zip`"), ((4, 2), "`skip` leaves no item")] {
+            let error = device.upload(&[item])?.map(skipped).collect()?.to_vec().unwrap_err();
+            assert!(error.to_string().contains(cause), "{error}");
+        }
+        let error = device.upload(&[21usize])?.map(sorted).collect()?.to_vec().unwrap_err();
+        assert!(error.to_string().contains("sort of more than 20 items"), "{error}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_closure_that_is_passed_by_its_name_is_copied() {
+    let best = lambda!(|a: [u32; 4]| {
+        let mut calls = 0u32;
+        let key = move |_: &u32| {
+            calls += 1;
+            calls % 3
+        };
+        (a.into_iter().max_by_key(key), a.into_iter().max_by_key(key))
+    });
+    same(best, &[[1, 2, 3, 4]]);
+}

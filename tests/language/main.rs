@@ -10,6 +10,7 @@ mod integers;
 mod items;
 mod iterators;
 mod names;
+mod references;
 mod resolution;
 mod samples;
 mod sites;

@@ -243,3 +243,8 @@ fn a_question_mark_widens_a_number_and_converts_nothing_else() {
     let refusal = gpured::ops::First.cuda_sources(view(&[Ok(1)]).map(lambda!(coded))).unwrap_err().to_string();
     assert!(refusal.contains("`map_err`"), "{refusal}");
 }
+
+#[test]
+fn a_non_zero_takes_its_type_from_its_number() {
+    same(lambda!(|(x, by): (u32, u32)| NonZero::new(by).map(|by| x / by + by.get())), &[(7, 0), (7, 2)]);
+}

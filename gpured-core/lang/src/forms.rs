@@ -12,6 +12,8 @@ use super::builtins::traits;
 pub trait Passed: 'static {
     /// How many there are.
     const DEPTH: u64;
+    /// Whether the outermost is a `&mut`.
+    const IS_UNIQUE: bool = false;
 }
 
 impl Passed for () {
@@ -24,6 +26,7 @@ impl<P: Passed> Passed for &'static P {
 
 impl<P: Passed> Passed for &'static mut P {
     const DEPTH: u64 = P::DEPTH + 1;
+    const IS_UNIQUE: bool = true;
 }
 
 /// A hash that is 0 if all its parts are.

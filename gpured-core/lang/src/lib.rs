@@ -46,7 +46,9 @@ pub use func::{Func, Member, OperatorCode, OperatorParts, is_integral};
 pub use gpured_macros::your_item_needs_device_or_another_name;
 pub use lambda::{Captured, Captures, Given, Lambda, capture};
 pub use privacy::{Module, Visibility};
-pub use probe::{AnyOperands, Define, DeviceFn, Inferred, Owner, PrimitiveOperands, Same, Slot, Twin, Unmarked, never};
+pub use probe::{
+    AnyOperands, Define, DeviceFn, Inferred, OptionOfOwner, Owner, PrimitiveOperands, Same, Slot, Twin, Unmarked, never,
+};
 pub use ranked::{Ranked, Ranking};
 pub use spelling::open_option;
 pub use step::{Closure, FunctionBody, Part, Passing, Pattern, Step};

@@ -100,9 +100,20 @@ pub trait AnyOperands {
     fn are_primitive(&self) -> bool {
         false
     }
+
+    /// Stands in for that of [`OptionOfOwner`].
+    fn settle_owner(&self) {}
 }
 
 impl<L, R> AnyOperands for &(Slot<L>, Slot<R>) {}
+
+/// `(&(owner, result)).settle_owner()` finds this if the result can be an `Option` of the owner, and so infers the owner.
+pub trait OptionOfOwner {
+    /// Does nothing.
+    fn settle_owner(&self) {}
+}
+
+impl<T> OptionOfOwner for (Slot<T>, Slot<Option<T>>) {}
 
 /// A tuple of slots.
 pub trait Slots {
@@ -112,6 +123,8 @@ pub trait Slots {
     type Passed;
     /// A bit for each that is a reference.
     const REFERENCES: u16;
+    /// Whether the first is a `&mut`.
+    const STARTS_UNIQUE: bool = false;
     /// The sum of their [`DeviceType::INNER_REFERENCES`].
     const INNER_REFERENCES: u64;
 }
@@ -129,6 +142,7 @@ macro_rules! slots {
             type Plain = ($($part::Plain,)*);
             type Passed = ($($part::Passed,)*);
             const REFERENCES: u16 = $(((<$part::Passed>::DEPTH > 0) as u16) << $at)|*;
+            const STARTS_UNIQUE: bool = [$(<$part::Passed>::IS_UNIQUE),*][0];
             const INNER_REFERENCES: u64 = 0u64$(.wrapping_add($part::INNER_REFERENCES))*;
         }
     };
@@ -156,6 +170,9 @@ pub struct Inferred<'a> {
     pub(super) references: u16,
     /// The [`DeviceType::INNER_REFERENCES`] of a type, or their sum over a call's operands and result.
     pub(super) inner_references: u64,
+    /// Whether a call's first operand is a `&mut`, and whether its result is.
+    pub(super) takes_unique: bool,
+    pub(super) gives_unique: bool,
     /// A name that the code uses for something other than the variant that was declared with it.
     pub(super) misleading_name: Option<&'static str>,
 }
@@ -183,12 +200,20 @@ pub type Define = fn(&mut Cx) -> Function;
 
 impl<'a> Inferred<'a> {
     fn new(ty: &'static Type, callee: Option<Callee>) -> Self {
-        Self { ty, constant: None, callee, references: 0, inner_references: 0, misleading_name: None }
+        let (references, inner_references, takes_unique, gives_unique, misleading_name) = Default::default();
+        Self { ty, constant: None, callee, references, inner_references, takes_unique, gives_unique, misleading_name }
     }
 
     fn call<Args: Slots, Out: DeviceType>(callee: Callee) -> Self {
         let inner_references = Args::INNER_REFERENCES.wrapping_add(Out::INNER_REFERENCES);
-        Self { references: Args::REFERENCES, inner_references, ..Self::new(Out::TYPE, Some(callee)) }
+        let (takes_unique, gives_unique) = (Args::STARTS_UNIQUE, Out::Passed::IS_UNIQUE);
+        Self {
+            references: Args::REFERENCES,
+            inner_references,
+            takes_unique,
+            gives_unique,
+            ..Self::new(Out::TYPE, Some(callee))
+        }
     }
 
     /// A type.

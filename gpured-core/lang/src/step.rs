@@ -36,6 +36,10 @@ pub enum Step {
     Message { to: Reg, text: &'static str },
     /// What a place holds now.
     Read { to: Reg, from: Reg },
+    /// The same behind any references.
+    ReadThrough { to: Reg, from: Reg },
+    /// The receiver of a method, or what is sliced or indexed, as it is before the other operands.
+    View { to: Reg, from: Reg, is_indexed: bool },
     /// A variable with a value.
     Bind { to: Reg, from: Reg, name: &'static str, mutable: bool },
     /// A variable that gets its value and its type from an `Assign`.
@@ -72,6 +76,10 @@ pub enum Step {
     Test { to: Reg, of: Reg, relation: &'static str, pattern: Pattern },
     /// Whether all tests hold, or with `any` whether one does.
     Join { to: Reg, any: bool, tests: &'static [Reg] },
+    /// In how many ways a pattern matches: if `test` holds, the product over its `choices` of their alternatives' ways.
+    Ways { to: Reg, test: Reg, choices: &'static [&'static [Reg]] },
+    /// A guarded arm, which Rust tries for each of those ways.
+    Attempts { ways: Reg, body: Steps },
     /// `if test { yes } else { no }`, for the bindings of alternative patterns.
     Select { to: Reg, test: Reg, yes: Reg, no: Reg },
     /// Two runs of steps, in the other order if the constant `swapped` holds.
@@ -102,6 +110,14 @@ pub enum Passing {
     Value,
     Shared,
     Unique,
+    /// A `&mut` to a reference, or to a type parameter, which may be one.
+    UniqueToAny,
+}
+
+impl Passing {
+    pub(crate) fn is_unique(self) -> bool {
+        matches!(self, Self::Unique | Self::UniqueToAny)
+    }
 }
 
 /// Names a field or an item.

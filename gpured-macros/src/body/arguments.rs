@@ -92,6 +92,8 @@ impl Body<'_> {
             None => arity_in(&MAPPING, name).or(arity_in(&TESTING, name)),
         }?;
         let parameters: Vec<_> = (0..arity).map(|position| hidden(&format!("__argument{position}"))).collect();
-        Some(parse_quote!(|#(#parameters),*| #path(#(#parameters),*)))
+        // Passing a closure copies what it owns.
+        let moves = self.variable(path).map(|_| quote!(move));
+        Some(parse_quote!(#moves |#(#parameters),*| #path(#(#parameters),*)))
     }
 }

@@ -71,6 +71,7 @@ impl Body<'_> {
         let mut receiver = self.place(&call.receiver);
         let owner = self.see(&mut receiver, name.span());
         let first = self.read_through(receiver.register);
+        receiver.register = self.view(&call.receiver, receiver.register, false);
         let mut arguments = self.arguments(name, looks_standard(name, &call.receiver), call.args.iter());
         let (result, at) = (self.slot(), name.span());
         let out = slot_name(result, at);
@@ -181,6 +182,10 @@ impl Body<'_> {
         // Each mention of the path would leave the type's parameters open anew.
         let owner = slot_name(self.slot(), at).into_token_stream();
         self.repeats.push(quote!(#owner.share(#written);));
+        // No impl can be generic over its numbers, so the lookup below would leave that of `NonZero::new` open.
+        if named.is_some_and(|named| named == "NonZero") {
+            self.repeats.push(quote!({ use #private::OptionOfOwner as _; (&(#owner, #out)).settle_owner(); }));
+        }
         let via = self.resolve_path(name, qualifier, &owner, slots);
         let method = lookup(name, &via, &owner, slots, &out);
         let callee = self.infer(name.span(), quote_spanned!(at=> #method.by_path(#via, #function)));

@@ -61,9 +61,9 @@ impl Body<'_> {
     fn moved(&mut self, body: &Expr) -> Vec<TokenStream> {
         let mut pairs = Vec::new();
         for at in 0..self.scope.len() {
-            let variable @ Variable { name, register: from, mutable, .. } = &self.scope[at].clone();
+            let variable @ Variable { name, register: from, mutable, is_closure, .. } = &self.scope[at].clone();
             let is_hidden = self.scope[at + 1..].iter().any(|later| same_hygiene(&later.name, name));
-            if *mutable && !is_hidden && mentions(body, name) {
+            if (*mutable || *is_closure) && !is_hidden && mentions(body, name) {
                 let register = self.id();
                 pairs.push(quote!((#from, #register)));
                 self.scope.push(Variable { register, ..variable.clone() });

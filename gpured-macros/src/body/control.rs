@@ -161,6 +161,7 @@ impl Body<'_> {
         }
         // The match is exhaustive, so what gets as far as the last arm fits it.
         let test = if is_last && guard.is_empty() { self.join(false, &[]) } else { test };
+        let ways = (!guard.is_empty() && !matched.choices.is_empty()).then(|| self.ways(test, &matched.choices));
         let (steps, (guard, value)) = self.nested(|body| {
             body.bind(matched);
             body.when(&guard, &mut |body| {
@@ -169,7 +170,10 @@ impl Body<'_> {
                 value
             })
         });
-        self.step(quote!(If { test: #test, then: #steps, otherwise: &[] }));
+        self.step(match ways {
+            Some(ways) => quote!(Attempts { ways: #ways, body: #steps }),
+            None => quote!(If { test: #test, then: #steps, otherwise: &[] }),
+        });
         let keyword = (!guard.is_empty()).then(|| quote!(if));
         quote!(#probe #keyword #(#guard)&&* => #value,)
     }

@@ -178,10 +178,14 @@ impl<'a> Body<'a> {
         Self { captures: Some(Vec::new()), ..Self::new(errors, OwnName::None) }
     }
 
-    /// Adds a parameter of a written type.
-    pub fn typed_parameter(&mut self, pattern: &Pat, ty: &Type) {
+    /// Adds a parameter of a written type, to a function with these `type_parameters`.
+    pub fn typed_parameter(&mut self, pattern: &Pat, ty: &Type, type_parameters: &[Ident]) {
         let passing = match bare_type(ty) {
-            Type::Reference(reference) if reference.mutability.is_some() => "Unique",
+            Type::Reference(syn::TypeReference { mutability: Some(_), elem, .. }) => match bare_type(elem) {
+                Type::Reference(_) => "UniqueToAny",
+                Type::Path(target) if type_parameters.iter().any(|it| target.path.is_ident(it)) => "UniqueToAny",
+                _ => "Unique",
+            },
             Type::Reference(_) => "Shared",
             _ => "Value",
         };

@@ -15,6 +15,13 @@ pub(super) struct Matched {
     tests: Vec<Id>,
     bindings: Vec<Binding>,
     pub binds_alternatives: bool,
+    /// Those of each pattern with `|` in it.
+    pub choices: Vec<Vec<Alternative>>,
+}
+
+pub(super) struct Alternative {
+    test: Id,
+    choices: Vec<Vec<Alternative>>,
 }
 
 struct Binding {
@@ -114,6 +121,13 @@ impl Body<'_> {
 
     pub(super) fn join(&mut self, any: bool, tests: &[Id]) -> Id {
         self.compute("Join", quote!(any: #any, tests: &[#(#tests),*]))
+    }
+
+    /// In how many ways a pattern with this `test` and these `choices` matches.
+    pub(super) fn ways(&mut self, test: Id, choices: &[Vec<Alternative>]) -> Id {
+        let of_choice = |choice: &Vec<Alternative>| choice.iter().map(|it| self.ways(it.test, &it.choices)).collect();
+        let choices: Vec<Vec<_>> = choices.iter().map(of_choice).collect();
+        self.compute("Ways", quote!(test: #test, choices: &[#(&[#(#choices),*]),*]))
     }
 
     fn test(&mut self, of: Id, relation: &str, pattern: TokenStream) -> Id {
@@ -228,7 +242,7 @@ impl Body<'_> {
 
     /// Each variable comes from the first alternative that fits.
     fn alternatives(&mut self, alternatives: &mut syn::PatOr, of: Id, matched: &mut Matched) {
-        let (mut tests, mut bindings) = (Vec::new(), Vec::<Binding>::new());
+        let (mut choice, mut bindings) = (Vec::new(), Vec::<Binding>::new());
         for case in alternatives.cases.iter_mut().rev() {
             let mut found = Matched::default();
             self.pattern(case, of, true, &mut found);
@@ -242,9 +256,10 @@ impl Body<'_> {
                 }
             }
             bindings = found.bindings;
-            tests.insert(0, test);
+            choice.insert(0, Alternative { test, choices: found.choices });
         }
-        matched.tests.push(self.join(true, &tests));
+        matched.tests.push(self.join(true, &choice.iter().map(|it| it.test).collect::<Vec<_>>()));
+        matched.choices.push(choice);
         matched.binds_alternatives |= !bindings.is_empty();
         matched.bindings.extend(bindings);
     }

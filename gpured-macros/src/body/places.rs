@@ -102,8 +102,11 @@ impl Body<'_> {
         let (Done { register: of, probe: base, .. }, line) = (base, line(start(&index.expr)));
         if let Expr::Range(range) = bare(&index.index) {
             self.infer(at, quote_spanned!(generated(at)=> supports::<#private::traits::Sequence, _>(#slot)));
+            let of = self.view(&index.expr, of, false);
             return self.slice((of, &base), range, line, at);
         }
+        let is_inert = matches!(bare(&index.index), Expr::Path(_) | Expr::Lit(_));
+        let of = if is_inert { of } else { self.view(&index.expr, of, true) };
         let (mut position, indexing) = (self.value(&index.index), Ident::new(indexing, generated(at)));
         let position_slot = self.see(&mut position, at);
         let lookup = quote_spanned!(generated(at)=> index::<#private::traits::#indexing, _, _>(#slot, #position_slot));
@@ -136,8 +139,17 @@ impl Body<'_> {
 
     /// The value at a place, or behind it if it is a `&mut`.
     pub(super) fn read_through(&mut self, from: Id) -> Id {
-        let from = self.compute("Deref", quote!(from: #from));
-        self.compute("Read", quote!(from: #from))
+        self.compute("ReadThrough", quote!(from: #from))
+    }
+
+    /// Borrows the `place` of `expr` before further operands are evaluated. A temporary cannot change meanwhile.
+    pub(super) fn view(&mut self, expr: &Expr, place: Id, is_indexed: bool) -> Id {
+        match bare(expr) {
+            Expr::Call(_) | Expr::MethodCall(_) | Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_) | Expr::Lit(_) => {
+                place
+            }
+            _ => self.compute("View", quote!(from: #place, is_indexed: #is_indexed)),
+        }
     }
 
     pub(super) fn reference(&mut self, reference: &syn::ExprReference) -> Done {

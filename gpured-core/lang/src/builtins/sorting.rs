@@ -54,7 +54,8 @@ fn sort(writer: &mut Writer<'_>, call: &Use, order: Order) -> Flow {
             "`{name}` on line {line} leaves the order of equal items open beyond {LONGEST_INSERTED} of them; write `{stable}`"
         ));
     }
-    let is_less = |writer: &mut Writer<'_>, left: Local, right: Local| match order {
+    let mut has_effects = false;
+    let compare = |writer: &mut Writer<'_>, left: Local, right: Local| match order {
         Order::ByClosure => {
             writer.invoke(closure, &[left, right]).and_then(|order| compare::holds(writer, &order, "<"))
         }
@@ -70,12 +71,19 @@ fn sort(writer: &mut Writer<'_>, call: &Use, order: Order) -> Flow {
                 let high = compute(writer, "wrapping_sub", &newest, &moved)?;
                 let low = compute(writer, "wrapping_sub", &high, &number(1))?;
                 let (left, right) = (read_item(writer, &items, &high)?, read_item(writer, &items, &low)?);
-                is_less(writer, left, right).and_then(|sinks| writer.exit_if(&sinks, false, placed))?;
+                let before = writer.mark();
+                let sinks = compare(writer, left, right)?;
+                has_effects = writer.has_effects_since(before);
+                writer.exit_if(&sinks, false, placed)?;
                 swap_items(writer, &items, &low, &high)
             })
         })
     })?;
-    if matches!(order, Order::ByClosure) && !len.is_below(LONGEST_INSERTED + 1) {
+    if has_effects {
+        // Beyond that, `std` leaves open how often it calls the closure.
+        let is_short = writer.relate(&len, "<=", &number(LONGEST_INSERTED as usize))?;
+        writer.require(&is_short, "the closure of a sort of more than 20 items changes a variable", call.line)?;
+    } else if matches!(order, Order::ByClosure) && !len.is_below(LONGEST_INSERTED + 1) {
         let is_long = writer.relate(&len, ">", &number(LONGEST_INSERTED as usize))?;
         writer.when(&is_long, |writer| require_total_order(writer, call, &items, closure))?;
     }

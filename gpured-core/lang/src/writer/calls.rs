@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use super::{Access, Flow, Form, Local, Stop, Writer, refuse};
+use super::{Access, Flow, Form, Local, Stop, Writer, refuse, stored_borrow};
 use crate::cx::Caller;
 use crate::types::Kind;
 use crate::{Callable, Cx, Define, FunctionBody, Inferred, Passing, Type, builtins};
@@ -52,6 +52,8 @@ pub struct Use {
     pub(crate) line: u32,
     /// A bit for each operand that is a reference in Rust.
     pub(crate) references: u16,
+    /// Whether the first is a `&mut`.
+    pub(crate) takes_unique: bool,
     /// The sum of `DeviceType::INNER_REFERENCES` over the operands and the result.
     pub(crate) inner_references: u64,
     /// In `min`, `max` and `clamp` of `Ord`: the type's `PartialOrd`, by which `std` decides them.
@@ -66,7 +68,17 @@ impl Use {
         result: &'static Type,
         line: u32,
     ) -> Self {
-        Self { name, operands, receiver, result, line, references: 0, inner_references: 0, order: None }
+        Self {
+            name,
+            operands,
+            receiver,
+            result,
+            line,
+            references: 0,
+            takes_unique: false,
+            inner_references: 0,
+            order: None,
+        }
     }
 
     /// Another call on the same line, on which this one is built.
@@ -123,7 +135,7 @@ impl<'a> Writer<'a> {
             rust,
             inferred,
             caller,
-            writes: 0,
+            changes: Default::default(),
             registers: vec![Some(Local::unit())],
             declared: Vec::new(),
             blocks: Vec::new(),
@@ -138,6 +150,7 @@ impl<'a> Writer<'a> {
         if let Err(Stop::Refused(why)) = writer.stored_type(returns).and_then(|_| writer.run(rust.steps)) {
             return Err(why);
         }
+        writer.settle_views();
         writer.function.returns = Some(returns);
         let returns = writer.type_name(returns) + if writer.function.returns_place { "*" } else { "" };
         let lines = writer.lines.iter().filter(|(_, text)| !text.is_empty());
@@ -145,7 +158,7 @@ impl<'a> Writer<'a> {
         let largest = if writer.function.gathers { LARGEST_UNGATHERED } else { LARGEST_BY_VALUE };
         let declare = |((type_name, name), &(ty, passing)): (&(String, String), &(&Type, Passing))| match passing {
             _ if matches!(ty.kind, Kind::Slice(_)) => format!("{type_name} {name}"),
-            Passing::Unique => format!("{type_name}& {name}"),
+            _ if passing.is_unique() => format!("{type_name}& {name}"),
             _ if ty.size > largest => format!("const {type_name}& {name}"),
             _ => format!("{type_name} {name}"),
         };
@@ -156,7 +169,7 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn parameter(&mut self, inferred: &Inferred, hint: &str, passing: Passing) -> Flow {
-        let (ty, unique) = (inferred.ty, passing == Passing::Unique);
+        let (ty, unique) = (inferred.ty, passing.is_unique());
         self.function.inner_references = self.function.inner_references.wrapping_add(inferred.inner_references);
         let is_slice = matches!(ty.kind, Kind::Slice(_));
         let (type_name, name) = (if is_slice { self.type_name(ty) } else { self.stored_type(ty)? }, self.fresh(hint));
@@ -195,7 +208,7 @@ impl<'a> Writer<'a> {
             }
             let operand = match passing {
                 // The callee would get a copy, and could hand that back as the `&mut`.
-                Passing::Value if operand.access == Access::Borrowed => {
+                Passing::Value if operand.access == Access::Borrowed || at == 0 && call.takes_unique => {
                     return refuse(format!("`{}` gets a `&mut` for a parameter that is not written as one", call.name));
                 }
                 // The callee is translated for the target, and would take its operators for those of the reference.
@@ -206,7 +219,10 @@ impl<'a> Writer<'a> {
                         "`{name}` on line {line} gets a reference for a type parameter; pass the value"
                     ));
                 }
-                Passing::Unique => self.writable(if at == 0 { &call.receiver } else { operand })?,
+                Passing::UniqueToAny if operand.outer_borrows > 0 => return stored_borrow(),
+                Passing::Unique | Passing::UniqueToAny => {
+                    self.writable(if at == 0 { &call.receiver } else { operand })?
+                }
                 _ => operand.clone(),
             };
             operands.push(if is_slice { self.spell_slice(ty, &operand) } else { self.spell(&operand) }?);

@@ -119,11 +119,25 @@ impl Writer<'_> {
         self.rounds(&head, count.exact(), |writer| body(writer, index))
     }
 
+    /// Writes `body` in a loop that is not expected to run twice, and has at most so many `attempts`.
+    pub(super) fn attempt(&mut self, attempts: &Local, body: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
+        let (left, attempts) = (self.fresh("attempts"), self.spell(attempts)?);
+        self.line("RS_ROLLED");
+        self.looping(&format!("for (u64 {left} = {attempts}; {left}; --{left}) "), body)
+    }
+
+    fn looping(&mut self, head: &str, body: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
+        self.changes.loops.push(self.lines.len());
+        self.scope(head, body)?;
+        self.changes.loops.pop();
+        Ok(())
+    }
+
     fn rounds(&mut self, head: &str, count: Option<i128>, body: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
         let (pragma, before) = (self.reserve_line(), std::mem::take(&mut self.function.call.cost));
         let outside = self.repeats;
         self.repeats = outside.saturating_mul(count.unwrap_or(1));
-        self.scope(head, body)?;
+        self.looping(head, body)?;
         self.repeats = outside;
         let round = self.function.call.cost.max(1);
         self.function.call.cost = match count {

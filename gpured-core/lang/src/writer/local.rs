@@ -15,6 +15,8 @@ pub struct Local {
     pub(crate) ty: &'static Type,
     pub(crate) form: Form,
     pub(crate) access: Access,
+    /// For a `&mut`, how many further ones lie around it.
+    pub(crate) outer_borrows: u8,
     /// The range of an integer or a `bool`, or of an enum's variant index, where it is narrower than the type's.
     pub(crate) known: Option<Bounds>,
 }
@@ -92,7 +94,7 @@ impl Bounds {
 
 impl Local {
     pub(crate) fn new(ty: &'static Type, form: Form) -> Self {
-        Self { ty, form, access: Access::Stable, known: None }
+        Self { ty, form, access: Access::Stable, outer_borrows: 0, known: None }
     }
 
     pub(crate) fn text(ty: &'static Type, text: impl Into<String>) -> Self {
@@ -122,10 +124,17 @@ impl Local {
         Self { access, ..self }
     }
 
-    /// The place behind a `&mut`, or else the local itself.
+    /// The place behind any `&mut`s, or else the local itself.
     pub(crate) fn target(&self) -> Self {
         let is_fixed = matches!(self.access, Access::Stable | Access::Indexed);
-        self.clone().accessed(if is_fixed { self.access } else { Access::Mutable })
+        Self { access: if is_fixed { self.access } else { Access::Mutable }, outer_borrows: 0, ..self.clone() }
+    }
+
+    /// What is behind one `&mut`.
+    pub(crate) fn dereferenced(&self) -> Self {
+        self.outer_borrows
+            .checked_sub(1)
+            .map_or_else(|| self.target(), |fewer| Self { outer_borrows: fewer, ..self.clone() })
     }
 
     pub(crate) fn bounds(&self) -> Option<Bounds> {

@@ -3,6 +3,7 @@
 //! Each operation gets a statement and a fresh name, which settles Rust's order of evaluation and its shadowing.
 
 mod calls;
+mod changes;
 mod control;
 mod local;
 mod parts;
@@ -39,13 +40,16 @@ pub(super) fn refuse<T>(why: impl Into<String>) -> Flow<T> {
     Err(Stop::Refused(why.into()))
 }
 
+fn stored_borrow<T>() -> Flow<T> {
+    refuse("a `&mut` cannot be stored, reassigned, returned or chosen; work on copies instead")
+}
+
 /// The state of one function while it is written.
 pub struct Writer<'a> {
     pub(super) cx: &'a mut Cx,
     pub(crate) rust: &'static FunctionBody,
     inferred: &'a [Inferred<'a>],
-    /// How often a place has been asked for, to be changed.
-    pub(crate) writes: usize,
+    changes: changes::Changes,
     caller: Option<crate::cx::Caller>,
     registers: Vec<Option<Local>>,
     /// The variables of `Declare` steps.
@@ -124,7 +128,7 @@ impl Writer<'_> {
     /// The C++ expression of a value that is about to be stored.
     fn spell_stored(&mut self, local: &Local) -> Flow<String> {
         if local.access == Access::Borrowed {
-            return refuse("a `&mut` cannot be stored, reassigned or chosen by a branch; work on copies instead");
+            return stored_borrow();
         }
         self.spell(local)
     }

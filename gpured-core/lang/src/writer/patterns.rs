@@ -86,6 +86,16 @@ impl Writer<'_> {
         })
     }
 
+    /// See [`Step::Ways`](crate::Step::Ways).
+    pub(super) fn ways(&mut self, test: &Local, choices: &[Vec<Local>]) -> Flow {
+        let mut product = String::from("u64(1)");
+        for alternatives in choices {
+            let terms = alternatives.iter().map(|ways| self.spell(ways)).collect::<Flow<Vec<_>>>()?;
+            product += &format!(" * ({})", terms.join(" + "));
+        }
+        Ok(Local::text(u64::TYPE, format!("({} ? {product} : 0)", self.spell(test)?)))
+    }
+
     /// One of two places, so that a binding through a `&mut` stays one.
     pub(super) fn select(&mut self, test: &Local, yes: &Local, no: &Local) -> Flow {
         if let (Form::Tuple(yes_parts), Form::Tuple(no_parts)) = (&yes.form, &no.form) {
@@ -96,8 +106,9 @@ impl Writer<'_> {
         let test = self.spell(test).and_then(|test| self.evaluate(bool::TYPE, "first", &test, 0))?;
         let text = format!("({} ? {} : {})", self.spell(&test)?, self.spell(yes)?, self.spell(no)?);
         let borrowed = |local: &Local| matches!(local.access, Access::Borrowed | Access::Inherited);
-        let access = if borrowed(yes) && borrowed(no) { Access::Borrowed } else { Access::Mutable };
-        Ok(Local::text(yes.ty, text).accessed(access))
+        let mixed = if borrowed(yes) && borrowed(no) { Access::Borrowed } else { Access::Mutable };
+        let access = if yes.access == no.access { yes.access } else { mixed };
+        Ok(Local { access, outer_borrows: yes.outer_borrows, ..Local::text(yes.ty, text) })
     }
 }
 

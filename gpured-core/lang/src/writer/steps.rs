@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use super::calls::{INDEXING, LARGEST_BY_VALUE, Use};
 use super::parts::{part_index, variant_index};
-use super::{Access, Flow, Form, Local, Stop, Writer, refuse};
+use super::{Access, Flow, Form, Local, Stop, Writer, refuse, stored_borrow};
 use crate::builtins::{self, Iter};
 use crate::probe::Callee;
 use crate::step::{InferredIndex, Reg, Steps};
+use crate::types::Kind;
 use crate::{DeviceType, Inferred, Step, Type};
 
 impl<'a> Writer<'a> {
@@ -49,13 +50,17 @@ impl<'a> Writer<'a> {
             }
             Step::Message { to, text } => (to, Local::new(<()>::TYPE, Form::Message(text))),
             Step::Read { to, from } => (to, self.get(from).and_then(|from| self.read(&from, "read"))?),
+            Step::ReadThrough { to, from } => (to, self.get(from).and_then(|from| self.read(&from.target(), "read"))?),
+            Step::View { to, from, is_indexed } => match self.get(from)? {
+                // Rust looks at an array only once it has the index.
+                of if is_indexed && matches!(of.ty.kind, Kind::Array(..)) => (to, of),
+                of => (to, self.view(&of)),
+            },
             Step::Bind { to, from, name, mutable } => {
                 (to, self.get(from).and_then(|from| self.bind(&from, name, mutable))?)
             }
-            Step::Deref { to, from } => (to, self.get(from)?.target()),
-            Step::Borrow { to, from } => {
-                (to, self.get(from).and_then(|from| self.writable(&from))?.accessed(Access::Borrowed))
-            }
+            Step::Deref { to, from } => (to, self.get(from)?.dereferenced()),
+            Step::Borrow { to, from } => (to, self.get(from).and_then(|from| self.borrow(&from))?),
             Step::Field { to, of, part } => (to, self.get(of).and_then(|of| self.field(&of.target(), part))?),
             Step::Part { to, of, variant, part } => {
                 let of = self.get(of)?;
@@ -97,15 +102,21 @@ impl<'a> Writer<'a> {
                     (self.inferred(callee), self.get_all(operands)?, self.get(receiver)?);
                 let operands = operands.iter().map(|operand| self.copy_closure(operand)).collect::<Flow<_>>()?;
                 let call = Use::new(name, operands, receiver, inferred.ty, line);
-                let call = Use { references: inferred.references, inner_references: inferred.inner_references, ..call };
-                match inferred.callee {
-                    Some(Callee::Emitted(emit)) => (to, self.call_emitted(emit, &call)?),
-                    Some(Callee::Defined(define)) => (to, self.call(define, &call)?),
+                let Inferred { references, takes_unique, inner_references, .. } = *inferred;
+                let call = Use { references, takes_unique, inner_references, ..call };
+                let result = match inferred.callee {
+                    Some(Callee::Emitted(emit)) => self.call_emitted(emit, &call)?,
+                    Some(Callee::Defined(define)) => self.call(define, &call)?,
                     Some(Callee::Unmarked(function)) => {
                         return refuse(format!("`{name}` on line {line} is `{function}`, which needs `#[device]`"));
                     }
                     None => return refuse(format!("`{name}` cannot be called")),
+                };
+                // Writes to a copy would be lost.
+                if inferred.gives_unique && result.access != Access::Borrowed {
+                    return stored_borrow();
                 }
+                (to, result)
             }
             Step::Closure { to, closure } => {
                 // A variable that has no value yet only shares its name with something in the closure.
@@ -121,6 +132,13 @@ impl<'a> Writer<'a> {
                 (to, self.get(of).and_then(|of| self.test(&of, relation, pattern))?)
             }
             Step::Join { to, any, tests } => (to, self.get_all(tests).and_then(|tests| self.join(any, &tests))?),
+            Step::Ways { to, test, choices } => {
+                let choices = choices.iter().map(|ways| self.get_all(ways)).collect::<Flow<Vec<_>>>()?;
+                (to, self.get(test).and_then(|test| self.ways(&test, &choices))?)
+            }
+            Step::Attempts { ways, body } => {
+                return self.get(ways).and_then(|ways| self.attempt(&ways, |writer| writer.run(body)));
+            }
             Step::Select { to, test, yes, no } => {
                 let (test, yes, no) = (self.get(test)?, self.get(yes)?, self.get(no)?);
                 (to, self.select(&test, &yes, &no)?)
@@ -176,6 +194,7 @@ impl<'a> Writer<'a> {
         let place = self.get(place)?;
         self.expect_type(&place, self.inferred(self.rust.returns).ty)?;
         let place = self.spell(&place)?;
+        self.note_write(&place);
         self.function.returns_place = true;
         self.line(format!("return &{place};"));
         Err(Stop::Diverged)

@@ -1,6 +1,6 @@
 //! Reading, binding and assigning.
 
-use super::{Access, Flow, Form, Local, Stop, Writer, refuse};
+use super::{Access, Flow, Form, Local, Stop, Writer, refuse, stored_borrow};
 use crate::Type;
 use crate::spelling::{FROM_BITS, OWN_NAME};
 use crate::types::{Class, Kind, little_endian};
@@ -52,6 +52,9 @@ impl Writer<'_> {
                 value.known
             }
         };
+        if variable.mutable {
+            self.note_write(&variable.name);
+        }
         self.line(format!("{} = {text};", variable.name));
         let local = Local::text(value.ty, &variable.name);
         variable.local = Some(if variable.mutable { local.accessed(Access::Mutable) } else { local.knowing(known) });
@@ -60,7 +63,7 @@ impl Writer<'_> {
 
     /// A new place that holds a copy of `value`.
     pub(crate) fn mutable_copy(&mut self, hint: &str, value: &Local) -> Flow {
-        let (ty, name, text) = (self.stored_type(value.ty)?, self.fresh(hint), self.spell(value)?);
+        let (ty, name, text) = (self.stored_type(value.ty)?, self.fresh(hint), self.spell_stored(value)?);
         self.line(format!("{ty} {name} = {text};"));
         Ok(Local::text(value.ty, name).accessed(Access::Mutable))
     }
@@ -89,7 +92,9 @@ impl Writer<'_> {
     pub(super) fn bind(&mut self, from: &Local, name: &str, mutable: bool) -> Flow {
         match from.form {
             Form::Closure(..) => self.copy_closure(from),
-            _ if mutable && from.access != Access::Borrowed => self.mutable_copy(name, from),
+            // It may have been coerced to a shared reference that the target holds.
+            _ if from.access == Access::Borrowed => Ok(self.view(from)),
+            _ if mutable => self.mutable_copy(name, from),
             _ => self.read(from, name),
         }
     }
@@ -103,15 +108,29 @@ impl Writer<'_> {
 
     /// The place itself, or a temporary if it is only a value.
     pub(crate) fn writable(&mut self, place: &Local) -> Flow {
-        self.writes += 1;
         match &place.form {
             Form::Slice(span) => self.writable_slice(place.ty, span),
             _ if place.access == Access::Indexed => refuse(
                 "a method or a pattern changes what your `Index` gives; borrow it first, as in `let item = &mut a[i];`",
             ),
             _ if place.access == Access::Stable => self.mutable_copy("temporary", place),
+            Form::Text(text) => {
+                self.note_write(text);
+                Ok(place.target())
+            }
             _ => Ok(place.target()),
         }
+    }
+
+    /// `&mut place`.
+    pub(super) fn borrow(&mut self, place: &Local) -> Flow {
+        let outer_borrows = place.outer_borrows.saturating_add((place.access == Access::Borrowed).into());
+        Ok(Local { access: Access::Borrowed, outer_borrows, ..self.writable(place)? })
+    }
+
+    /// The place to which a function may assign through its operand `borrow`.
+    pub(crate) fn lent_place(&self, borrow: &Local) -> Flow {
+        if borrow.outer_borrows > 0 { stored_borrow() } else { Ok(borrow.target()) }
     }
 
     pub(crate) fn assign(&mut self, place: &Local, value: &Local) -> Flow<()> {

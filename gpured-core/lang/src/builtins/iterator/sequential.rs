@@ -14,6 +14,12 @@ type Body<'b> = &'b mut dyn FnMut(&mut Writer<'_>, Local) -> Flow<()>;
 /// The same, with its position before it.
 type Counting<'b> = &'b mut dyn FnMut(&mut Writer<'_>, Local, Local) -> Flow<()>;
 
+/// The same, with whether closures that `std` may not call have changed a variable.
+type Partial<'b> = &'b mut dyn FnMut(&mut Writer<'_>, Local, Local, bool) -> Flow<()>;
+
+const LEFT_IS_LONGER: &str =
+    "the left side of a `zip` is longer and its closure changes a variable; `take` its items first";
+
 fn passes(writer: &mut Writer<'_>, closure: &Local, item: &Local) -> Flow {
     writer.invoke(closure, slice::from_ref(item))
 }
@@ -109,7 +115,7 @@ impl Iter {
     fn drive_up_to(&self, writer: &mut Writer<'_>, most: &Local, body: Counting<'_>) -> Flow<()> {
         writer.with_exit(|writer, end| {
             writer.relate(most, "==", &number(0)).and_then(|is_empty| writer.exit_if(&is_empty, true, end))?;
-            self.drive_counting(writer, &mut |writer, position, item| {
+            self.drive_in_part(writer, &mut |writer, position, item, _| {
                 let taken = compute(writer, "wrapping_add", &position, &number(1))?;
                 body(writer, position, item)?;
                 writer.relate(&taken, "==", most).and_then(|is_last| writer.exit_if(&is_last, true, end))
@@ -119,10 +125,38 @@ impl Iter {
 
     /// Makes the item that the left of a `zip` has too many. `std` may or may not, so a change that it makes is an error.
     fn pass_over(&self, writer: &mut Writer<'_>, index: &Local) -> Flow<()> {
-        let before = writer.writes;
+        let before = writer.mark();
         self.read(writer, index)?;
-        let message = "the left side of a `zip` is longer and its closure changes a variable; `take` its items first";
-        writer.require(&Local::flag(writer.writes == before), message, writer.rust.line)
+        writer.require(&Local::flag(!writer.has_effects_since(before)), LEFT_IS_LONGER, writer.rust.line)
+    }
+
+    /// What a `skip` in it passes over, if that calls a closure, and `std` may take its items by their index. Under `take`
+    /// or `zip` it may then call the closure for no item that is not asked for.
+    fn skipped_calls(&self) -> Option<&Self> {
+        match self {
+            Self::Skip(inner, _) if inner.is_counted() => Some(&**inner).filter(|inner| !inner.is_plain()),
+            Self::Skip(inner, _) | Self::Map(inner, _) | Self::Enumerate(inner, _) => inner.skipped_calls(),
+            Self::Zip(left, right, _) => left.skipped_calls().or(right.skipped_calls()),
+            _ => None,
+        }
+    }
+
+    /// As `drive_counting`, for `take` and `zip`. `body` also learns whether closures of [`Self::skipped_calls`] have
+    /// changed a variable. If there is no item for it, such a change is an error.
+    fn drive_in_part(&self, writer: &mut Writer<'_>, body: Partial<'_>) -> Flow<()> {
+        let (counter, skipped) = (writer.mutable_copy("counter", &number(0))?, self.skipped_calls());
+        let (before, mut has_effects) = (writer.mark(), false);
+        self.drive(writer, &mut |writer, item| {
+            has_effects = skipped.is_some() && writer.has_effects_since(before);
+            advance(writer, &counter).and_then(|position| body(writer, position, item, has_effects))
+        })?;
+        let Some(skipped) = skipped.filter(|_| has_effects) else { return Ok(()) };
+        let all = skipped.count(writer)?;
+        let is_settled =
+            [writer.relate(&counter, "!=", &number(0))?, writer.relate(&all, "==", &Local::number(all.ty, 0))?];
+        let message =
+            "`skip` leaves no item for `take` or `zip`, and a closure before it changes a variable; use a loop";
+        writer.join(true, &is_settled).and_then(|is_settled| writer.require(&is_settled, message, writer.rust.line))
     }
 
     /// Drives the side that is not counted, and looks up the items of the other. Rust asks the left one first.
@@ -149,8 +183,12 @@ impl Iter {
             return writer.when(&is_longer, |writer| left.pass_over(writer, &pairs));
         }
         writer.with_exit(|writer, end| {
-            left.drive_counting(writer, &mut |writer, position, item| {
-                writer.relate(&position, "==", &most).and_then(|is_past| writer.exit_if(&is_past, true, end))?;
+            left.drive_in_part(writer, &mut |writer, position, item, is_open| {
+                let has_partner = writer.relate(&position, "!=", &most)?;
+                if is_open {
+                    writer.require(&has_partner, LEFT_IS_LONGER, writer.rust.line)?;
+                }
+                writer.exit_if(&has_partner, false, end)?;
                 right.read(writer, &position).and_then(|other| with_both(writer, vec![item, other]))
             })
         })
