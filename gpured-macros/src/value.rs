@@ -161,7 +161,8 @@ fn description(input: &DeriveInput, cases: &[Case]) -> TokenStream {
         let (name, fields) = (plain(case.name), fields(case));
         quote!(#private::Variant { name: #name, discriminant: #start + #steps, fields: #fields })
     });
-    quote!(#private::Type::enumeration(#name, const { &[#(#variants),*] }))
+    let wide = (representation == "u128").then(|| quote!(.repr_u128()));
+    quote!(#private::Type::enumeration(#name, const { &[#(#variants),*] }) #wide)
 }
 
 /// A field's `Visibility`.

@@ -151,3 +151,10 @@ fn the_maths_library_is_within_its_rounding() {
     library_is_close::<f16>(lambda!(|(_, a, b, _, n)| library(a, b, n)));
     library_is_close::<bf16>(lambda!(|(_, a, b, _, n)| library(a, b, n)));
 }
+
+#[test]
+fn abs_sub_of_half_drops_a_nan() {
+    let pairs = [(0.0, f32::NAN), (3.0, 1.0), (1.0, 3.0), (f32::INFINITY, f32::INFINITY)];
+    let pairs = pairs.map(|(a, b)| (f16::from_f32(a), f16::from_f32(b)));
+    crate::compare::same(lambda!(|(a, b): (f16, f16)| num_traits::Float::abs_sub(a, b)), &pairs);
+}

@@ -309,3 +309,27 @@ fn alternatives_may_borrow_from_a_temporary() {
     });
     same(flipped, &[2, 5]);
 }
+
+#[test]
+fn alternatives_may_borrow_from_a_place_or_a_temporary() {
+    let flipped = lambda!(|(mut x, y): (u32, u32)| {
+        let ((&mut ref mut held, 0) | (_, ref mut held)) = (&mut x, y);
+        *held ^= 1;
+        (*held, x)
+    });
+    same(flipped, &[(2, 0), (2, 5)]);
+}
+
+#[device]
+fn last_held(items: &[Result<u32, u32>]) -> u32 {
+    if let [.., Ok(held) | Err(held)] = items { *held } else { 0 }
+}
+
+#[test]
+fn alternatives_look_at_no_item_of_a_slice_that_is_too_short() {
+    let last = lambda!(|len: usize| last_held(&[Ok(4), Err(5)][..len]));
+    same(last, &[0, 1, 2]);
+    let source = &gpured::ops::Sum.cuda_sources(view(&[0usize]).map(last)).unwrap()[0];
+    let choice = source.lines().find(|line| line.contains("_first = ")).unwrap();
+    assert!(choice.contains(".len >= "), "{choice}");
+}

@@ -168,7 +168,15 @@ fn a_closure_that_changes_only_its_own_variables_may_have_an_item_too_many() {
     let weighted = lambda!(|a: [u32; 3]| {
         let sums =
             [a, a, a].iter().map(|row| row.iter().sum::<u32>()).zip([1, 2]).map(|(sum, by)| sum * by).sum::<u32>();
-        (sums, a.iter().map(|&item| (item, 1) < (2, 1)).zip(0..2).filter(|pair| pair.0).count())
+        let flipped = |&item: &u32| {
+            let mut held = Some(item);
+            if let Some(item) = &mut held {
+                *item ^= 1;
+            }
+            held
+        };
+        let flips = a.iter().map(flipped).zip(0..2).filter(|pair| pair.0 > Some(1)).count();
+        (sums, flips, a.iter().map(|&item| (item, 1) < (2, 1)).zip(0..2).filter(|pair| pair.0).count())
     });
     same(weighted, &[[1, 2, 3], [5, 0, 1]]);
 }
@@ -185,6 +193,25 @@ fn calls_that_std_may_leave_out_change_nothing_unnoticed() -> gpured::Result<()>
         ((0..4u32).map(count).skip(skipped).zip(0..partners).map(|(a, b)| a * b).sum::<u32>(), calls)
     });
     same(skipped, &[(0, 4), (1, 3), (3, 9)]);
+    let chained = lambda!(|(end, partners): (u32, u32)| {
+        let (mut calls, mut total) = (0u32, 0);
+        let count = |item| {
+            calls += 1;
+            item
+        };
+        (1..end).map(count).chain(0..1).zip(0..partners).for_each(|(a, b)| total += a + b);
+        (total, calls)
+    });
+    same(chained, &[(3, 3), (3, 9), (3, 2), (0, 0)]);
+    let stepped = lambda!(|end: u32| {
+        let mut calls = 0u32;
+        let count = |item| {
+            calls += 1;
+            item
+        };
+        ((0..9u32).zip((0..end).map(count).step_by(2)).count(), calls)
+    });
+    same(stepped, &[0, 1, 3]);
     let sorted = lambda!(|len: usize| {
         let (mut items, mut calls): ([usize; 24], u32) = (std::array::from_fn(|at| at * 7 % 24), 0);
         items[..len].sort_by_key(|&item| {
@@ -197,10 +224,13 @@ fn calls_that_std_may_leave_out_change_nothing_unnoticed() -> gpured::Result<()>
 
     let device = Device::auto()?;
     if device.is_gpu() {
-        for (item, cause) in [((1, 2), "left side of a `zip`"), ((4, 2), "`skip` leaves no item")] {
-            let error = device.upload(&[item])?.map(skipped).collect()?.to_vec().unwrap_err();
-            assert!(error.to_string().contains(cause), "{error}");
-        }
+        let errors = [
+            device.upload(&[(1usize, 2u32)])?.map(skipped).collect()?.to_vec().unwrap_err(),
+            device.upload(&[(4usize, 2u32)])?.map(skipped).collect()?.to_vec().unwrap_err(),
+            device.upload(&[(3u32, 1u32)])?.map(chained).collect()?.to_vec().unwrap_err(),
+            device.upload(&[4u32])?.map(stepped).collect()?.to_vec().unwrap_err(),
+        ];
+        assert!(errors.iter().all(|error| error.to_string().contains("does not use")), "{errors:?}");
         let error = device.upload(&[21usize])?.map(sorted).collect()?.to_vec().unwrap_err();
         assert!(error.to_string().contains("sort of more than 20 items"), "{error}");
     }
@@ -218,4 +248,15 @@ fn a_closure_that_is_passed_by_its_name_is_copied() {
         (a.into_iter().max_by_key(key), a.into_iter().max_by_key(key))
     });
     same(best, &[[1, 2, 3, 4]]);
+}
+
+#[test]
+fn vast_ranges_take_no_loop_where_rust_takes_none() {
+    let ends = lambda!(|(start, end): (u64, u64)| {
+        let (open, closed) = (start..end, start..=end);
+        ((start..end).count(), (start..end).last(), (start..=end).nth(usize::MAX), open.min(), closed.max())
+    });
+    same(ends, &[(0, u64::MAX), (1, u64::MAX), (7, 7), (9, 3), (3, 1 << 62)]);
+    same(lambda!(|end: u64| (0..=end).count()), &[0, u64::MAX - 1, u64::MAX]);
+    same(lambda!(|end: u128| ((0..end).nth(1 << 63), (0..end).count())), &[0, 1 << 63, u64::MAX.into(), 1 << 64]);
 }

@@ -142,12 +142,6 @@ fn a_borrow_that_would_change_its_place_is_refused() {
             *one = 7;
             x
         })),
-        refusal(lambda!(|mut x: u32| {
-            let mut shared: &u32 = &mut x;
-            let outer = &mut shared;
-            *outer = &7;
-            x
-        })),
     ];
     assert!(reasons.iter().all(|reason| reason.contains("a `&mut` cannot be")), "{reasons:#?}");
 }
@@ -174,4 +168,79 @@ fn a_borrow_that_would_become_a_copy_is_refused() {
         refusal(lambda!(|mut row: Row| ((&mut row).add(1), row))),
     ];
     assert!(reasons.iter().all(|reason| reason.contains("a `&mut`")), "{reasons:#?}");
+}
+
+#[test]
+fn a_closure_keeps_the_target_that_it_captured() {
+    let captured = lambda!(|a: [u32; 4]| {
+        let (mut row, mut hash) = (&a, 0);
+        let first = || row[0];
+        for item in (0..4).map(|at| row[at]) {
+            hash = 3 * hash + item;
+            row = &OTHER;
+        }
+        (first(), hash, row[0])
+    });
+    same(captured, &ROWS);
+}
+
+#[device]
+fn take_first(pair: &mut Option<&(u32, u32)>) -> u32 {
+    let Some((first, _)) = pair else { return 0 };
+    *pair = Some(&(77, 78));
+    *first
+}
+
+#[device]
+fn first_before<'a>(old: &[u32; 64], held: &mut &'a [u32; 64], new: &'a [u32; 64]) -> u32 {
+    *held = new;
+    old[0]
+}
+
+#[device]
+fn sum_of(one: &u32, other: u32) -> u32 {
+    one + other
+}
+
+#[test]
+fn a_shared_reference_that_was_reached_through_a_borrow_keeps_its_target() {
+    let reached = lambda!(|(x, y): (u32, u32)| {
+        let (pair, long, mut number) = ((x, y), [x; 64], &x);
+        let (held, held_long) = (&mut number, &mut &long);
+        let both: (&u32, u32) = (held, 1);
+        let sum = sum_of(held, {
+            *held = &y;
+            100
+        });
+        (take_first(&mut Some(&pair)), *both.0, sum, first_before(held_long, held_long, &[9; 64]))
+    });
+    same(reached, &[(1, 2)]);
+}
+
+#[test]
+#[allow(clippy::into_iter_on_ref, clippy::needless_borrow, reason = "these are what is tested")]
+fn a_copy_from_a_coerced_borrow_is_no_alias() {
+    let copied = lambda!(|mut a: [u32; 4]| {
+        let mut total = 0;
+        let shared: &[u32; 4] = &mut a;
+        for mut item in shared.into_iter().copied() {
+            item ^= 8;
+            total += item;
+        }
+        let (mut inner, mut other) = (&mut a[0], 5);
+        mem::swap(&mut other, &mut inner);
+        let once: &mut u32 = &mut inner;
+        let mut copy = *once;
+        copy ^= 8;
+        *once += 1;
+        (a, total, copy, other)
+    });
+    same(copied, &ROWS);
+    let redirected = lambda!(|mut x: u32| {
+        let mut shared: &u32 = &mut x;
+        let outer = &mut shared;
+        *outer = &7;
+        (*shared, x)
+    });
+    same(redirected, &[3]);
 }

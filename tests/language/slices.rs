@@ -209,3 +209,32 @@ fn many_items_are_sorted_only_by_a_total_order() -> gpured::Result<()> {
     }
     Ok(())
 }
+
+/// Its `Ord` is total, but sorts go by its `PartialOrd`.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Value)]
+struct Key(f32);
+
+impl Eq for Key {}
+
+#[allow(clippy::derive_ord_xor_partial_ord, reason = "that mistake is what is tested")]
+impl Ord for Key {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.0.total_cmp(&other.0)
+    }
+}
+
+#[test]
+fn a_long_sort_by_a_type_whose_order_is_partial_is_an_error() -> gpured::Result<()> {
+    let sorted = lambda!(|middle: f32| {
+        let mut keys: [Key; 21] = std::array::from_fn(|at| Key(if at == 10 { middle } else { 20.0 - at as f32 }));
+        keys.sort();
+        keys
+    });
+    same(sorted, &[3.5, -1.0]);
+    let device = Device::auto()?;
+    if device.is_gpu() {
+        let error = device.upload(&[f32::NAN])?.map(sorted).collect()?.to_vec().unwrap_err();
+        assert!(error.to_string().contains("not a total order"), "{error}");
+    }
+    Ok(())
+}

@@ -248,3 +248,38 @@ fn a_question_mark_widens_a_number_and_converts_nothing_else() {
 fn a_non_zero_takes_its_type_from_its_number() {
     same(lambda!(|(x, by): (u32, u32)| NonZero::new(by).map(|by| x / by + by.get())), &[(7, 0), (7, 2)]);
 }
+
+/// Comparing two that lie far apart overflows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Value)]
+struct Near(i8);
+
+#[device]
+impl Ord for Near {
+    fn cmp(&self, other: &Self) -> cmp::Ordering {
+        self.0.checked_sub(other.0).unwrap().cmp(&0)
+    }
+}
+
+#[device]
+impl PartialOrd for Near {
+    fn partial_cmp(&self, other: &Self) -> Option<cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+#[test]
+fn clamp_compares_no_more_than_it_must() {
+    same(lambda!(|x: i8| Near(x).clamp(Near(0), Near(100))), &[-100, 5, 120]);
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd, Value)]
+#[repr(u128)]
+enum Wide {
+    Low = 1,
+    High = u128::MAX,
+}
+
+#[test]
+fn the_widest_discriminants_keep_their_order() {
+    same(lambda!(|is_high: bool| Wide::Low < if is_high { Wide::High } else { Wide::Low }), &[false, true]);
+}

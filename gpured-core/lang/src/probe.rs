@@ -123,8 +123,9 @@ pub trait Slots {
     type Passed;
     /// A bit for each that is a reference.
     const REFERENCES: u16;
-    /// Whether the first is a `&mut`.
-    const STARTS_UNIQUE: bool = false;
+    /// The same for a `&mut`, and for a reference to a reference.
+    const UNIQUE: u16 = 0;
+    const NESTED: u16 = 0;
     /// The sum of their [`DeviceType::INNER_REFERENCES`].
     const INNER_REFERENCES: u64;
 }
@@ -142,7 +143,8 @@ macro_rules! slots {
             type Plain = ($($part::Plain,)*);
             type Passed = ($($part::Passed,)*);
             const REFERENCES: u16 = $(((<$part::Passed>::DEPTH > 0) as u16) << $at)|*;
-            const STARTS_UNIQUE: bool = [$(<$part::Passed>::IS_UNIQUE),*][0];
+            const UNIQUE: u16 = $((<$part::Passed>::IS_UNIQUE as u16) << $at)|*;
+            const NESTED: u16 = $(((<$part::Passed>::DEPTH > 1) as u16) << $at)|*;
             const INNER_REFERENCES: u64 = 0u64$(.wrapping_add($part::INNER_REFERENCES))*;
         }
     };
@@ -155,10 +157,19 @@ for_each_tuple!(slots);
     message = "`{Self}` cannot be dereferenced on the GPU",
     note = "`*` follows only `&` and `&mut` there; name the field instead"
 )]
-pub trait Reference {}
+pub trait Reference {
+    /// Whether it is a `&mut` to a reference.
+    const IS_NESTED: bool = false;
+}
 
 impl<T: ?Sized> Reference for &T {}
-impl<T: ?Sized> Reference for &mut T {}
+
+impl<T: ?Sized> Reference for &mut T
+where
+    Self: DeviceType,
+{
+    const IS_NESTED: bool = <Self as DeviceType>::Passed::DEPTH > 1;
+}
 
 /// What only rustc knows about a step. It owns nothing, which spares each function the code to drop a list of them.
 #[derive(Clone, Copy)]
@@ -170,8 +181,10 @@ pub struct Inferred<'a> {
     pub(super) references: u16,
     /// The [`DeviceType::INNER_REFERENCES`] of a type, or their sum over a call's operands and result.
     pub(super) inner_references: u64,
-    /// Whether a call's first operand is a `&mut`, and whether its result is.
-    pub(super) takes_unique: bool,
+    /// A bit for each operand that is a `&mut`, and for each that refers to a reference.
+    pub(super) unique: u16,
+    pub(super) nested: u16,
+    /// Whether a call's result is a `&mut`.
     pub(super) gives_unique: bool,
     /// A name that the code uses for something other than the variant that was declared with it.
     pub(super) misleading_name: Option<&'static str>,
@@ -200,17 +213,18 @@ pub type Define = fn(&mut Cx) -> Function;
 
 impl<'a> Inferred<'a> {
     fn new(ty: &'static Type, callee: Option<Callee>) -> Self {
-        let (references, inner_references, takes_unique, gives_unique, misleading_name) = Default::default();
-        Self { ty, constant: None, callee, references, inner_references, takes_unique, gives_unique, misleading_name }
+        let (references, inner_references, unique, nested, gives_unique, misleading_name) = Default::default();
+        Self { ty, constant: None, callee, references, inner_references, unique, nested, gives_unique, misleading_name }
     }
 
     fn call<Args: Slots, Out: DeviceType>(callee: Callee) -> Self {
         let inner_references = Args::INNER_REFERENCES.wrapping_add(Out::INNER_REFERENCES);
-        let (takes_unique, gives_unique) = (Args::STARTS_UNIQUE, Out::Passed::IS_UNIQUE);
+        let (unique, nested, gives_unique) = (Args::UNIQUE, Args::NESTED, Out::Passed::IS_UNIQUE);
         Self {
             references: Args::REFERENCES,
             inner_references,
-            takes_unique,
+            unique,
+            nested,
             gives_unique,
             ..Self::new(Out::TYPE, Some(callee))
         }
@@ -248,7 +262,7 @@ impl<'a> Inferred<'a> {
 
     /// Proof that a type is a reference.
     pub fn reference<T: Reference>(_: Slot<T>) -> Self {
-        Self::new(<()>::TYPE, None)
+        Self { nested: T::IS_NESTED.into(), ..Self::new(<()>::TYPE, None) }
     }
 
     /// An operator. A unary one has its operand on both sides.

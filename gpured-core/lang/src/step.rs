@@ -46,8 +46,8 @@ pub enum Step {
     Declare { to: Reg, name: &'static str, mutable: bool },
     /// `place = value`.
     Assign { place: Reg, value: Reg },
-    /// `*from`, or `from` itself if it is no reference.
-    Deref { to: Reg, from: Reg },
+    /// `*from`, or `from` itself if it is no reference. A pattern has no `ty` for it.
+    Deref { to: Reg, from: Reg, ty: Option<InferredIndex> },
     /// `&mut from`.
     Borrow { to: Reg, from: Reg },
     /// `of.field`, which looks through references.
@@ -147,6 +147,8 @@ pub enum Pattern {
 pub struct Closure {
     /// The variables that a `move` closure copies, each with the register of its copy.
     pub moved: &'static [(Reg, Reg)],
+    /// Those that another closure borrows, each with the register by which it does.
+    pub borrowed: &'static [(Reg, Reg)],
     pub parameters: &'static [Reg],
     pub body: Steps,
     pub result: Reg,

@@ -11,6 +11,8 @@ pub struct Type {
     pub(super) mirrored: bool,
     pub(super) kind: Kind,
     pub(super) declared: Option<Declared>,
+    /// Whether its discriminants are really `u128`s.
+    pub(super) is_repr_u128: bool,
 }
 
 /// What `derive(Value)` saw of a type, beside its fields.
@@ -108,12 +110,26 @@ const fn extend_variants(variants: &[Variant]) -> (usize, usize) {
 
 impl Type {
     const fn new(size: usize, align: usize, mirrored: bool, kind: Kind) -> Self {
-        Self { size, align, mirrored, kind, declared: None }
+        Self { size, align, mirrored, kind, declared: None, is_repr_u128: false }
     }
 
     /// The same type, as one of the user's.
     pub const fn declared(self, module: Module, visibilities: &'static [Visibility], derives_clone: bool) -> Self {
         Self { declared: Some(Declared { module, visibilities, derives_clone }), ..self }
+    }
+
+    /// The same enum, with `#[repr(u128)]`.
+    pub const fn repr_u128(self) -> Self {
+        Self { is_repr_u128: true, ..self }
+    }
+
+    /// Whether `test` holds for it, or for a type within it.
+    pub(super) fn has_any(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        let in_parts = match self.kind {
+            Kind::Array(item, _) | Kind::Slice(item) => item.has_any(test),
+            _ => self.variants().iter().flat_map(|it| it.fields).any(|field| field.ty.has_any(test)),
+        };
+        test(self) || in_parts
     }
 
     /// The type or a part of it, if that has a `Clone` that is not known to copy.

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::{Expr, Lit, parse_quote};
 
 use super::{Body, Done, Id, Seen, slot_name};
-use crate::tokens::{bare, hidden, is_capitalized, last_name, plain};
+use crate::tokens::{bare, hidden, is_capitalized, last_name, mentions, plain};
 
 /// Built-in methods whose last argument is a function or a constructor, and how many parameters that has.
 const MAPPING: [(&str, usize); 3] = [
@@ -51,11 +51,11 @@ impl Body<'_> {
         &mut self,
         name: &Ident,
         looks_standard: bool,
-        exprs: impl ExactSizeIterator<Item = &'e Expr>,
+        exprs: impl Iterator<Item = &'e Expr>,
     ) -> Arguments {
-        let (mut arguments, count) = (Arguments::default(), exprs.len());
-        for (position, expr) in exprs.enumerate() {
-            let is_last = position + 1 == count;
+        let (mut arguments, exprs) = (Arguments::default(), exprs.collect::<Vec<_>>());
+        for (position, &expr) in exprs.iter().enumerate() {
+            let is_last = position + 1 == exprs.len();
             let makes_keys = is_last && plain(name).ends_with("_by_key");
             let wrapped = self.as_closure(name, expr, makes_keys, looks_standard).filter(|_| is_last);
             let (mut keys, expr) = (None, wrapped.as_ref().unwrap_or(expr));
@@ -71,6 +71,12 @@ impl Body<'_> {
                 _ => self.value(expr),
             };
             arguments.slots.push(keys.map_or_else(|| self.see(&mut done, name.span()), ToTokens::into_token_stream));
+            // A variable is not read, and a later argument may assign through it.
+            if let Expr::Path(path) = bare(expr)
+                && path.path.get_ident().is_some_and(|it| exprs[position + 1..].iter().any(|later| mentions(later, it)))
+            {
+                done.register = self.view(expr, done.register, false);
+            }
             arguments.registers.push(done.register);
             arguments.probes.push(done.probe);
         }

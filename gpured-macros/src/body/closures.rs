@@ -29,7 +29,8 @@ impl Body<'_> {
             return self.refuse(keyword, "`async` code", "use a plain closure");
         }
         let variables = self.scope.len();
-        let moved = if closure.capture.is_some() { self.moved(&closure.body) } else { Vec::new() };
+        let captured = self.captured(&closure.body, closure.capture.is_some());
+        let (moved, borrowed) = if closure.capture.is_some() { (captured, Vec::new()) } else { (Vec::new(), captured) };
         let parameters: Vec<_> = closure.inputs.iter().map(|_| self.id()).collect();
         let outer_targets = std::mem::take(&mut self.targets);
         let (steps, (patterns, result, probe)) = self.nested(|body| {
@@ -50,20 +51,23 @@ impl Body<'_> {
         self.scope.truncate(variables);
         let (private, output) = (private(), &closure.output);
         let fields = quote! {
-            closure: &#private::Closure { moved: &[#(#moved),*], parameters: &[#(#parameters),*], body: #steps, result: #result }
+            closure: &#private::Closure {
+                moved: &[#(#moved),*], borrowed: &[#(#borrowed),*], parameters: &[#(#parameters),*], body: #steps, result: #result
+            }
         };
         // Each closure is borrow-checked on its own, so each needs its own `never`.
         let probe = quote!((|#(#patterns),*| #output { #private::never(); #probe }));
         Done::new(self.compute("Closure", fields), probe).seen(Seen::Opaque)
     }
 
-    /// Gives a `move` closure its own copies of the variables that could change, and lists their old and new registers.
-    fn moved(&mut self, body: &Expr) -> Vec<TokenStream> {
+    /// Gives a closure its own registers for the variables that it borrows, or if it `moves` them for those that could
+    /// change. It lists the old and the new ones.
+    fn captured(&mut self, body: &Expr, moves: bool) -> Vec<TokenStream> {
         let mut pairs = Vec::new();
         for at in 0..self.scope.len() {
             let variable @ Variable { name, register: from, mutable, is_closure, .. } = &self.scope[at].clone();
             let is_hidden = self.scope[at + 1..].iter().any(|later| same_hygiene(&later.name, name));
-            if (*mutable || *is_closure) && !is_hidden && mentions(body, name) {
+            if (*mutable || *is_closure || !moves) && !is_hidden && mentions(body, name) {
                 let register = self.id();
                 pairs.push(quote!((#from, #register)));
                 self.scope.push(Variable { register, ..variable.clone() });

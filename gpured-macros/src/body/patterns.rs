@@ -12,6 +12,8 @@ use crate::types::bare_type;
 /// What a pattern found. Its variables are bound only once its tests have passed.
 #[derive(Default)]
 pub(super) struct Matched {
+    /// Those of the patterns around an alternative, without which its parts may not exist.
+    outer_tests: Vec<Id>,
     tests: Vec<Id>,
     bindings: Vec<Binding>,
     pub binds_alternatives: bool,
@@ -43,6 +45,10 @@ pub(super) fn positions(is_rest: &[bool]) -> Vec<Option<TokenStream>> {
         _ => Some(front(at)),
     };
     (0..is_rest.len()).map(position).collect()
+}
+
+fn binds_by_reference(pattern: &Pat) -> bool {
+    matches!(pattern, Pat::Ident(syn::PatIdent { by_ref: Some(_), .. }))
 }
 
 fn digits(expr: &Expr) -> Option<String> {
@@ -157,11 +163,15 @@ impl Body<'_> {
     fn pattern(&mut self, pattern: &mut Pat, of: Id, refutable: bool, matched: &mut Matched) {
         match pattern {
             Pat::Wild(_) => {}
-            Pat::Type(syn::PatType { pat, .. }) | Pat::Paren(syn::PatParen { pat, .. }) => {
+            Pat::Paren(inner) => self.pattern(&mut inner.pat, of, refutable, matched),
+            Pat::Type(syn::PatType { pat, ty, .. }) => {
+                // A `&mut` may be coerced here.
+                let is_shared = matches!(bare_type(ty), Type::Reference(syn::TypeReference { mutability: None, .. }));
+                let of = if is_shared && !binds_by_reference(pat) { self.read_through(of) } else { of };
                 self.pattern(pat, of, refutable, matched)
             }
             Pat::Reference(reference) => {
-                let target = self.compute("Deref", quote!(from: #of));
+                let target = self.compute("Deref", quote!(from: #of, ty: ::core::option::Option::None));
                 self.pattern(&mut reference.pat, target, refutable, matched);
             }
             Pat::Ident(binding) => self.name(binding, of, refutable, matched),
@@ -244,14 +254,15 @@ impl Body<'_> {
     fn alternatives(&mut self, alternatives: &mut syn::PatOr, of: Id, matched: &mut Matched) {
         let (mut choice, mut bindings) = (Vec::new(), Vec::<Binding>::new());
         for case in alternatives.cases.iter_mut().rev() {
-            let mut found = Matched::default();
+            let mut found =
+                Matched { outer_tests: [&matched.outer_tests[..], &matched.tests].concat(), ..Matched::default() };
             self.pattern(case, of, true, &mut found);
             let test = self.join(false, &found.tests);
             for binding in &mut found.bindings {
                 if let Some(Binding { from: no, .. }) =
                     bindings.iter().find(|later| same_hygiene(&later.name, &binding.name))
                 {
-                    let yes = binding.from;
+                    let (yes, test) = (binding.from, self.join(false, &[&found.outer_tests[..], &[test]].concat()));
                     binding.from = self.compute("Select", quote!(test: #test, yes: #yes, no: #no));
                 }
             }

@@ -64,9 +64,12 @@ impl Body<'_> {
             Expr::Unary(syn::ExprUnary { op: UnOp::Deref(star), expr, .. }) => {
                 let mut reference = self.place(expr);
                 let slot = self.see(&mut reference, star.span);
-                self.infer(star.span, quote_spanned!(generated(star.span)=> reference(#slot)));
+                let ty = self.infer(star.span, quote_spanned!(generated(star.span)=> reference(#slot)));
                 let Done { register, probe, .. } = reference;
-                Done::new(self.compute("Deref", quote!(from: #register)), quote!((*#probe)))
+                Done::new(
+                    self.compute("Deref", quote!(from: #register, ty: ::core::option::Option::Some(#ty))),
+                    quote!((*#probe)),
+                )
             }
             _ => self.value(expr),
         }

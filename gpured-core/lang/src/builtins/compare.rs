@@ -116,7 +116,14 @@ pub(crate) fn provided(writer: &mut Writer<'_>, call: &Use, required: Required<'
             let (low, high) = (right, &call.operands[2]);
             let ordered = compare(writer, low, "le", high)?;
             writer.require(&ordered, "assertion failed: min <= max", call.line)?;
-            let (below, above) = (compare(writer, left, "lt", low)?, compare(writer, left, "gt", high)?);
+            let below = compare(writer, left, "lt", low)?;
+            let above = match left.ty.as_scalar() {
+                Some(_) => compare(writer, left, "gt", high)?,
+                // A comparison of the user's may panic.
+                None => writer.choose(&below, |writer, is_below| {
+                    if is_below { Ok(Local::flag(false)) } else { compare(writer, left, "gt", high) }
+                })?,
+            };
             let capped = pick(writer, &above, high, left)?;
             let known = low.bounds().zip(high.bounds()).filter(|_| low.ty.as_scalar().is_some());
             Ok(pick(writer, &below, low, &capped)?.knowing(known.map(|(low, high)| low.union(high))))
@@ -179,6 +186,9 @@ pub fn structural(writer: &mut Writer<'_>, call: &Use, fields: &[Emit]) -> Flow 
 }
 
 fn discriminant_type(of: &Local) -> &'static Type {
+    if of.ty.is_repr_u128 {
+        return u128::TYPE;
+    }
     let holds_all = |ty: &&Type| of.ty.variants().iter().all(|it| Bounds::exactly(it.discriminant).fits(ty));
     [i32::TYPE, i64::TYPE, u64::TYPE].into_iter().find(holds_all).unwrap_or(i128::TYPE)
 }

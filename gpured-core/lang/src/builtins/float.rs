@@ -81,7 +81,12 @@ fn through_f32(writer: &mut Writer<'_>, call: &Use) -> Flow {
     };
     let operands = call.operands.iter().map(widen).collect::<Flow<_>>()?;
     let result = if is_half(call.result) { f32::TYPE } else { call.result };
-    let value = super::scalar::emit(writer, &Use { operands, result, ..call.clone() })?;
+    // For `abs_sub` the `half` crate has a formula of its own, which drops a NaN.
+    let name = if call.name == "abs_sub" { "sub" } else { call.name };
+    let mut value = super::scalar::emit(writer, &Use { name, operands, result, ..call.clone() })?;
+    if name != call.name {
+        value = super::compute(writer, "max", &value, &Local::text(f32::TYPE, "0.0f"))?;
+    }
     if is_half(call.result) { convert::cast(writer, &value, half) } else { Ok(value) }
 }
 

@@ -1,12 +1,13 @@
 //! Sorting and searching arrays and slices.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::slice;
 
 use super::array::{Items, read_item, swap_items};
 use super::counts::{compute, number};
 use super::{Gpu, Implements, Method, compare, traits};
-use crate::types::Kind;
+use crate::types::{Class, Kind};
 use crate::writer::{Bounds, refuse};
 use crate::{DeviceType, Emit, Flow, Local, Type, Use, Writer};
 
@@ -36,33 +37,48 @@ ordered! {
     [binary_search_by_key] [S: Items, This, Wanted, K: Implements<traits::Ord>, Out] (This, Wanted, K) = search(Order::OfKeys(K::emit));
 }
 
-/// Whether two values of it that `std` orders as equal are the same. A type of the user's may have its own order.
-fn has_no_ties(ty: &Type) -> bool {
-    match ty.kind {
-        Kind::Array(item, _) | Kind::Slice(item) => has_no_ties(item),
-        _ => ty.declared.is_none() && ty.variants().iter().flat_map(|it| it.fields).all(|field| has_no_ties(field.ty)),
+/// Whether it has the same size as `()`, at which `std` sorts nothing.
+fn holds_nothing(ty: &Type) -> bool {
+    match (&ty.kind, ty.variants()) {
+        (&Kind::Array(item, len), _) => len == 0 || holds_nothing(item),
+        (_, [only]) => only.fields.iter().all(|field| holds_nothing(field.ty)),
+        _ => false,
     }
 }
+
+fn has_floats(ty: &Type) -> bool {
+    ty.has_any(&|part| part.as_scalar().is_some_and(|scalar| scalar.class == Class::Float))
+}
+
+/// Writes whether one item is less than another.
+type IsLess<'c> = &'c dyn Fn(&mut Writer<'_>, Local, Local) -> Flow;
 
 /// By insertion.
 fn sort(writer: &mut Writer<'_>, call: &Use, order: Order) -> Flow {
     let (items, closure) = (writer.writable(&call.receiver.target())?, &call.operands[call.operands.len() - 1]);
-    let (len, is_settled) = (writer.len(&items)?, matches!(order, Order::OfItems(_)) && has_no_ties(items.ty));
+    // Equal items are the same, unless a type of the user's has its own order.
+    let is_settled = matches!(order, Order::OfItems(_)) && !items.ty.has_any(&|part| part.declared.is_some());
+    let len = writer.len(&items)?;
     if call.name.contains("unstable") && !is_settled && !len.is_below(LONGEST_INSERTED + 1) {
         let (Use { name, line, .. }, stable) = (call, call.name.replace("_unstable", ""));
         return refuse(format!(
             "`{name}` on line {line} leaves the order of equal items open beyond {LONGEST_INSERTED} of them; write `{stable}`"
         ));
     }
-    let mut has_effects = false;
+    let (mut has_effects, may_be_partial) = (false, Cell::new(matches!(order, Order::ByClosure)));
+    let by_type = |writer: &mut Writer<'_>, emit: Emit, left: Local, right: Local| {
+        let (before, less) = (writer.user_calls, emit(writer, &call.derive("lt", &[&left, &right], bool::TYPE)));
+        may_be_partial.set(writer.user_calls > before || has_floats(left.ty));
+        less
+    };
     let compare = |writer: &mut Writer<'_>, left: Local, right: Local| match order {
         Order::ByClosure => {
             writer.invoke(closure, &[left, right]).and_then(|order| compare::holds(writer, &order, "<"))
         }
-        Order::OfItems(emit) => emit(writer, &call.derive("lt", &[&left, &right], bool::TYPE)),
+        Order::OfItems(emit) => by_type(writer, emit, left, right),
         Order::OfKeys(emit) => {
             let (left, right) = (writer.invoke(closure, &[left])?, writer.invoke(closure, &[right])?);
-            emit(writer, &call.derive("lt", &[&left, &right], bool::TYPE))
+            by_type(writer, emit, left, right)
         }
     };
     writer.repeat(&len, |writer, newest| {
@@ -81,20 +97,22 @@ fn sort(writer: &mut Writer<'_>, call: &Use, order: Order) -> Flow {
     })?;
     if has_effects {
         // Beyond that, `std` leaves open how often it calls the closure.
-        let is_short = writer.relate(&len, "<=", &number(LONGEST_INSERTED as usize))?;
-        writer.require(&is_short, "the closure of a sort of more than 20 items changes a variable", call.line)?;
-    } else if matches!(order, Order::ByClosure) && !len.is_below(LONGEST_INSERTED + 1) {
+        let is_empty = matches!(items.ty.kind, Kind::Array(item, _) | Kind::Slice(item) if holds_nothing(item));
+        let is_short = writer.relate(&len, "<=", &number(if is_empty { 1 } else { LONGEST_INSERTED as usize }))?;
+        let message = "the closure of a sort of more than 20 items, or of items of no size, changes a variable";
+        writer.require(&is_short, message, call.line)?;
+    } else if may_be_partial.get() && !len.is_below(LONGEST_INSERTED + 1) {
         let is_long = writer.relate(&len, ">", &number(LONGEST_INSERTED as usize))?;
-        writer.when(&is_long, |writer| require_total_order(writer, call, &items, closure))?;
+        writer.when(&is_long, |writer| require_total_order(writer, call, &items, &compare))?;
     }
     Ok(Local::unit())
 }
 
 /// With any other, such as one where NaN equals everything, `std` may panic or give any order of many items.
-fn require_total_order(writer: &mut Writer<'_>, call: &Use, items: &Local, closure: &Local) -> Flow<()> {
+fn require_total_order(writer: &mut Writer<'_>, call: &Use, items: &Local, compare: IsLess<'_>) -> Flow<()> {
     let is_less = |writer: &mut Writer<'_>, left: &Local, right: &Local| {
-        let operands = [read_item(writer, items, left)?, read_item(writer, items, right)?];
-        writer.invoke(closure, &operands).and_then(|order| compare::holds(writer, &order, "<"))
+        let (left, right) = (read_item(writer, items, left)?, read_item(writer, items, right)?);
+        compare(writer, left, right)
     };
     // An item lies above just those before the run of its equals, and below none before it.
     let (len, run) = (writer.len(items)?, writer.mutable_copy("run", &number(0))?);

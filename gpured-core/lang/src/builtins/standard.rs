@@ -32,11 +32,10 @@ macro_rules! functions {
 functions! {
     min [T: Ordered] (T, T) => T, |writer, call| T::choose(writer, &Use { name: "min", ..call.clone() });
     max [T: Ordered] (T, T) => T, |writer, call| T::choose(writer, &Use { name: "max", ..call.clone() });
-    swap [T] (T, T) => (),
-        |writer, call| exchange(writer, &writer.lent_place(&call.operands[0])?, &writer.lent_place(&call.operands[1])?);
-    replace [T] (T, T) => T, |writer, call| replace_in(writer, &writer.lent_place(&call.operands[0])?, &call.operands[1]);
+    swap [T] (T, T) => (), |writer, call| exchange(writer, &call.lent_place(0)?, &call.lent_place(1)?);
+    replace [T] (T, T) => T, |writer, call| replace_in(writer, &call.lent_place(0)?, &call.operands[1]);
     take [T: Value + Default] (T,) => T,
-        |writer, call| option::default::<T>(writer).and_then(|it| replace_in(writer, &writer.lent_place(&call.operands[0])?, &it));
+        |writer, call| option::default::<T>(writer).and_then(|it| replace_in(writer, &call.lent_place(0)?, &it));
     min_by [T, Closure] (T, T, Closure) => T, |writer, call| choose_by(writer, call, "<=", None);
     max_by [T, Closure] (T, T, Closure) => T, |writer, call| choose_by(writer, call, ">", None);
     min_by_key [T, K: Implements<traits::PartialOrd>] (T, T, K) => T, |writer, call| choose_by(writer, call, "<=", Some(K::emit));

@@ -52,8 +52,9 @@ pub struct Use {
     pub(crate) line: u32,
     /// A bit for each operand that is a reference in Rust.
     pub(crate) references: u16,
-    /// Whether the first is a `&mut`.
-    pub(crate) takes_unique: bool,
+    /// The same for a `&mut`, and for a reference to a reference.
+    pub(crate) unique: u16,
+    pub(crate) nested: u16,
     /// The sum of `DeviceType::INNER_REFERENCES` over the operands and the result.
     pub(crate) inner_references: u64,
     /// In `min`, `max` and `clamp` of `Ord`: the type's `PartialOrd`, by which `std` decides them.
@@ -75,7 +76,8 @@ impl Use {
             result,
             line,
             references: 0,
-            takes_unique: false,
+            unique: 0,
+            nested: 0,
             inner_references: 0,
             order: None,
         }
@@ -86,6 +88,12 @@ impl Use {
         let operands: Vec<_> = operands.iter().copied().cloned().collect();
         let receiver = operands[0].clone();
         Self::new(name, operands, receiver, result, self.line)
+    }
+
+    /// The place behind operand `at` of a function like `mem::swap`, whose first operand settles the type of that.
+    pub(crate) fn lent_place(&self, at: usize) -> Flow {
+        let is_of_a_borrow = self.nested & 1 == 1 && self.operands[at].outer_borrows > 0;
+        if is_of_a_borrow { stored_borrow() } else { Ok(self.operands[at].target()) }
     }
 
     pub(crate) fn unknown<T>(&self) -> Flow<T> {
@@ -136,6 +144,8 @@ impl<'a> Writer<'a> {
             inferred,
             caller,
             changes: Default::default(),
+            user_calls: 0,
+            call_flags: Vec::new(),
             registers: vec![Some(Local::unit())],
             declared: Vec::new(),
             blocks: Vec::new(),
@@ -179,6 +189,15 @@ impl<'a> Writer<'a> {
         if is_slice { self.whole_slice(ty, &local) } else { Ok(local) }
     }
 
+    /// Operand `at` of a `call` as Rust has it, since no step tells that a `&mut` was coerced to another reference.
+    pub(super) fn as_passed(&mut self, operand: &Local, at: usize, call: &Inferred) -> Flow {
+        match [call.references & !call.unique, call.nested].map(|bits| bits >> at & 1 == 1) {
+            [true, _] if operand.access == Access::Borrowed => self.read(&operand.target(), "shared"),
+            [_, false] => self.copy_closure(&Local { outer_borrows: 0, ..operand.clone() }),
+            _ => Ok(operand.clone()),
+        }
+    }
+
     /// A built-in may answer with an expression of its operands, which must not follow later changes to a `&mut`.
     pub(super) fn call_emitted(&mut self, emit: Emit, call: &Use) -> Flow {
         let result = emit(self, call)?;
@@ -208,7 +227,7 @@ impl<'a> Writer<'a> {
             }
             let operand = match passing {
                 // The callee would get a copy, and could hand that back as the `&mut`.
-                Passing::Value if operand.access == Access::Borrowed || at == 0 && call.takes_unique => {
+                Passing::Value if operand.access == Access::Borrowed || call.unique >> at & 1 == 1 => {
                     return refuse(format!("`{}` gets a `&mut` for a parameter that is not written as one", call.name));
                 }
                 // The callee is translated for the target, and would take its operators for those of the reference.
@@ -223,6 +242,8 @@ impl<'a> Writer<'a> {
                 Passing::Unique | Passing::UniqueToAny => {
                     self.writable(if at == 0 { &call.receiver } else { operand })?
                 }
+                // It is coerced to the reference that the target holds, and the callee may get that target too.
+                Passing::Shared if call.nested >> at & 1 == 1 => self.read(&operand.target(), "shared")?,
                 _ => operand.clone(),
             };
             operands.push(if is_slice { self.spell_slice(ty, &operand) } else { self.spell(&operand) }?);
@@ -236,6 +257,7 @@ impl<'a> Writer<'a> {
         } else {
             self.evaluate(call.result, call.name, &expression, callee.call.cost)?
         };
+        self.user_calls += 1;
         self.function.has_own_operator |= callee.has_own_operator;
         self.function.gathers |= callee.gathers;
         if callee.can_panic {
@@ -291,6 +313,9 @@ impl<'a> Writer<'a> {
         for (&register, operand) in closure.parameters.iter().zip(operands) {
             let operand = self.read(operand, "operand")?;
             self.put(register, Some(operand));
+        }
+        for flag in self.call_flags.clone() {
+            self.line(format!("{flag} = true;"));
         }
         let caller = self.caller.take();
         let outcome = self.run(closure.body);

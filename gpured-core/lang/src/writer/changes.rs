@@ -59,14 +59,14 @@ impl Names {
 
 impl Changes {
     fn names_in(&self, text: &str) -> Names {
-        let (mut names, mut depth) = (Names::default(), 0);
+        let (mut names, mut depth, mut is_member) = (Names::default(), 0, false);
         if text.contains("(*") {
             names.variables.push(ANY_VARIABLE);
         }
         for piece in text.split_inclusive(|letter: char| !letter.is_ascii_alphanumeric() && !"_@".contains(letter)) {
             let number = |prefix| piece.strip_prefix(prefix)?.split_once('_')?.0.parse::<usize>().ok();
             // An index is only read.
-            if depth == 0 {
+            if depth == 0 && !is_member {
                 names.variables.extend(number("v"));
                 if let Some(view) = number("@") {
                     let outer = &self.views[view].place;
@@ -74,6 +74,7 @@ impl Changes {
                     names.views.extend(outer.views.iter().chain([&view]));
                 }
             }
+            is_member = piece.ends_with('.');
             depth += i32::from(piece.ends_with('[')) - i32::from(piece.ends_with(']'));
         }
         names
@@ -100,6 +101,11 @@ impl Writer<'_> {
 
     pub(crate) fn mark(&self) -> Mark {
         Mark { writes: self.changes.writes.len(), names: self.names }
+    }
+
+    /// A mark for the variables that are older than `earlier`, and for the writes from here on.
+    pub(crate) fn mark_again(&self, earlier: Mark) -> Mark {
+        Mark { names: earlier.names, ..self.mark() }
     }
 
     /// Whether what was written since `mark` changes a variable that is older.

@@ -50,6 +50,10 @@ pub struct Writer<'a> {
     pub(crate) rust: &'static FunctionBody,
     inferred: &'a [Inferred<'a>],
     changes: changes::Changes,
+    /// How many calls of `#[device]` functions have been written.
+    pub(crate) user_calls: usize,
+    /// The C++ variables that each call of a closure sets, innermost last.
+    pub(crate) call_flags: Vec<String>,
     caller: Option<crate::cx::Caller>,
     registers: Vec<Option<Local>>,
     /// The variables of `Declare` steps.

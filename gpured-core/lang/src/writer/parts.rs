@@ -116,7 +116,8 @@ impl Writer<'_> {
             self.expect_type(part, expected)?;
         }
         if matches!(&ty.kind, Kind::Record(record) if record.name.is_empty()) {
-            return Ok(Local::new(ty, Form::Tuple(parts)));
+            let viewed = |part: Local| if part.access == Access::Borrowed { self.view(&part) } else { part };
+            return Ok(Local::new(ty, Form::Tuple(parts.into_iter().map(viewed).collect())));
         }
         let parts = parts.iter().map(|part| self.spell_stored(part)).collect::<Flow<Vec<_>>>()?;
         let text = self.cx.types.build(ty, variant, &parts);

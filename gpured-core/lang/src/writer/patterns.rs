@@ -102,6 +102,11 @@ impl Writer<'_> {
             let parts = yes_parts.iter().zip(no_parts).map(|(yes, no)| self.select(test, yes, no));
             return Ok(Local::new(yes.ty, Form::Tuple(parts.collect::<Flow<_>>()?)));
         }
+        // C++ gives a place only if both are.
+        let is_mixed = yes.access != no.access;
+        let mut place =
+            |it: &Local| if is_mixed && it.access == Access::Stable { self.writable(it) } else { Ok(it.clone()) };
+        let (yes, no) = (&place(yes)?, &place(no)?);
         // The test may read what the binding goes on to change.
         let test = self.spell(test).and_then(|test| self.evaluate(bool::TYPE, "first", &test, 0))?;
         let text = format!("({} ? {} : {})", self.spell(&test)?, self.spell(yes)?, self.spell(no)?);

@@ -59,7 +59,10 @@ impl<'a> Writer<'a> {
             Step::Bind { to, from, name, mutable } => {
                 (to, self.get(from).and_then(|from| self.bind(&from, name, mutable))?)
             }
-            Step::Deref { to, from } => (to, self.get(from)?.dereferenced()),
+            Step::Deref { to, from, ty } => match ty.is_some_and(|ty| self.inferred(ty).nested != 0) {
+                true => (to, self.get(from)?.dereferenced()),
+                false => (to, self.get(from)?.target()),
+            },
             Step::Borrow { to, from } => (to, self.get(from).and_then(|from| self.borrow(&from))?),
             Step::Field { to, of, part } => (to, self.get(of).and_then(|of| self.field(&of.target(), part))?),
             Step::Part { to, of, variant, part } => {
@@ -100,10 +103,12 @@ impl<'a> Writer<'a> {
             Step::Call { to, callee, name, operands, receiver, line } => {
                 let (inferred, operands, receiver) =
                     (self.inferred(callee), self.get_all(operands)?, self.get(receiver)?);
-                let operands = operands.iter().map(|operand| self.copy_closure(operand)).collect::<Flow<_>>()?;
+                let Inferred { references, unique, nested, inner_references, .. } = *inferred;
+                let operands = operands.iter().enumerate().map(|(at, operand)| self.as_passed(operand, at, inferred));
+                let operands = operands.collect::<Flow<_>>()?;
+                let receiver = if references & !unique & 1 == 1 { receiver.target() } else { receiver };
                 let call = Use::new(name, operands, receiver, inferred.ty, line);
-                let Inferred { references, takes_unique, inner_references, .. } = *inferred;
-                let call = Use { references, takes_unique, inner_references, ..call };
+                let call = Use { references, unique, nested, inner_references, ..call };
                 let result = match inferred.callee {
                     Some(Callee::Emitted(emit)) => self.call_emitted(emit, &call)?,
                     Some(Callee::Defined(define)) => self.call(define, &call)?,
@@ -120,6 +125,10 @@ impl<'a> Writer<'a> {
             }
             Step::Closure { to, closure } => {
                 // A variable that has no value yet only shares its name with something in the closure.
+                for &(from, view) in closure.borrowed {
+                    let viewed = self.registers.get(from).cloned().flatten().map(|variable| self.view(&variable));
+                    self.put(view, viewed);
+                }
                 let value = |&(from, copy): &(Reg, Reg)| Some((copy, self.registers.get(from)?.clone()?));
                 let borrowing = Form::Closure(closure, closure.moved.iter().filter_map(value).collect());
                 (to, self.copy_closure(&Local::new(<()>::TYPE, borrowing))?)

@@ -1,6 +1,6 @@
 //! Reading, binding and assigning.
 
-use super::{Access, Flow, Form, Local, Stop, Writer, refuse, stored_borrow};
+use super::{Access, Flow, Form, Local, Stop, Writer, refuse};
 use crate::Type;
 use crate::spelling::{FROM_BITS, OWN_NAME};
 use crate::types::{Class, Kind, little_endian};
@@ -78,9 +78,10 @@ impl Writer<'_> {
     /// What a place holds now, safe from later assignments.
     pub(crate) fn read(&mut self, from: &Local, hint: &str) -> Flow {
         match from.access {
-            Access::Stable | Access::Borrowed => Ok(from.clone()),
+            Access::Stable => Ok(from.clone()),
             Access::Indexed => Ok(from.clone().accessed(Access::Stable)),
-            Access::Inherited => Ok(from.clone().accessed(Access::Borrowed)),
+            // In Rust it may be, or be coerced to, a shared reference that the target holds.
+            Access::Borrowed | Access::Inherited => Ok(self.view(from).accessed(Access::Borrowed)),
             Access::Mutable if matches!(from.form, Form::Slice(_)) => Ok(from.clone().accessed(Access::Stable)),
             Access::Mutable => {
                 let text = self.spell(from)?;
@@ -92,9 +93,7 @@ impl Writer<'_> {
     pub(super) fn bind(&mut self, from: &Local, name: &str, mutable: bool) -> Flow {
         match from.form {
             Form::Closure(..) => self.copy_closure(from),
-            // It may have been coerced to a shared reference that the target holds.
-            _ if from.access == Access::Borrowed => Ok(self.view(from)),
-            _ if mutable => self.mutable_copy(name, from),
+            _ if mutable && from.access != Access::Borrowed => self.mutable_copy(name, from),
             _ => self.read(from, name),
         }
     }
@@ -126,11 +125,6 @@ impl Writer<'_> {
     pub(super) fn borrow(&mut self, place: &Local) -> Flow {
         let outer_borrows = place.outer_borrows.saturating_add((place.access == Access::Borrowed).into());
         Ok(Local { access: Access::Borrowed, outer_borrows, ..self.writable(place)? })
-    }
-
-    /// The place to which a function may assign through its operand `borrow`.
-    pub(crate) fn lent_place(&self, borrow: &Local) -> Flow {
-        if borrow.outer_borrows > 0 { stored_borrow() } else { Ok(borrow.target()) }
     }
 
     pub(crate) fn assign(&mut self, place: &Local, value: &Local) -> Flow<()> {

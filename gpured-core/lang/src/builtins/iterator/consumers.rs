@@ -1,9 +1,10 @@
 //! The methods that walk an iterator to make one value.
 
 use std::cmp::Ordering;
+use std::rc::Rc;
 use std::slice;
 
-use super::for_each;
+use super::{Iter, for_each, iterator};
 use crate::builtins::counts::{advance, number};
 use crate::builtins::{Gpu, Implements, Method, cast, compare, option, scalar, traits};
 use crate::types::Class;
@@ -20,7 +21,10 @@ macro_rules! bounded {
 bounded! {
     [sum product] [I: Implements<traits::Iterator>, Out: Implements<traits::Number>] (I,) => Out = accumulate;
     [min max] [I: Implements<traits::Iterator>, T: Implements<traits::Ord>] (I,) => Option<T> =
-        |writer, call| extreme(writer, call, Order::OfItems(T::emit));
+        |writer, call: &Use| match *iterator(&call.operands[0])? {
+            Iter::Range { .. } => by_index(writer, call),
+            _ => extreme(writer, call, Order::OfItems(T::emit)),
+        };
     [min_by_key max_by_key] [I: Implements<traits::Iterator>, K: Implements<traits::Ord> + DeviceType, Out] (I, K) => Out =
         |writer, call| extreme(writer, call, Order::OfKeys(K::emit, K::TYPE));
 }
@@ -28,6 +32,7 @@ bounded! {
 pub(super) fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
     let (items, last) = (&call.operands[0], &call.operands[call.operands.len() - 1]);
     match call.name {
+        "count" | "last" | "nth" if iterator(items)?.is_plain() => by_index(writer, call),
         "min_by" | "max_by" => extreme(writer, call, Order::ByClosure),
         "next" | "nth" | "position" | "find" | "find_map" => search(writer, call),
         "last" | "reduce" => {
@@ -69,6 +74,23 @@ pub(super) fn emit(writer: &mut Writer<'_>, call: &Use) -> Flow {
         }
         _ => accumulate(writer, call),
     }
+}
+
+/// Those that need no loop if the iterator calls no closure. Rust has none either, and a range may be vast.
+fn by_index(writer: &mut Writer<'_>, call: &Use) -> Flow {
+    let items = iterator(&call.operands[0])?;
+    let (count, has_one_more) = (items.count(writer)?, items.is_undercounted(writer)?);
+    if call.name == "count" {
+        let most = Local::number(count.ty, u64::MAX.into());
+        let fits = [writer.relate(&count, "<=", &most)?, writer.relate(&has_one_more, "==", &Local::flag(false))?];
+        writer.join(false, &fits).and_then(|fits| writer.require(&fits, "count overflowed usize", call.line))?;
+        return cast(writer, &count, usize::TYPE);
+    }
+    let index = if call.name == "nth" { call.operands[1].clone() } else { number(0) };
+    let items = if matches!(call.name, "last" | "max") { Rc::new(Iter::Rev(items)) } else { items };
+    let is_there = [writer.relate(&index, "<", &count)?, has_one_more];
+    let is_there = writer.join(true, &is_there)?;
+    option::some_if(writer, call, &is_there, |writer| items.read(writer, &index))
 }
 
 /// `fold` and its kin.

@@ -37,7 +37,7 @@ impl Iter {
 
     /// Whether it has 2^64 items, as `0..=u64::MAX` does. No loop gets to the last of those, so [`Self::count`] leaves
     /// it out, and `0..=n` needs no 128-bit integers.
-    fn is_undercounted(&self, writer: &mut Writer<'_>) -> Flow {
+    pub(super) fn is_undercounted(&self, writer: &mut Writer<'_>) -> Flow {
         let (inner, operand, keeps_all) = match self {
             Self::Range { start, end, inclusive: true } if start.ty.size >= 8 => {
                 let gap = distance(writer, start, end)?;

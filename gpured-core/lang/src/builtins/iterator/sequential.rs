@@ -14,11 +14,7 @@ type Body<'b> = &'b mut dyn FnMut(&mut Writer<'_>, Local) -> Flow<()>;
 /// The same, with its position before it.
 type Counting<'b> = &'b mut dyn FnMut(&mut Writer<'_>, Local, Local) -> Flow<()>;
 
-/// The same, with whether closures that `std` may not call have changed a variable.
-type Partial<'b> = &'b mut dyn FnMut(&mut Writer<'_>, Local, Local, bool) -> Flow<()>;
-
-const LEFT_IS_LONGER: &str =
-    "the left side of a `zip` is longer and its closure changes a variable; `take` its items first";
+const UNUSED_ITEM: &str = "a closure changes a variable for an item that a `zip` or a `take` does not use; `take` its items first, or write a loop";
 
 fn passes(writer: &mut Writer<'_>, closure: &Local, item: &Local) -> Flow {
     writer.invoke(closure, slice::from_ref(item))
@@ -94,12 +90,14 @@ impl Iter {
                 let is_step = writer.relate(&rest, "==", &number(0))?;
                 writer.when(&is_step, |writer| body(writer, item.clone()))
             }),
-            Self::Take(inner, most) => inner.drive_up_to(writer, most, &mut |writer, _, item| body(writer, item)),
+            Self::Take(inner, most) => {
+                inner.drive_up_to(writer, most, inner.skips_by_index(), &mut |writer, _, item| body(writer, item))
+            }
             _ => unreachable!("the others are counted"),
         }
     }
 
-    fn read(&self, writer: &mut Writer<'_>, index: &Local) -> Flow {
+    pub(super) fn read(&self, writer: &mut Writer<'_>, index: &Local) -> Flow {
         self.item(writer, index).and_then(|item| writer.read(&item, "item"))
     }
 
@@ -112,10 +110,10 @@ impl Iter {
     }
 
     /// The same for `most` items. It asks for no further one.
-    fn drive_up_to(&self, writer: &mut Writer<'_>, most: &Local, body: Counting<'_>) -> Flow<()> {
+    fn drive_up_to(&self, writer: &mut Writer<'_>, most: &Local, may_stop_short: bool, body: Counting<'_>) -> Flow<()> {
         writer.with_exit(|writer, end| {
             writer.relate(most, "==", &number(0)).and_then(|is_empty| writer.exit_if(&is_empty, true, end))?;
-            self.drive_in_part(writer, &mut |writer, position, item, _| {
+            self.drive_in_part(writer, None, may_stop_short, &mut |writer, position, item| {
                 let taken = compute(writer, "wrapping_add", &position, &number(1))?;
                 body(writer, position, item)?;
                 writer.relate(&taken, "==", most).and_then(|is_last| writer.exit_if(&is_last, true, end))
@@ -127,36 +125,76 @@ impl Iter {
     fn pass_over(&self, writer: &mut Writer<'_>, index: &Local) -> Flow<()> {
         let before = writer.mark();
         self.read(writer, index)?;
-        writer.require(&Local::flag(!writer.has_effects_since(before)), LEFT_IS_LONGER, writer.rust.line)
+        writer.require(&Local::flag(!writer.has_effects_since(before)), UNUSED_ITEM, writer.rust.line)
     }
 
-    /// What a `skip` in it passes over, if that calls a closure, and `std` may take its items by their index. Under `take`
-    /// or `zip` it may then call the closure for no item that is not asked for.
-    fn skipped_calls(&self) -> Option<&Self> {
+    /// Whether it has a `skip` that calls closures, and whose items `std` may take by their index.
+    fn skips_by_index(&self) -> bool {
         match self {
-            Self::Skip(inner, _) if inner.is_counted() => Some(&**inner).filter(|inner| !inner.is_plain()),
-            Self::Skip(inner, _) | Self::Map(inner, _) | Self::Enumerate(inner, _) => inner.skipped_calls(),
-            Self::Zip(left, right, _) => left.skipped_calls().or(right.skipped_calls()),
-            _ => None,
+            Self::Skip(inner, _) if inner.is_counted() => !inner.is_plain(),
+            Self::Skip(inner, _) | Self::Map(inner, _) | Self::Enumerate(inner, _) => inner.skips_by_index(),
+            Self::Zip(left, right, _) => left.skips_by_index() || right.skips_by_index(),
+            _ => false,
         }
     }
 
-    /// As `drive_counting`, for `take` and `zip`. `body` also learns whether closures of [`Self::skipped_calls`] have
-    /// changed a variable. If there is no item for it, such a change is an error.
-    fn drive_in_part(&self, writer: &mut Writer<'_>, body: Partial<'_>) -> Flow<()> {
-        let (counter, skipped) = (writer.mutable_copy("counter", &number(0))?, self.skipped_calls());
-        let (before, mut has_effects) = (writer.mark(), false);
-        self.drive(writer, &mut |writer, item| {
-            has_effects = skipped.is_some() && writer.has_effects_since(before);
-            advance(writer, &counter).and_then(|position| body(writer, position, item, has_effects))
-        })?;
-        let Some(skipped) = skipped.filter(|_| has_effects) else { return Ok(()) };
-        let all = skipped.count(writer)?;
-        let is_settled =
-            [writer.relate(&counter, "!=", &number(0))?, writer.relate(&all, "==", &Local::number(all.ty, 0))?];
-        let message =
-            "`skip` leaves no item for `take` or `zip`, and a closure before it changes a variable; use a loop";
-        writer.join(true, &is_settled).and_then(|is_settled| writer.require(&is_settled, message, writer.rust.line))
+    /// Whether `std` may know how many items it has.
+    fn may_have_known_length(&self) -> bool {
+        match self {
+            Self::Filter(..)
+            | Self::TakeWhile(..)
+            | Self::SkipWhile(..)
+            | Self::WhileSome(_)
+            | Self::Successors(..) => false,
+            Self::StepBy(inner, _)
+            | Self::Skip(inner, _)
+            | Self::Take(inner, _)
+            | Self::Enumerate(inner, _)
+            | Self::Flatten(inner)
+            | Self::Map(inner, _) => inner.may_have_known_length(),
+            Self::Zip(one, other, _) | Self::Chain(one, other) => {
+                one.may_have_known_length() && other.may_have_known_length()
+            }
+            Self::Range { .. } | Self::Items(_) | Self::Pieces { .. } | Self::Once(_) | Self::Rev(_) => true,
+        }
+    }
+
+    /// As `drive_counting`, with at most so many items for `body`. Its closures run once more to make the item after
+    /// those, or to find that there is none. If `std` `may_stop_short` of that, a change that they then make is an error.
+    fn drive_in_part(
+        &self,
+        writer: &mut Writer<'_>,
+        most: Option<&Local>,
+        may_stop_short: bool,
+        body: Counting<'_>,
+    ) -> Flow<()> {
+        let counter = writer.mutable_copy("counter", &number(0))?;
+        let has_called = may_stop_short.then(|| writer.mutable_copy("has_called", &Local::flag(false))).transpose()?;
+        let flag = has_called.as_ref().map(|flag| writer.spell(flag)).transpose()?;
+        let (others, mut before, mut has_effects) = (writer.call_flags.len(), writer.mark(), false);
+        let outcome = writer.with_exit(|writer, end| {
+            writer.call_flags.extend(flag.clone());
+            self.drive(writer, &mut |writer, item| {
+                has_effects |= writer.has_effects_since(before);
+                writer.call_flags.retain(|other| Some(other) != flag.as_ref());
+                let outcome = (|| {
+                    let position = advance(writer, &counter)?;
+                    if let Some(most) = most {
+                        writer.relate(&position, "==", most).and_then(|is_past| writer.exit_if(&is_past, true, end))?;
+                    }
+                    has_called.iter().try_for_each(|flag| writer.assign(flag, &Local::flag(false)))?;
+                    body(writer, position, item)
+                })();
+                writer.call_flags.extend(flag.clone());
+                before = writer.mark_again(before);
+                outcome
+            })
+        });
+        writer.call_flags.truncate(others);
+        let Some(has_called) = outcome.map(|()| has_called.filter(|_| has_effects))? else { return Ok(()) };
+        writer
+            .relate(&has_called, "==", &Local::flag(false))
+            .and_then(|it| writer.require(&it, UNUSED_ITEM, writer.rust.line))
     }
 
     /// Drives the side that is not counted, and looks up the items of the other. Rust asks the left one first.
@@ -164,7 +202,7 @@ impl Iter {
         let mut with_both = |writer: &mut Writer<'_>, both| writer.build(pair, 0, both).and_then(|it| body(writer, it));
         if left.is_plain() {
             let most = left.count(writer)?;
-            return right.drive_up_to(writer, &most, &mut |writer, position, item| {
+            return right.drive_up_to(writer, &most, right.may_have_known_length(), &mut |writer, position, item| {
                 left.read(writer, &position).and_then(|other| with_both(writer, vec![other, item]))
             });
         } else if !right.is_counted() {
@@ -182,15 +220,8 @@ impl Iter {
             let is_longer = writer.relate(&excess, "!=", &Local::number(excess.ty, 0))?;
             return writer.when(&is_longer, |writer| left.pass_over(writer, &pairs));
         }
-        writer.with_exit(|writer, end| {
-            left.drive_in_part(writer, &mut |writer, position, item, is_open| {
-                let has_partner = writer.relate(&position, "!=", &most)?;
-                if is_open {
-                    writer.require(&has_partner, LEFT_IS_LONGER, writer.rust.line)?;
-                }
-                writer.exit_if(&has_partner, false, end)?;
-                right.read(writer, &position).and_then(|other| with_both(writer, vec![item, other]))
-            })
+        left.drive_in_part(writer, Some(&most), left.may_have_known_length(), &mut |writer, position, item| {
+            right.read(writer, &position).and_then(|other| with_both(writer, vec![item, other]))
         })
     }
 }

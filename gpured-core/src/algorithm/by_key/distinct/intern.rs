@@ -60,7 +60,7 @@ impl Keys<'_, '_> {
         // Keys that are small enough are their own slots. Others leave the table room, which keeps their probes short.
         let (are_own_slots, capacity) = (packing.word_bits[0] <= slots_log2, (5 << slots_log2) / 8);
         let multiplier = if are_own_slots { 1 << (64 - slots_log2) } else { SPREADING };
-        let full_tally = if are_own_slots || count <= capacity { count } else { capacity / SLOTS_PER_TALLY as usize };
+        let full_tally = if are_own_slots || count <= capacity { count } else { capacity / SLOTS_PER_TALLY };
 
         let (mut found, most) =
             (self.device.filled(size_of::<Interned>() / size_of::<u64>(), 0u64)?, count.min(1 << slots_log2));
