@@ -67,7 +67,7 @@ fn keys_that_share_their_leading_bits() -> Outcome {
     // Twins, of which the greater often comes first, and twins that are the most frequent keys.
     for twins_in in [1, 300] {
         let key =
-            |n: u64| if n / 2 % twins_in == 0 { scrambled(n / 2) ^ (n % 2) } else { scrambled(n / 2 + (n % 2 << 20)) };
+            |n: u64| if (n / 2).is_multiple_of(twins_in) { scrambled(n / 2) ^ (n % 2) } else { scrambled(n + 9999) };
         check!(among_ends(drawn(20_000, |n| Some(key(n) as i64))))?;
         check!(among_ends((0..5000).rev().map(|n| Some(key(n % 4000) as i64)).collect()))?;
     }

@@ -287,6 +287,7 @@ fn a_range_may_have_every_64_bit_number() {
 }
 
 #[test]
+#[allow(clippy::manual_range_patterns, reason = "the alternatives must overlap")]
 fn a_guard_runs_for_each_alternative_that_matches() {
     let tried = lambda!(|(x, y, enough): (u8, Option<u8>, u32)| {
         let mut tries = 0;
