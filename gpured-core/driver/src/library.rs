@@ -3,7 +3,8 @@
 use crate::error::{Error, Result};
 use crate::ffi::{self, CUresult, Functions};
 use libloading::Library;
-use std::ffi::CStr;
+use std::ffi::{CStr, OsStr};
+use std::mem::ManuallyDrop;
 use std::sync::OnceLock;
 
 /// Calls a driver function, within `unsafe`, and gives its result code.
@@ -31,11 +32,20 @@ const OLDEST_DRIVER: u32 = 12_000;
 /// `libcuda.so`, without the number, may be a toolkit's stub.
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
-static FUNCTIONS: OnceLock<(Functions, Library)> = OnceLock::new();
+static FUNCTIONS: OnceLock<Functions> = OnceLock::new();
 
 #[inline]
 pub fn functions() -> &'static Functions {
-    &FUNCTIONS.get().expect("every context comes from a driver that has loaded").0
+    FUNCTIONS.get().expect("every context comes from a driver that has loaded")
+}
+
+/// Loads a library that is never unloaded. A thread that has used one of CUDA's runs its code again as that thread ends.
+///
+/// # Safety
+/// As for [`Library::new`].
+pub unsafe fn load_for_good(path: impl AsRef<OsStr>) -> Result<ManuallyDrop<Library>, libloading::Error> {
+    // SAFETY: the caller's promise.
+    unsafe { Library::new(path.as_ref()) }.map(ManuallyDrop::new)
 }
 
 pub struct Driver {
@@ -79,9 +89,9 @@ pub fn gpu_count() -> Result<usize> {
 }
 
 fn load() -> Result<Option<Driver>, Box<dyn std::error::Error>> {
-    // SAFETY: this is NVIDIA's driver, these are the signatures of its functions, and `FUNCTIONS` keeps it loaded.
+    // SAFETY: this is NVIDIA's driver, these are the signatures of its functions, and it stays loaded.
     unsafe {
-        let library = match Library::new(LIBRARY).map_err(|error| loader_message(&error)) {
+        let library = match load_for_good(LIBRARY).map_err(|error| loader_message(&error)) {
             Ok(library) => library,
             Err(message) if is_absent(&message) => return Ok(None),
             Err(message) => return Err(message.into()),
@@ -98,7 +108,7 @@ fn load() -> Result<Option<Driver>, Box<dyn std::error::Error>> {
         }
         let functions = Functions::of(&library)?;
         crate::fork::watch();
-        FUNCTIONS.get_or_init(|| (functions, library));
+        FUNCTIONS.get_or_init(|| functions);
         check("cuInit", started)?;
         Ok(Some(Driver { version, gpus: cu_get!(cuDeviceGetCount())? as usize }))
     }

@@ -2,8 +2,7 @@
 
 use super::find;
 use crate::error::{Error, Result};
-use crate::library::loader_message;
-use libloading::Library;
+use crate::library::{load_for_good, loader_message};
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
 
@@ -37,7 +36,6 @@ pub struct Nvrtc {
     log: Output,
     cubin: Output,
     ptx: Output,
-    _libraries: Vec<Library>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,9 +57,10 @@ impl Nvrtc {
         // SAFETY: the file is NVRTC, by its name or the user's word, and the fields have its functions' signatures.
         let load = || unsafe {
             // NVRTC opens its built-ins by name, which outside the loader's path works only once they are loaded.
-            let mut libraries: Vec<_> =
-                find::builtins_beside(path).iter().flat_map(|file| Library::new(file)).collect();
-            let library = Library::new(path)?;
+            for file in find::builtins_beside(path) {
+                let _ = load_for_good(file);
+            }
+            let library = load_for_good(path)?;
             let (mut major, mut minor, mut count) = (0, 0, 0);
             library.get::<unsafe extern "C" fn(*mut u32, *mut u32) -> c_int>("nvrtcVersion")?(&mut major, &mut minor);
             library.get::<unsafe extern "C" fn(*mut u32) -> c_int>("nvrtcGetNumSupportedArchs")?(&mut count);
@@ -81,10 +80,6 @@ impl Nvrtc {
                 log: output("nvrtcGetProgramLog")?,
                 cubin: output("nvrtcGetCUBIN")?,
                 ptx: output("nvrtcGetPTX")?,
-                _libraries: {
-                    libraries.push(library);
-                    libraries
-                },
             })
         };
         load().map_err(|error| loader_message(&error))
