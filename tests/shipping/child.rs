@@ -71,6 +71,9 @@ pub fn record_if_asked(calls: impl FnOnce(&Device) -> gpured::Result<()>) -> Out
     let Ok(generations) = std::env::var(GENERATIONS) else { return Ok(false) };
     assert_eq!(Device::cuda_count()?, 0);
     let bundle = KernelBundle::record(&generations.split(',').collect::<Vec<_>>(), calls)?;
+    // The threads that compiled may still be ending, and run NVRTC's code as they do.
+    #[cfg(target_os = "linux")]
+    assert!(std::fs::read_to_string("/proc/self/maps")?.contains("libnvrtc.so"), "NVRTC was unloaded");
     let bytes = bundle.to_bytes();
     eprintln!("{bundle:?} in {} bytes", bytes.len());
     std::fs::write(path()?, bytes)?;
